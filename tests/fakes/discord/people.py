@@ -1,0 +1,107 @@
+"""What people, and other bots, do on the fake."""
+
+from functools import cached_property
+
+from .model import DEFAULT, DM, PERMISSIONS, REPLY, Button, Channel, Interaction, Message, snowflake
+
+
+class User:
+    def __init__(self, fake, name, roles=(), bot=False):
+        self._fake, self.id, self.name, self.roles, self.bot = fake, snowflake(), name, list(roles), bot
+
+    def __repr__(self):
+        return f"<User {self.name}>"
+
+    @property
+    def is_app(self):
+        """Whether this is the bot under test."""
+        return self is self._fake.bot
+
+    @cached_property
+    def dm_channel(self):
+        channel = Channel(self.name, DM, owner=self)
+        self._fake.channels[channel.id] = channel
+        return channel
+
+    def json(self):
+        names = {"username": self.name, "global_name": None, "discriminator": "0"}
+        return names | {"id": str(self.id), "avatar": None, "bot": self.bot}
+
+    async def say(self, channel, text):
+        return self._post(channel, text)
+
+    async def mention(self, channel, text):
+        return self._post(channel, f"<@{self._fake.bot.id}> {text}")
+
+    async def dm(self, text):
+        return self._post(self.dm_channel, text)
+
+    async def reply(self, message, text, *, ping=True):
+        """Reply to a message. Without the ping, a bot that lacks the content intent gets no text."""
+        return self._post(message.channel, text, message, ping)
+
+    async def delete(self, message):
+        self._fake.remove(message)
+
+    async def unpin(self, message):
+        self._fake.set_pinned(message, False)
+
+    async def archive(self, thread, *, locked=False):
+        self._fake.set_archived(thread, True, locked)
+
+    async def unarchive(self, thread):
+        self._fake.set_archived(thread, False)
+
+    async def slash(self, channel, name, /, *, wait=True, **options):
+        """Run a command with text options, as soon as the bot has registered it."""
+        command = await self._fake.until(lambda: self._fake.commands.get(name), what=f"the command /{name}")
+        declared = {option["name"]: option.get("required") for option in command.get("options") or ()}
+        required = {option for option in declared if declared[option]}
+        assert required <= options.keys() <= declared.keys(), f"/{name} takes {list(declared)}, not {list(options)}"
+        values = [{"name": option, "type": 3, "value": value} for option, value in options.items()]
+        data = {"id": command["id"], "name": name, "type": 1} | ({"options": values} if values else {})
+        return await self._interact(channel, None, data, wait)
+
+    async def click(self, message, button, *, wait=True):
+        """Press a button by label or custom_id. A `Button` kept from before an edit makes a stale click."""
+        if not isinstance(button, Button):
+            matches = [found for found in message.buttons if button in (found.label, found.custom_id)]
+            assert len(matches) == 1, f"{len(matches)} buttons match {button!r} among {message.buttons}"
+            button = matches[0]
+        assert button.custom_id and not button.disabled, f"{button} sends nothing to the bot"
+        data = {"component_type": 2, "custom_id": button.custom_id}
+        return await self._interact(message.channel, message, data, wait)
+
+    def _post(self, channel, text, reference=None, ping=False):
+        message = Message(channel, self, REPLY if reference else DEFAULT, reference=reference)
+        allowed = {"parse": ["users", "roles", "everyone"], "replied_user": ping}
+        message.write({"content": text, "allowed_mentions": allowed})
+        return self._fake.publish(message)
+
+    async def _interact(self, channel, source, data, wait):
+        """Send an interaction and return it, with `wait` once the bot has answered and stopped "thinking"."""
+        fake, guild, interaction = self._fake, channel.guild, Interaction(channel, source)
+        fake.interactions[interaction.token] = interaction
+        payload = channel.place() | {
+            "id": str(interaction.id),
+            "application_id": str(fake.bot.id),
+            "type": 3 if source else 2,
+            "token": interaction.token,
+            "version": 1,
+            "data": data,
+            "channel": channel.json(),
+            "context": 0 if guild else 1,
+            "locale": "en-US",
+            "app_permissions": PERMISSIONS,
+            "attachment_size_limit": 10 << 20,
+        }
+        if guild:
+            payload["member"] = guild.member_json(self) | {"permissions": PERMISSIONS}
+        else:
+            payload["user"] = self.json()
+        if source:
+            payload["message"] = source.json(fake.users)
+        fake.deliver(interaction, "INTERACTION_CREATE", payload, guild)
+        if wait:
+            await fake.until(lambda: interaction.callback and not interaction.thinking, what=f"an answer to {data}")
+        return interaction
