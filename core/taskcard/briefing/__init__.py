@@ -1,0 +1,1 @@
+"""What the agent is told: instructions, turn context, reminders and notices."""

@@ -1,0 +1,1 @@
+"""The list and its rules, free of I/O."""

@@ -1,0 +1,201 @@
+"""Creating, updating and deleting tasks. The actor is a person, or None for the agent."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from taskcard.tasks import graph, holds
+from taskcard.tasks.identity import Person
+from taskcard.tasks.limits import LIST_TASKS, merged_metadata
+from taskcard.tasks.model import Plan, Status, Task, Tombstone
+from taskcard.tasks.refusal import Reason, Refusal
+
+TOMBSTONES_KEPT = 100
+
+
+@dataclass(frozen=True, slots=True)
+class NewTask:
+    subject: str
+    description: str
+    active_form: str | None = None
+    owner: str | None = None
+    metadata: str = "{}"
+    blocked_by: tuple[int, ...] = ()
+    blocked_by_positions: tuple[int, ...] = ()  # in the same batch, from 1
+
+
+@dataclass(slots=True)
+class Update:
+    """None leaves a field alone, and "" clears it."""
+
+    task_id: int
+    subject: str | None = None
+    description: str | None = None
+    active_form: str | None = None
+    owner: str | None = None
+    metadata: Mapping[str, object] | None = None
+    status: Status | None = None
+    held: bool | None = None
+    add_blocked_by: tuple[int, ...] = ()
+    add_blocks: tuple[int, ...] = ()
+    remove_blocked_by: tuple[int, ...] = ()
+    remove_blocks: tuple[int, ...] = ()
+
+
+class Updated(NamedTuple):
+    before: Task
+    after: Task
+    fields: list[str]  # by their names in the tools
+
+
+_TOOL_NAMES = {
+    "subject": "subject",
+    "description": "description",
+    "active_form": "activeForm",
+    "status": "status",
+    "owner": "owner",
+    "metadata": "metadata",
+    "blocked_by": "blockedBy",
+    "held_by": "held",
+}
+
+
+def existing(plan: Plan, task_id: int, where: str = "", advice: str = "") -> Task:
+    if task := plan.tasks.get(task_id):
+        return task
+    deleter = next((t.deleted_by for t in plan.tombstones if t.first <= task_id <= t.last), None)
+    fate = f"was deleted by {deleter}, so do not create it again unasked" if deleter else "does not exist"
+    raise Refusal(
+        f"Task #{task_id}{where and f' in {where}'} {fate}. {advice}Call TaskList for the current ids.",
+        Reason.NO_SUCH_TASK,
+        id=task_id,
+    )
+
+
+def with_status(task: Task, status: Status, now: float) -> Task:
+    if status is task.status:
+        return task
+    if status is Status.COMPLETED:
+        duration = None if task.started_at is None else max(0.0, now - task.started_at)
+        return task._replace(status=status, started_at=None, completed_at=now, duration=duration, held_by=None)
+    started_at = now if status is Status.IN_PROGRESS else None
+    return task._replace(status=status, started_at=started_at, completed_at=None, duration=None, held_by=None)
+
+
+def create(plan: Plan, batch: Sequence[NewTask], actor: Person | None, now: float) -> list[Task]:
+    for position, new in enumerate(batch):
+        for blocker in new.blocked_by:
+            existing(plan, blocker, f"tasks[{position}].blockedBy", 'For a task of this batch, write "$n". ')
+    if plan.finished_turn is not None and plan.turn > plan.finished_turn:
+        plan.drop(plan.tasks)
+    if len(plan.tasks) + len(batch) > LIST_TASKS:
+        raise Refusal(
+            f"A list holds at most {LIST_TASKS:,} tasks, and this one has {len(plan.tasks):,}. "
+            "Delete finished tasks, or create fewer.",
+            Reason.TOO_MANY_TASKS,
+            limit=LIST_TASKS,
+        )
+    ids = range(plan.next_id, plan.next_id + len(batch))
+    plan.next_id = ids.stop
+    for task_id, new in zip(ids, batch, strict=True):
+        blockers = {b for b in new.blocked_by if b in plan.tasks} | {ids[p - 1] for p in new.blocked_by_positions}
+        texts = (new.subject, new.description, Status.PENDING, new.active_form, new.owner, new.metadata)
+        plan.put(Task(task_id, *texts, blocked_by=tuple(sorted(blockers))))
+    if any(plan.tasks[task_id].blocked_by for task_id in ids):
+        graph.check_edges(plan, {task_id: f"${position}" for position, task_id in enumerate(ids, 1)})
+    if actor is None and not plan.with_status(Status.IN_PROGRESS):
+        first = next((plan.tasks[i] for i in ids if graph.is_ready(plan, plan.tasks[i])), None)
+        if first:
+            plan.put(with_status(first, Status.IN_PROGRESS, now))
+    return [plan.tasks[task_id] for task_id in ids]
+
+
+def update(plan: Plan, wanted: Update, actor: Person | None, now: float) -> Updated:
+    before = existing(plan, wanted.task_id)
+    changed_blocks = _change_edges(plan, wanted, actor)
+    task = _with_text(plan.tasks[before.id], wanted)
+    if wanted.status is not None:
+        task = with_status(task, wanted.status, now)
+    if actor is not None and wanted.held is not None:
+        task = _held(task, actor, now) if wanted.held else task._replace(held_by=None)
+    if actor is None and task != before:
+        holds.guard_task(before, "change it")
+        if task.status is not before.status and task.status is not Status.PENDING:
+            holds.guard_progress(plan, task)
+    plan.put(task)
+    fields = [name for field, name in _TOOL_NAMES.items() if getattr(before, field) != getattr(task, field)]
+    return Updated(before, task, [*fields, "blocks"] if changed_blocks else fields)
+
+
+def delete(plan: Plan, ids: Collection[int], actor: Person | None) -> list[Task]:
+    deleted = [existing(plan, task_id) for task_id in ids]
+    if actor is None:
+        holds.guard_deletion(plan, set(ids))
+    else:
+        _remember_deleter(plan, ids, actor.name)
+    plan.drop(ids)
+    return deleted
+
+
+def _with_text(task: Task, wanted: Update) -> Task:
+    if wanted.subject is not None:
+        task = task._replace(subject=wanted.subject)
+    if wanted.description is not None:
+        task = task._replace(description=wanted.description)
+    if wanted.active_form is not None:
+        task = task._replace(active_form=wanted.active_form or None)
+    if wanted.owner is not None:
+        task = task._replace(owner=wanted.owner or None)
+    if wanted.metadata is not None:
+        task = task._replace(metadata=merged_metadata(task.metadata, wanted.metadata, "metadata"))
+    return task
+
+
+def _held(task: Task, holder: Person, now: float) -> Task:
+    if not task.is_open:
+        raise Refusal(
+            f"Task #{task.id} is completed, and only an open task can be held. Reopen it first.",
+            Reason.HOLD_COMPLETED,
+            id=task.id,
+        )
+    return with_status(task, Status.PENDING, now)._replace(held_by=task.held_by or holder.name)
+
+
+def _change_edges(plan: Plan, wanted: Update, actor: Person | None) -> bool:
+    """Returns whether the tasks that this one blocks have changed."""
+    own = wanted.task_id
+    if not (wanted.add_blocked_by or wanted.add_blocks or wanted.remove_blocked_by or wanted.remove_blocks):
+        return False
+    for where, ids in (("addBlockedBy", wanted.add_blocked_by), ("addBlocks", wanted.add_blocks)):
+        for other in ids:
+            if existing(plan, other, where).id == own:
+                raise Refusal(
+                    f"Task #{own} cannot wait for itself. Leave {own} out of {where}.", Reason.WAITS_FOR_ITSELF, id=own
+                )
+    # An edge is (the task that waits, its blocker).
+    added = {(own, b) for b in wanted.add_blocked_by} | {(w, own) for w in wanted.add_blocks}
+    removed = {(own, b) for b in wanted.remove_blocked_by} | {(w, own) for w in wanted.remove_blocks}
+    changed = set()
+    for waiter_id, blocker_id in sorted(added | removed):
+        waiter, adding = plan.tasks.get(waiter_id), (waiter_id, blocker_id) in added
+        if waiter is None or (blocker_id in waiter.blocked_by) == adding:
+            continue
+        if actor is None:
+            holds.guard_task(waiter, "change what it waits for")
+            if not adding:
+                holds.guard_task(plan.tasks[blocker_id], f"stop #{waiter_id} from waiting for it")
+        plan.put(waiter._replace(blocked_by=tuple(sorted({*waiter.blocked_by} ^ {blocker_id}))))
+        changed.add(waiter_id)
+    if added and changed:
+        graph.check_edges(plan, {})
+    return bool(changed - {own})
+
+
+def _remember_deleter(plan: Plan, ids: Collection[int], name: str) -> None:
+    runs = list(plan.tombstones)
+    for task_id in sorted(ids):
+        if runs and runs[-1].last == task_id - 1 and runs[-1].deleted_by == name:
+            runs[-1] = runs[-1]._replace(last=task_id)
+        else:
+            runs.append(Tombstone(task_id, task_id, name))
+    plan.tombstones = tuple(runs[-TOMBSTONES_KEPT:])

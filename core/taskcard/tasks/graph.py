@@ -1,0 +1,74 @@
+"""What waits for what."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from taskcard.tasks.limits import LIST_EDGES
+from taskcard.tasks.model import Plan, Status, Task
+from taskcard.tasks.refusal import Reason, Refusal
+
+
+def open_blockers(plan: Plan, task: Task) -> list[int]:
+    return [blocker for blocker in task.blocked_by if plan.tasks[blocker].is_open]
+
+
+def blocks(plan: Plan, task_id: int) -> list[int]:
+    return [task.id for task in plan.tasks.values() if task_id in task.blocked_by]
+
+
+def is_ready(plan: Plan, task: Task) -> bool:
+    return task.status is Status.PENDING and task.held_by is None and not open_blockers(plan, task)
+
+
+def next_task(plan: Plan) -> Task | None:
+    return next((task for task in plan.tasks.values() if is_ready(plan, task)), None)
+
+
+def held_blocker(plan: Plan, task: Task) -> Task | None:
+    """A held task that this one waits for, directly or through other open tasks."""
+    queue = open_blockers(plan, task)
+    seen = set(queue)
+    for task_id in queue:
+        blocker = plan.tasks[task_id]
+        if blocker.held_by is not None:
+            return blocker
+        further = [other for other in open_blockers(plan, blocker) if other not in seen]
+        seen.update(further)
+        queue.extend(further)
+    return None
+
+
+def waits_for_people(plan: Plan) -> bool:
+    """Whether there is open work, and all of it is held or waits for held work."""
+    open_tasks = [task for task in plan.tasks.values() if task.is_open]
+    queue = [task.id for task in open_tasks if task.held_by is not None]
+    if not queue:
+        return False
+    waiting_for: dict[int, list[int]] = defaultdict(list)
+    for task in open_tasks:
+        for blocker in task.blocked_by:
+            waiting_for[blocker].append(task.id)
+    for task_id in queue:
+        queue.extend(waiting_for.pop(task_id, ()))
+    return len(set(queue)) == len(open_tasks)
+
+
+def check_edges(plan: Plan, names: Mapping[int, str]) -> None:
+    """Refuse too many edges, or a cycle. `names` are what the caller calls tasks that have no id yet."""
+    edges = {task.id: task.blocked_by for task in plan.tasks.values() if task.blocked_by}
+    if sum(map(len, edges.values())) > LIST_EDGES:
+        raise Refusal(
+            f"A list holds at most {LIST_EDGES:,} dependencies. Name only each task's direct blockers.",
+            Reason.TOO_MANY_EDGES,
+            limit=LIST_EDGES,
+        )
+    try:
+        TopologicalSorter(edges).prepare()
+    except CycleError as error:
+        cycle = " → ".join(names.get(task_id, f"#{task_id}") for task_id in reversed(error.args[1]))
+        raise Refusal(
+            f"That would make a cycle, in which each task waits for the next: {cycle}. Leave one of these edges out.",
+            Reason.CYCLE,
+            cycle=cycle,
+        ) from None

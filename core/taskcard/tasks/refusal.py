@@ -1,0 +1,32 @@
+"""A call that breaks a rule."""
+
+from enum import Enum, auto
+
+
+class Reason(Enum):
+    """The refusals that a person can cause, so that a view can explain them in that person's language."""
+
+    MALFORMED = auto()
+    BLANK = auto()
+    NOT_ONE_LINE = auto()
+    TOO_LONG = auto()  # limit, length
+    NO_SUCH_TASK = auto()  # id
+    WAITS_FOR_ITSELF = auto()  # id
+    CYCLE = auto()  # cycle
+    TOO_MANY_TASKS = auto()  # limit
+    TOO_MANY_EDGES = auto()  # limit
+    HOLD_COMPLETED = auto()  # id
+    HELD = auto()
+    NOT_YOURS = auto()
+    READ_ONLY = auto()
+    TOO_MANY_MESSAGES = auto()
+    NOT_IDS = auto()
+
+
+class Refusal(Exception):
+    """Abandons the transaction. Its text is for a model: what was wrong, where, and what to do instead."""
+
+    def __init__(self, text: str, reason: Reason = Reason.MALFORMED, **facts: object) -> None:
+        super().__init__(text)
+        self.reason = reason
+        self.facts = facts

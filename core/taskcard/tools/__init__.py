@@ -1,0 +1,1 @@
+"""The five tools: their schemas, the reading of their arguments, and their results."""

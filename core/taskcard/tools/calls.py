@@ -1,0 +1,117 @@
+"""Running a checked request on a list, and shaping its result."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from taskcard.briefing import notices
+from taskcard.tasks import changes, graph
+from taskcard.tasks.changes import Update
+from taskcard.tasks.identity import Person
+from taskcard.tasks.model import Plan, Status, Task
+from taskcard.tasks.refusal import Reason, Refusal
+from taskcard.tools.arguments import Create, Delete, Get, List, Request
+
+PAGE_TASKS = 200
+
+Data = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """What a tool call gives back. A refusal is a result too, with the reason in `data["error"]`."""
+
+    data: Data
+
+    @property
+    def is_error(self) -> bool:
+        return not self.data["success"]
+
+
+def refused(refusal: Refusal) -> ToolResult:
+    return ToolResult({"success": False, "error": f"Nothing changed. {refusal}"})
+
+
+def run(plan: Plan, request: Request, actor: Person | None, now: float) -> Data:
+    if actor is not None:
+        check_access(plan, actor, request)
+    match request:
+        case Update():
+            data = _update(plan, request, actor, now)
+        case Create():
+            created = changes.create(plan, request.batch, actor, now)
+            notices.record_batch(plan, actor, "added", created)
+            data = {"tasks": [_brief(task) for task in created]}
+        case Delete():
+            data = _delete(plan, request, actor)
+        case Get():
+            task = plan.tasks.get(request.task_id)
+            data = {"task": task and _whole(plan, task)}
+        case List():
+            data = _page(plan, request.after)
+    return {"success": True, **data}
+
+
+def check_access(plan: Plan, person: Person, request: Request | None = None, *, changing: bool = False) -> None:
+    """Refuse a person who may not make this request. Without one, refuse all but the list's user."""
+    if person.user not in (None, plan.scope.user) and not (plan.shared and _only_steers(request)):
+        right = "change a task's status, and hold or release it" if plan.shared else "only look at the card"
+        raise Refusal(f"This list belongs to {plan.user_name}. Other people can {right}.", Reason.NOT_YOURS)
+    if plan.subagent and (changing or isinstance(request, Create | Update | Delete)):
+        raise Refusal("A sub-agent's list is read-only for people. Change its parent's list.", Reason.READ_ONLY)
+
+
+def _only_steers(request: Request | None) -> bool:
+    return isinstance(request, Update) and request == Update(request.task_id, status=request.status, held=request.held)
+
+
+def _update(plan: Plan, wanted: Update, actor: Person | None, now: float) -> Data:
+    before, task, fields = updated = changes.update(plan, wanted, actor, now)
+    notices.record_update(plan, actor, updated)
+    data: Data = {"taskId": str(task.id), "updatedFields": fields}
+    if task.status is not before.status:
+        data["statusChange"] = {"from": before.status.value, "to": task.status.value}
+    if wanted.status is Status.COMPLETED and (following := graph.next_task(plan)):
+        data["next"] = {"id": str(following.id), "subject": following.subject}
+    if wanted.status in (Status.IN_PROGRESS, Status.COMPLETED) and (blockers := graph.open_blockers(plan, task)):
+        data["openBlockers"] = list(map(str, blockers))
+    return data
+
+
+def _delete(plan: Plan, request: Delete, actor: Person | None) -> Data:
+    deleted = changes.delete(plan, request.ids, actor)
+    notices.record_batch(plan, actor, "deleted", deleted)
+    if request.as_status:
+        [task] = deleted
+        change = {"from": task.status.value, "to": "deleted"}
+        return {"taskId": str(task.id), "updatedFields": ["status"], "statusChange": change}
+    return {"deleted": [str(task.id) for task in deleted]}
+
+
+def _page(plan: Plan, after: int) -> Data:
+    following = [task for task in plan.tasks.values() if task.id > after]
+    page = [
+        {**_brief(task), "blockedBy": list(map(str, graph.open_blockers(plan, task))), **_optional(task)}
+        for task in following[:PAGE_TASKS]
+    ]
+    return {"tasks": page, "nextAfter": page[-1]["id"]} if len(following) > PAGE_TASKS else {"tasks": page}
+
+
+def _brief(task: Task) -> Data:
+    return {"id": str(task.id), "subject": task.subject, "status": task.status.value}
+
+
+def _optional(task: Task) -> Data:
+    fields = {"owner": task.owner, "activeForm": task.active_form, "held": task.held_by is not None}
+    return {name: value for name, value in fields.items() if value}
+
+
+def _whole(plan: Plan, task: Task) -> Data:
+    return {
+        **_brief(task),
+        "description": task.description,
+        "blockedBy": list(map(str, task.blocked_by)),
+        "blocks": list(map(str, graph.blocks(plan, task.id))),
+        "metadata": json.loads(task.metadata),
+        **_optional(task),
+    }
