@@ -1,0 +1,1 @@
+"""Lists and everything kept beside them, on SQLite or PostgreSQL."""

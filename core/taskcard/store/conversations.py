@@ -1,0 +1,77 @@
+"""Finding, moving and removing lists by their user or conversation."""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection, delete, exists, or_, select, update
+
+from taskcard.store import cards, rows
+from taskcard.store.statements import upsert
+from taskcard.store.tables.lists import ALIASES, LISTS, TASKS
+from taskcard.store.tables.shared import PROMPTS
+from taskcard.tasks.identity import Scope
+from taskcard.tasks.model import Plan
+
+_HAS_TASKS = exists().where(TASKS.c.list_id == LISTS.c.id)
+
+
+def current_key(connection: Connection, platform: str, conversation: str) -> str:
+    alias = select(ALIASES.c.new_key).where(ALIASES.c.platform == platform, ALIASES.c.old_key == conversation)
+    return str(connection.scalar(alias) or conversation)
+
+
+def current_scope(connection: Connection, scope: Scope) -> Scope:
+    return replace(scope, conversation=current_key(connection, scope.platform, scope.conversation))
+
+
+def lists_with_tasks(connection: Connection, platform: str, user: str, limit: int) -> list[str]:
+    """The ids of a user's own lists, the most recently active first."""
+    query = select(LISTS.c.id).where(LISTS.c.platform == platform, LISTS.c.user_id == user, LISTS.c.subagent == "")
+    return list(connection.scalars(query.where(_HAS_TASKS).order_by(LISTS.c.active_at.desc()).limit(limit)))
+
+
+def subagents_with_tasks(connection: Connection, root_id: str) -> list[str]:
+    query = select(LISTS.c.id).where(LISTS.c.root_id == root_id, _HAS_TASKS)
+    return list(connection.scalars(query.order_by(LISTS.c.active_at.desc(), LISTS.c.subagent)))
+
+
+def remove_quiet_subagents(connection: Connection, parent: Plan, quiet_since: float, now: float) -> None:
+    beneath = rows.subagent_key([*parent.subagent, ""])
+    candidates = select(LISTS.c.id, LISTS.c.subagent).where(
+        LISTS.c.root_id == (parent.root_id or parent.id),
+        LISTS.c.active_at <= quiet_since,
+        or_(LISTS.c.lease_until.is_(None), LISTS.c.lease_until <= now),
+    )
+    for list_id, names in connection.execute(candidates).all():
+        if names.startswith(beneath):
+            connection.execute(delete(LISTS).where(LISTS.c.id == list_id))
+
+
+def remove(connection: Connection, platform: str, column: str, key: str, now: float) -> list[Scope]:
+    """Remove the lists whose `user_id` or `conversation` is `key`, and all that hangs on them."""
+    keys = [key]
+    if column == "conversation":
+        keys = [current := current_key(connection, platform, key)]
+        aliases = delete(ALIASES).where(ALIASES.c.platform == platform, ALIASES.c.new_key == current)
+        keys += connection.scalars(aliases.returning(ALIASES.c.old_key))
+    connection.execute(delete(PROMPTS).where(PROMPTS.c.platform == platform, PROMPTS.c[column].in_(keys)))
+    roots = delete(LISTS).where(LISTS.c.platform == platform, LISTS.c[column].in_(keys), LISTS.c.subagent == "")
+    removed = connection.execute(roots.returning(LISTS.c.id, LISTS.c.user_id, LISTS.c.conversation)).all()
+    cards.take_down(connection, [row.id for row in removed], now)
+    return [Scope(platform, row.user_id, row.conversation) for row in removed]
+
+
+def move(connection: Connection, platform: str, old: str, new: str, now: float) -> None:
+    """Give a conversation's lists its new key, and keep the old one as an alias."""
+    alias = upsert(connection, ALIASES).values(platform=platform, old_key=old, new_key=new)
+    if old == new or not connection.scalar(alias.on_conflict_do_nothing().returning(ALIASES.c.old_key)):
+        return
+    in_old, in_new = ((LISTS.c.platform == platform, LISTS.c.conversation == key) for key in (old, new))
+    for user in connection.scalars(select(LISTS.c.user_id).where(*in_old).distinct()).all():
+        # The user may have written under the new key before we heard of the move. An empty list there gives way;
+        # one with tasks stays, and so does the old one, whose card and buttons go on working.
+        newer = (*in_new, LISTS.c.user_id == user, LISTS.c.subagent == "")
+        emptied = connection.scalars(delete(LISTS).where(*newer, ~_HAS_TASKS).returning(LISTS.c.id)).all()
+        cards.take_down(connection, emptied, now)
+        if not connection.scalar(select(LISTS.c.id).where(*newer)):
+            connection.execute(update(LISTS).where(*in_old, LISTS.c.user_id == user).values(conversation=new))
+    cards.move(connection, platform, old, new, now)

@@ -1,0 +1,120 @@
+"""Waking whoever shows a list, or runs its turn, when any process changes it."""
+
+import asyncio
+import json
+import logging
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from taskcard.errors import StoreUnavailable
+from taskcard.store.database import Database
+from taskcard.store.statements import Prepared
+from taskcard.tasks.identity import Scope
+
+log = logging.getLogger(__name__)
+
+SQLITE_POLL_SECONDS = 0.2
+RECONNECT_SECONDS = 1.0
+_CHANNEL = "taskcard"
+_NOTIFY = Prepared(select(func.pg_notify(_CHANNEL, bindparam("payload"))))
+
+# One scope (with its sub-agents' lists), or every list of a platform.
+Topic = Scope | str
+
+
+class Watch:
+    """Says only that something may have changed, so the watcher reads the state and compares."""
+
+    def __init__(self) -> None:
+        self._rung = asyncio.Event()
+
+    def ring(self) -> None:
+        self._rung.set()
+
+    async def wait(self, timeout: float | None = None) -> None:
+        """Return once something changed since the last return, or after the timeout."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._rung.wait()
+        self._rung.clear()
+
+
+class Feed:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._origin = secrets.token_hex(4)
+        self._watches: dict[Topic, set[Watch]] = {}
+        self._listener: asyncio.Task[None] | None = None
+
+    @contextmanager
+    def watch(self, topic: Topic) -> Iterator[Watch]:
+        if self._listener is None:
+            self._listener = asyncio.create_task(self._listen(), name="taskcard-feed")
+        watch = Watch()
+        self._watches.setdefault(topic, set()).add(watch)
+        try:
+            yield watch
+        finally:
+            self._watches[topic].discard(watch)
+            if not self._watches[topic]:
+                del self._watches[topic]
+
+    def announce(self, connection: Connection, topic: Topic) -> None:
+        """Inside the transaction: tell the other processes. On SQLite they notice the commit itself."""
+        if not self._database.is_sqlite:
+            key = [topic] if isinstance(topic, str) else [topic.platform, topic.user, topic.conversation]
+            _NOTIFY.run(connection, payload=json.dumps([self._origin, *key], ensure_ascii=False))
+
+    def ring(self, topic: Topic) -> None:
+        """After the commit: tell this process."""
+        for key in (topic,) if isinstance(topic, str) else (topic, topic.platform):
+            for watch in self._watches.get(key, ()):
+                watch.ring()
+
+    async def close(self) -> None:
+        if self._listener:
+            self._listener.cancel()
+            await asyncio.wait([self._listener])
+
+    def _ring_all(self) -> None:
+        for topic in self._watches:
+            self.ring(topic)
+
+    async def _listen(self) -> None:
+        while True:
+            try:
+                await (self._poll_sqlite() if self._database.is_sqlite else self._listen_to_postgres())
+            except StoreUnavailable as error:
+                log.debug("Changes by other processes are out of sight: %s", error)
+                await asyncio.sleep(RECONNECT_SECONDS)
+
+    async def _poll_sqlite(self) -> None:
+        seen = None
+        while True:
+            version = await self._database.outside_transaction(_data_version)
+            if version != seen:
+                seen = version
+                self._ring_all()
+            await asyncio.sleep(SQLITE_POLL_SECONDS)
+
+    async def _listen_to_postgres(self) -> None:
+        import psycopg
+
+        try:
+            async with await psycopg.AsyncConnection.connect(autocommit=True, **self._database.driver_options) as link:
+                await link.execute(f"LISTEN {_CHANNEL}")
+                self._ring_all()  # for whatever happened while nobody listened
+                async for notification in link.notifies():
+                    origin, *key = json.loads(notification.payload)
+                    if origin != self._origin:
+                        self.ring(key[0] if len(key) == 1 else Scope(*key))
+        except psycopg.Error as error:
+            raise StoreUnavailable(type(error).__name__) from None
+
+
+def _data_version(connection: Connection) -> object:
+    """It changes with the commits of other connections only."""
+    return connection.connection.cursor().execute("PRAGMA data_version").fetchall()

@@ -1,0 +1,106 @@
+"""The first format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "taskcard_aliases",
+        sa.Column("platform", sa.String(), nullable=False),
+        sa.Column("old_key", sa.String(), nullable=False),
+        sa.Column("new_key", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("platform", "old_key"),
+    )
+    op.create_table(
+        "taskcard_cards",
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("platform", sa.String(), nullable=False),
+        sa.Column("conversation", sa.String(), nullable=False),
+        sa.Column("changes", sa.BigInteger(), nullable=False),
+        sa.Column("due_at", sa.Float(), nullable=True),
+        sa.Column("alert", sa.String(), nullable=True),
+        sa.Column("message_id", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("list_id"),
+    )
+    op.create_index("taskcard_cards_due", "taskcard_cards", ["platform", "due_at"], unique=False)
+    op.create_table(
+        "taskcard_events",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index(op.f("ix_taskcard_events_expires_at"), "taskcard_events", ["expires_at"], unique=False)
+    op.create_table(
+        "taskcard_leases",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("holder", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "taskcard_lists",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("platform", sa.String(), nullable=False),
+        sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("conversation", sa.String(), nullable=False),
+        sa.Column("subagent", sa.String(), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=True),
+        sa.Column("tasks_stamp", sa.BigInteger(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("display_name", sa.String(), nullable=True),
+        sa.Column("shared", sa.Boolean(), nullable=False),
+        sa.Column("next_id", sa.BigInteger(), nullable=False),
+        sa.Column("active_at", sa.Float(), nullable=False),
+        sa.Column("turn", sa.Integer(), nullable=False),
+        sa.Column("finished_turn", sa.Integer(), nullable=True),
+        sa.Column("turn_holder", sa.String(), nullable=True),
+        sa.Column("lease_until", sa.Float(), nullable=True),
+        sa.Column("stopping", sa.Boolean(), nullable=False),
+        sa.Column("heard_at", sa.Float(), nullable=True),
+        sa.Column("connected_until", sa.Float(), nullable=True),
+        sa.Column("quiet_messages", sa.Integer(), nullable=False),
+        sa.Column("message_changed_tasks", sa.Boolean(), nullable=False),
+        sa.Column("waiting_announced", sa.Boolean(), nullable=False),
+        sa.Column("driver", sa.String(), nullable=False),
+        sa.Column("user_groups", sa.String(), nullable=False),
+        sa.Column("notices", sa.String(), nullable=False),
+        sa.Column("tombstones", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["root_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("platform", "conversation", "user_id", "subagent", name="taskcard_lists_address"),
+    )
+    op.create_index("taskcard_lists_root", "taskcard_lists", ["root_id"], unique=False)
+    op.create_index("taskcard_lists_user", "taskcard_lists", ["platform", "user_id"], unique=False)
+    op.create_table(
+        "taskcard_prompts",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("platform", sa.String(), nullable=False),
+        sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("conversation", sa.String(), nullable=False),
+        sa.Column("payload", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index(op.f("ix_taskcard_prompts_expires_at"), "taskcard_prompts", ["expires_at"], unique=False)
+    op.create_table(
+        "taskcard_tasks",
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("description", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("active_form", sa.String(), nullable=True),
+        sa.Column("owner", sa.String(), nullable=True),
+        sa.Column("metadata_json", sa.String(), nullable=False),
+        sa.Column("blocked_by", sa.String(), nullable=False),
+        sa.Column("held_by", sa.String(), nullable=True),
+        sa.Column("started_at", sa.Float(), nullable=True),
+        sa.Column("completed_at", sa.Float(), nullable=True),
+        sa.Column("duration", sa.Float(), nullable=True),
+        sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("list_id", "id"),
+    )

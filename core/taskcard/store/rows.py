@@ -1,0 +1,69 @@
+"""Between a list's values and its rows."""
+
+import json
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
+
+from taskcard.store.tables.lists import LISTS
+from taskcard.tasks.identity import Scope
+from taskcard.tasks.model import Driver, Notice, Plan, Status, Task, Tombstone
+
+LIST_COLUMNS = tuple(LISTS.c.keys())
+_FLAGS = ("shared", "stopping", "message_changed_tasks", "waiting_announced")
+# Stored as they are, under the name that they have in a Plan.
+_PLAIN = (
+    *_FLAGS,
+    *("revision", "display_name", "next_id", "active_at", "turn", "finished_turn", "turn_holder", "lease_until"),
+    *("heard_at", "connected_until", "quiet_messages"),
+)
+STATE_COLUMNS = (*_PLAIN, "driver", "user_groups", "notices", "tombstones")
+# Everything about a list but its tasks, in a form that is quick to compare.
+state_of = attrgetter(*_PLAIN, "driver", "groups", "notices", "tombstones")
+_STATUSES = {status.value: status for status in Status}
+
+
+def subagent_key(names: Sequence[str]) -> str:
+    return "\n".join(names)
+
+
+def plan_from(row: dict[str, Any]) -> Plan:
+    """The list without its tasks."""
+    plain: dict[str, Any] = {name: bool(row[name]) if name in _FLAGS else row[name] for name in _PLAIN}
+    return Plan(
+        row["id"],
+        Scope(row["platform"], row["user_id"], row["conversation"]),
+        tuple(row["subagent"].split("\n")) if row["subagent"] else (),
+        row["root_id"],
+        driver=Driver(row["driver"]),
+        groups=tuple(_decoded(row["user_groups"])),
+        notices=tuple(Notice(*notice) for notice in _decoded(row["notices"])),
+        tombstones=tuple(Tombstone(*run) for run in _decoded(row["tombstones"])),
+        **plain,
+    )
+
+
+def state_row(plan: Plan) -> dict[str, Any]:
+    *plain, driver, groups, notices, tombstones = state_of(plan)
+    values = (*plain, driver.value, _encoded(groups), _encoded(notices), _encoded(tombstones))
+    return dict(zip(STATE_COLUMNS, values, strict=True))
+
+
+def _encoded(items: Sequence[object]) -> str:
+    return json.dumps(items, ensure_ascii=False) if items else "[]"
+
+
+def _decoded(text: str) -> Any:
+    return () if text == "[]" else json.loads(text)
+
+
+def task_from(row: Sequence[Any]) -> Task:
+    _, task_id, subject, description, status, active_form, owner, metadata, blocked_by, *rest = row
+    blockers = tuple(map(int, blocked_by.split(","))) if blocked_by else ()
+    return Task(task_id, subject, description, _STATUSES[status], active_form, owner, metadata, blockers, *rest)
+
+
+def task_row(list_id: str, task: Task) -> dict[str, Any]:
+    row = task._asdict()
+    row["task_id"], row["metadata_json"] = row.pop("id"), row.pop("metadata")
+    return row | {"of_list": list_id, "status": task.status.value, "blocked_by": ",".join(map(str, task.blocked_by))}

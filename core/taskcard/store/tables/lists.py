@@ -1,0 +1,74 @@
+"""Lists and their tasks. `taskcard.tasks.model` says what the columns mean."""
+
+from sqlalchemy import BigInteger, Index, UniqueConstraint
+from sqlmodel import Field
+
+from taskcard.store.tables.base import Row, of_list, table_of
+
+
+class ListRow(Row, table=True):
+    __tablename__ = "taskcard_lists"
+    __table_args__ = (
+        UniqueConstraint("platform", "conversation", "user_id", "subagent", name="taskcard_lists_address"),
+        Index("taskcard_lists_user", "platform", "user_id"),
+        Index("taskcard_lists_root", "root_id"),
+    )
+
+    id: str = Field(primary_key=True)
+    platform: str
+    user_id: str
+    conversation: str
+    subagent: str  # the names from the root down, one to a line; "" for the root
+    root_id: str | None = of_list()
+    # Drawn afresh whenever a task changes, so that a cached copy of the tasks can never be mistaken for current.
+    tasks_stamp: int = Field(sa_type=BigInteger)
+    revision: int = Field(sa_type=BigInteger)
+    display_name: str | None
+    shared: bool
+    next_id: int = Field(sa_type=BigInteger)
+    active_at: float
+    turn: int
+    finished_turn: int | None
+    turn_holder: str | None
+    lease_until: float | None
+    stopping: bool
+    heard_at: float | None
+    connected_until: float | None
+    quiet_messages: int
+    message_changed_tasks: bool
+    waiting_announced: bool
+    driver: str
+    user_groups: str  # JSON, as are the next two
+    notices: str
+    tombstones: str
+
+
+class TaskRow(Row, table=True):
+    __tablename__ = "taskcard_tasks"
+
+    list_id: str = of_list(primary_key=True)
+    id: int = Field(primary_key=True, sa_type=BigInteger)
+    subject: str
+    description: str
+    status: str
+    active_form: str | None
+    owner: str | None
+    metadata_json: str
+    blocked_by: str  # ids, separated by commas
+    held_by: str | None
+    started_at: float | None
+    completed_at: float | None
+    duration: float | None
+
+
+class AliasRow(Row, table=True):
+    """The old key of a conversation that moved."""
+
+    __tablename__ = "taskcard_aliases"
+
+    platform: str = Field(primary_key=True)
+    old_key: str = Field(primary_key=True)
+    new_key: str
+
+
+LISTS, TASKS, ALIASES = table_of(ListRow), table_of(TaskRow), table_of(AliasRow)

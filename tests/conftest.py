@@ -1,0 +1,55 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import taskcard
+from taskcard.api import lists_of
+from tests.fakes.clock import Clock
+from tests.fakes.postgres import PostgresCluster
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# A developer's own tokens and settings must never reach a test, or a process that it starts.
+for name in list(os.environ):
+    ours = name.startswith(("TASKCARD_", "DISCORD_", "SLACK_", "TELEGRAM_", "OPENAI_", "ANTHROPIC_"))
+    if (ours and name != "TASKCARD_SPECS") or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
+        del os.environ[name]
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with PostgresCluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def database_url(tmp_path):
+    return f"sqlite:///{tmp_path}/tasks.db"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_database_url(request, tmp_path):
+    """Runs the test on both databases."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/tasks.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+async def service(database_url, clock):
+    async with taskcard.connect(database_url, clock=clock) as service:
+        yield service
+
+
+@pytest.fixture
+def lists(service):
+    return lists_of(service)
