@@ -1,0 +1,55 @@
+"""Who may use the bot on a chat platform."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from taskcard.errors import SetupError
+from taskcard.tasks.identity import Scope
+
+# People sign in to these, or sit at the machine, so the allow list does not apply.
+LOCAL_PLATFORMS = ("web", "terminal")
+# Among a user's groups, this marks a guest from another organisation, whom no wildcard admits.
+OUTSIDER = "!outsider"
+# Ids of different kinds never collide on one platform, so the kind is only a label for whoever reads the setting.
+_ENTRY = re.compile(r"([a-z][\w-]*):(?:(?:user|server|guild|role|channel|group|chat):)?(\*|-?\w+)")
+_NUMBERED = ("discord", "telegram")
+
+
+class Admission(StrEnum):
+    NAMED = "named"  # by the user's own id
+    BROAD = "broad"  # by a wildcard or a group
+
+
+@dataclass(frozen=True, slots=True)
+class AllowList:
+    entries: frozenset[tuple[str, str]] = frozenset()
+
+    @classmethod
+    def parse(cls, text: str | Iterable[str]) -> "AllowList":
+        """From entries such as `telegram:5, slack:*`."""
+        joined = text if isinstance(text, str) else ",".join(text)
+        entries = set()
+        for entry in re.sub(r"\s*:\s*", ":", joined).replace(",", " ").replace(";", " ").split():
+            match = _ENTRY.fullmatch(entry.lower())
+            if match is None or (match[1] in _NUMBERED and not re.fullmatch(r"\*|-?[0-9]+", match[2])):
+                raise SetupError(
+                    f"{entry!r} is not an entry of the allow list. Write a platform and an id rather than a name, "
+                    "as in telegram:5, discord:81384788765712384 or slack:*."
+                )
+            entries.add((match[1], match[2]))
+        return cls(frozenset(entries))
+
+    @property
+    def platforms(self) -> set[str]:
+        return {platform for platform, _ in self.entries}
+
+    def admission(self, scope: Scope, groups: Iterable[str] = ()) -> Admission | None:
+        """`groups` are the ids of the servers, roles, channels and group chats through which the user came."""
+        if scope.platform in LOCAL_PLATFORMS or (scope.platform, scope.user.lower()) in self.entries:
+            return Admission.NAMED
+        keys = set(groups)
+        if OUTSIDER not in keys:
+            keys.add("*")
+        return Admission.BROAD if any((scope.platform, key.lower()) in self.entries for key in keys) else None

@@ -1,0 +1,49 @@
+"""How messages reach the turn runner, and how its answers leave."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from taskcard.access.allow import Admission
+from taskcard.errors import TaskcardError
+from taskcard.tasks.identity import Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """A person's message to the hosted agent."""
+
+    scope: Scope
+    name: str
+    text: str | None  # None for Continue
+    admission: Admission = Admission.NAMED
+    groups: tuple[str, ...] = ()
+    message_id: str | None = None  # on the platform, for the answer to refer to
+
+
+class TurnRefused(TaskcardError):
+    """Its text is for the person, in their language."""
+
+
+class Turns(Protocol):
+    async def submit(self, prompt: Prompt) -> None:
+        """Store the prompt and return at once. It starts a turn, or reaches the one that is running.
+
+        Continue does nothing while a turn runs or waits. Raises TurnRefused past a cap.
+        """
+
+    async def forget(self, scope: Scope) -> None:
+        """Drop the conversation's history, and keep its list. Raises TurnRefused while a turn runs."""
+
+
+class Outlet(Protocol):
+    """Where one platform's answers go. No method raises for a platform's fault."""
+
+    def working(self, scope: Scope) -> AbstractAsyncContextManager[None]:
+        """Entered for the length of a turn, to show that the agent is typing."""
+
+    async def draft(self, scope: Scope, markdown: str) -> None:
+        """The answer so far, each time it grows. Chat platforms ignore it."""
+
+    async def answer(self, scope: Scope, markdown: str, reply_to: str | None) -> None:
+        """The agent's answer, or the one plain message that says why there is none."""

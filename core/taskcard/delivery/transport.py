@@ -1,0 +1,69 @@
+"""All that delivery asks of a chat platform."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from taskcard.views.card import CardRoom, CardView
+
+
+class Call(StrEnum):
+    POST = "post"  # any new message
+    EDIT = "edit"
+    PIN = "pin"
+    UNPIN = "unpin"
+    DELETE = "delete"
+    TYPING = "typing"
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """At most `calls` in any `seconds`. All calls that name the same key share it, in every process."""
+
+    key: str
+    calls: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    user: str
+    name: str
+
+
+class Transport(Protocol):
+    """Each method makes one request, and raises only the errors in `taskcard.delivery.errors`.
+
+    What is already so counts as done: an edit that changes nothing, a pin that exists, an unpin of what is not pinned.
+    Cards and pins are silent where the platform allows, and nothing pings anybody but `notify` with a mention.
+    """
+
+    @property
+    def platform(self) -> str: ...
+
+    @property
+    def room(self) -> CardRoom: ...
+
+    def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
+        """What this call is counted against, the narrowest first."""
+
+    async def post(self, conversation: str, card: CardView, nonce: str) -> str:
+        """Returns the message's id. A repeat of one send has the same nonce, of at most 25 characters."""
+
+    async def edit(self, conversation: str, message_id: str, card: CardView) -> None: ...
+
+    async def pin(self, conversation: str, message_id: str) -> None: ...
+
+    async def unpin(self, conversation: str, message_id: str) -> None: ...
+
+    async def delete(self, conversation: str, message_id: str) -> None: ...
+
+    async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
+        """One line of plain text, after the mention. Without a mention it is silent."""
+
+    def reply_fits(self, markdown: str) -> bool:
+        """Whether this much of an answer makes one message, once it is in the platform's formatting."""
+
+    async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None: ...
+
+    async def typing(self, conversation: str) -> None: ...

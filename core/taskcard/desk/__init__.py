@@ -1,0 +1,1 @@
+"""Where chat adapters bring clicks, forms, commands and messages, and get a neutral answer."""

@@ -1,0 +1,1 @@
+"""What people see and do, on any platform."""

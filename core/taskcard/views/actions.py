@@ -1,0 +1,92 @@
+"""What a button carries. It comes back untrusted, and from any earlier release, so the format only ever grows."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+
+PREFIX = "tc_"
+# Within 64 bytes and Telegram's alphabet for deep links, which is the strictest place that carries it.
+_FORMAT = re.compile(r"tc_([a-z]{1,10})_([0-9a-f]{0,14})_([0-9]{0,15})_([lt]?)([0-9]{0,6})_([0-9a-f]{0,16})")
+
+
+class Verb(StrEnum):
+    DONE = "done"
+    START = "start"
+    REOPEN = "reopen"
+    HOLD = "hold"
+    RELEASE = "release"
+    STOP = "stop"
+    CONTINUE = "continue"
+    MANAGE = "manage"  # opens the panel
+    SHOW = "show"  # a page of the list
+    TASK = "task"  # one task; the page is that of its description
+    ADD = "add"
+    RENAME = "rename"
+    OWNER = "owner"
+    BLOCKERS = "blockers"
+    FILTER = "filter"
+    DELETE = "delete"  # this and the next two only ask
+    PRUNE = "prune"
+    CLEAR = "clear"
+    CONFIRM = "confirm"
+    HELPERS = "helpers"  # the sub-agents
+    HELPER = "helper"  # one sub-agent's card
+    ENTER = "enter"  # runs, in private, a command that was typed in public
+
+
+class Place(StrEnum):
+    """Where a button sits, and so what is shown after its change."""
+
+    CARD = ""
+    LIST = "l"
+    TASK = "t"
+
+
+class Expect(Enum):
+    """The answer that a button leads to, unless it is refused with a Toast."""
+
+    NOTHING = auto()
+    NEW_SCREEN = auto()  # opened from a public message
+    SCREEN = auto()  # in place of the one that holds the button
+    FORM = auto()
+
+
+FORMS = frozenset({Verb.ADD, Verb.RENAME, Verb.OWNER, Verb.BLOCKERS, Verb.FILTER})
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    verb: Verb
+    list_id: str = ""
+    task: int = 0
+    place: Place = Place.CARD
+    page: int = 0
+    key: str = ""  # of a stored prompt
+
+    @property
+    def data(self) -> str:
+        return f"{PREFIX}{self.verb}_{self.list_id}_{self.task or ''}_{self.place}{self.page or ''}_{self.key}"
+
+
+def read_action(data: str) -> Action | None:
+    match = _FORMAT.fullmatch(data)
+    if match is None or match[1] not in Verb._value2member_map_:
+        return None
+    return Action(Verb(match[1]), match[2], int(match[3] or 0), Place(match[4]), int(match[5] or 0), match[6])
+
+
+def is_ours(data: str) -> bool:
+    """In a bot that has buttons of its own, the rest must be left alone."""
+    return data.startswith(PREFIX)
+
+
+def expects(data: str) -> Expect:
+    """Known without the database, so that an adapter can acknowledge a click in the right way at once."""
+    action = read_action(data)
+    if action is None:
+        return Expect.NOTHING
+    if action.verb in FORMS:
+        return Expect.FORM
+    if action.verb in (Verb.MANAGE, Verb.ENTER):
+        return Expect.NEW_SCREEN
+    return Expect.NOTHING if action.place is Place.CARD else Expect.SCREEN

@@ -1,0 +1,237 @@
+"""The task panel's screens and forms, for the list's user alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from taskcard.tasks.model import Plan, Status, Task
+from taskcard.tasks.text import drawn, fitting_length, folded, one_line, shorten, utf16_units
+from taskcard.views import card
+from taskcard.views.actions import Action, Place, Verb
+from taskcard.views.parts import Button, Form, Item, PanelRoom, Screen, Style
+from taskcard.views.words import Words
+
+# Kept free on every screen for its lines: a heading, a filter, a page number and the result of the last action.
+_LINES_UNITS = 500
+_QUERY_UNITS = 60
+_FORM_VALUE_CHARACTERS = 1_000
+
+
+def matching(plan: Plan, query: str) -> list[Task]:
+    """The tasks whose subject or description holds the text, whatever the letter case, accents or spacing."""
+    wanted = folded(" ".join(query.split()))
+    return [
+        task
+        for task in plan.tasks.values()
+        if not wanted or any(wanted in folded(" ".join(text.split())) for text in (task.subject, task.description))
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    plan: Plan
+    words: Words
+    room: PanelRoom
+    query: str = ""
+    query_key: str = ""
+    note: str = ""  # what the last action did
+
+    def list_screen(self, page: int = 0, *, has_helpers: bool = False) -> Screen:
+        say, tasks = self.words.say, matching(self.plan, self.query)
+        page, shown, page_lines = self._page(tasks, page)
+        lines = [card.heading(self.plan, self.words), *page_lines]
+        if not self.plan.tasks:
+            lines = [say("There are no tasks here.")]
+        elif self.query:
+            query = shorten(one_line(self.query), _QUERY_UNITS, utf16_units)
+            lines.append(
+                self.words.plural("{n} task matches “{query}”.", "{n} tasks match “{query}”.", len(tasks), query=query)
+            )
+        tools = [
+            self._button(say("Add"), Verb.ADD, page=page, style="primary"),
+            self._button(say("Filter"), Verb.FILTER),
+        ]
+        if self.query:
+            tools.append(Button(say("Show all"), Action(Verb.SHOW, self.plan.id, place=Place.LIST).data))
+        sweeps = [self._button(say("Delete completed"), Verb.PRUNE)] if self.plan.with_status(Status.COMPLETED) else []
+        sweeps += [self._button(say("Delete all"), Verb.CLEAR, style="danger")] if self.plan.tasks else []
+        if has_helpers:
+            sweeps.append(self._button(say("Sub-agents"), Verb.HELPERS))
+        items = [self._list_item(task, page) for task in shown]
+        return self._screen(say("Tasks"), lines, items, self._pager(Verb.SHOW, page, len(tasks)), tools, sweeps)
+
+    def page_of(self, task_id: int) -> int:
+        return sum(task.id < task_id for task in matching(self.plan, self.query)) // self.room.items
+
+    def task_screen(self, task: Task, part: int = 0) -> Screen:
+        """One task whole, with its status menu. A long description comes in parts."""
+        say = self.words.say
+
+        def button(label: str, verb: Verb, page: int = 0) -> Button:
+            return self._button(label, verb, task.id, Place.TASK, page, "danger" if verb is Verb.DELETE else "plain")
+
+        units = self.room.text_units - _LINES_UNITS
+        line = self._line(task, units // 3)
+        whole = task.description if drawn(task.subject) in line else f"{task.subject}\n\n{task.description}"
+        parts = _in_parts(drawn(whole), units - utf16_units(line))
+        part = min(part, len(parts) - 1)
+        reading = [button(say("◀ Earlier text"), Verb.TASK, part - 1)] if part else []
+        reading += [button(say("Read on ▶"), Verb.TASK, part + 1)] if part + 1 < len(parts) else []
+        statuses = [
+            (Status.PENDING, say("⬜ Pending"), Verb.REOPEN),
+            (Status.IN_PROGRESS, say("▶️ In progress"), Verb.START),
+            (Status.COMPLETED, say("✅ Done"), Verb.DONE),
+        ]
+        menu = [button(label, verb) for status, label, verb in statuses if status is not task.status]
+        if task.is_open:
+            menu.append(
+                button(say("Hold"), Verb.HOLD) if task.held_by is None else button(say("Release"), Verb.RELEASE)
+            )
+        edits = [
+            button(say("Rename"), Verb.RENAME),
+            button(say("Owner"), Verb.OWNER),
+            button(say("Blockers"), Verb.BLOCKERS),
+        ]
+        leaving = [self._back(self.page_of(task.id)), button(say("Delete"), Verb.DELETE)]
+        lines = [say("Part {part} of {parts}", part=part + 1, parts=len(parts))] if len(parts) > 1 else []
+        item = Item(line, parts[part] if parts[part].strip() else "")
+        return self._screen(say("Task #{id}", id=task.id), lines, [item], reading, menu, edits, leaving)
+
+    def confirmation(self, tasks: Sequence[Task], key: str) -> Screen:
+        say, plural = self.words.say, self.words.plural
+        question = plural(
+            "Delete {n} task? This cannot be undone.", "Delete {n} tasks? This cannot be undone.", len(tasks)
+        )
+        items = [Item(self._line(task, self._item_units)) for task in tasks[: self.room.items]]
+        if (more := len(tasks) - len(items)) > 0:
+            items[-1] = Item(plural("…and {n} more task", "…and {n} more tasks", more + 1))
+        confirm = Button(say("Delete"), Action(Verb.CONFIRM, self.plan.id, place=Place.LIST, key=key).data, "danger")
+        cancel = self._button(say("Cancel"), Verb.SHOW, page=self.page_of(tasks[0].id))
+        return self._screen(say("Delete"), [question], items, [confirm, cancel])
+
+    def helpers_screen(self, helpers: Sequence[Plan], page: int, total: int) -> Screen:
+        """`helpers` are the sub-agents' lists on this page."""
+        say, items = self.words.say, []
+        for number, helper in enumerate(helpers, page * self.room.items + 1):
+            view = Button(say("View {id}", id=number), Action(Verb.HELPER, helper.id, place=Place.LIST).data)
+            items.append(Item(f"{number}. {card.heading(helper, self.words)}", buttons=(view,)))
+        lines = [say("Each sub-agent keeps a list of its own.") if items else say("There are no tasks here.")]
+        return self._screen(say("Sub-agents"), lines, items, self._pager(Verb.HELPERS, page, total), [self._back()])
+
+    def helper_screen(self, page: int) -> Screen:
+        """A sub-agent's card, with nothing that changes it."""
+        say, tasks = self.words.say, list(self.plan.tasks.values())
+        page, shown, page_lines = self._page(tasks, page)
+        lines = [card.heading(self.plan, self.words), say("A sub-agent's list is read-only."), *page_lines]
+        back = Button(say("◀ Back"), Action(Verb.HELPERS, self.plan.root_id or "", place=Place.LIST).data)
+        items = [Item(self._line(task, self._item_units)) for task in shown]
+        return self._screen(say("Sub-agent"), lines, items, self._pager(Verb.HELPER, page, len(tasks)), [back])
+
+    def form(self, action: Action) -> Form:
+        say, data = self.words.say, action.data
+        if action.verb is Verb.ADD:
+            return add_form(self.words, data)
+        if action.verb is Verb.FILTER:
+            hint = say("Leave it empty to show all tasks.")
+            return Form(say("Filter"), say("Text in a subject or description"), data, hint, self.query, optional=True)
+        task = self.plan.tasks[action.task]
+        title = say("Task #{id}", id=task.id)
+        if action.verb is Verb.RENAME:
+            return Form(title, say("New name"), data, value=task.subject)
+        if action.verb is Verb.OWNER:
+            return Form(title, say("Owner"), data, say("Leave it empty for no owner."), task.owner or "", optional=True)
+        blockers = _as_ranges(task.blocked_by)
+        hint = say("For example 2, 3 or 2-4. Leave it empty for none.")
+        value = blockers if len(blockers) <= _FORM_VALUE_CHARACTERS else ""
+        return Form(title, say("Tasks that it waits for"), data, hint, value, optional=bool(value or not blockers))
+
+    @property
+    def _item_units(self) -> int:
+        return (self.room.text_units - _LINES_UNITS) // self.room.items
+
+    def _list_item(self, task: Task, page: int) -> Item:
+        say = self.words.say
+        line = self._line(task, self._item_units * 3 // 5)
+        detail = shorten(drawn(task.description.strip()), self._item_units - utf16_units(line), utf16_units)
+        if task.description == task.subject and drawn(task.subject) in line:
+            detail = ""
+        ticks = {
+            Status.PENDING: (self._button(say("Done {id}", id=task.id), Verb.DONE, task.id, page=page),),
+            Status.COMPLETED: (self._button(say("Reopen {id}", id=task.id), Verb.REOPEN, task.id, page=page),),
+        }
+        menu = self._button(say("More {id}…", id=task.id), Verb.TASK, task.id, Place.TASK)
+        return Item(line, detail, buttons=(*ticks.get(task.status, ()), menu))
+
+    def _line(self, task: Task, units: int) -> str:
+        untimed = task._replace(started_at=None)  # a screen is not kept current
+        line = card.task_line(self.plan, untimed, self.words, units).text
+        if utf16_units(line) > units:
+            line = card.task_line(self.plan, untimed, self.words, units // 2).text
+        return shorten(line, units, utf16_units)
+
+    def _page(self, tasks: Sequence[Task], page: int) -> tuple[int, Sequence[Task], list[str]]:
+        size = self.room.items
+        pages = max(1, -(-len(tasks) // size))
+        page = min(page, pages - 1)
+        lines = [self.words.say("Page {page} of {pages}", page=page + 1, pages=pages)] if pages > 1 else []
+        return page, tasks[page * size : (page + 1) * size], lines
+
+    def _pager(self, verb: Verb, page: int, count: int) -> list[Button]:
+        say, last = self.words.say, (count - 1) // self.room.items
+        steps = [
+            (page > 1, say("⏮ First"), 0),
+            (page > 0, say("◀ Previous"), page - 1),
+            (page < last, say("Next ▶"), page + 1),
+            (page < last - 1, say("Last ⏭"), last),
+        ]
+        return [self._button(label, verb, page=target) for wanted, label, target in steps if wanted]
+
+    def _back(self, page: int = 0) -> Button:
+        return self._button(self.words.say("◀ Back"), Verb.SHOW, page=page)
+
+    def _button(
+        self, label: str, verb: Verb, task: int = 0, place: Place = Place.LIST, page: int = 0, style: Style = "plain"
+    ) -> Button:
+        return Button(label, Action(verb, self.plan.id, task, place, page, self.query_key).data, style)
+
+    def _screen(self, title: str, lines: Sequence[str], items: Sequence[Item], *rows: Sequence[Button]) -> Screen:
+        lines = [self.note, *lines] if self.note else lines
+        return Screen(title, tuple(lines), tuple(items), tuple(tuple(row) for row in rows if row))
+
+
+def add_form(words: Words, data: str) -> Form:
+    hint = words.say("One task to a line. You can paste a list.")
+    return Form(words.say("Add tasks"), words.say("New tasks"), data, hint, multiline=True)
+
+
+def lists_screen(plans: Sequence[Plan], words: Words, room: PanelRoom) -> Screen:
+    """A person's lists, each known by its most urgent task."""
+    items = []
+    for number, plan in enumerate(plans, 1):
+        units = (room.text_units - _LINES_UNITS) // room.items // 2
+        first = shorten(
+            card.task_line(plan, plan.by_urgency()[0]._replace(started_at=None), words, units).text, units, utf16_units
+        )
+        button = Button(words.say("Open {id}", id=number), Action(Verb.SHOW, plan.id, place=Place.LIST).data)
+        items.append(Item(f"{number}. {card.heading(plan, words)}", first, buttons=(button,)))
+    return Screen(words.say("Your lists"), (words.say("Your most recent lists come first."),), tuple(items))
+
+
+def _in_parts(text: str, units: int) -> list[str]:
+    parts = []
+    while text:
+        length = fitting_length(text, units, utf16_units)
+        if length < len(text):  # end at a space if there is one near
+            length = max(text.rfind(gap, length * 3 // 4, length) for gap in " \n") + 1 or length
+        parts.append(text[:length])
+        text = text[length:]
+    return parts or [""]
+
+
+def _as_ranges(ids: Sequence[int]) -> str:
+    runs: list[list[int]] = []
+    for task_id in ids:
+        if runs and runs[-1][-1] == task_id - 1:
+            runs[-1].append(task_id)
+        else:
+            runs.append([task_id])
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
