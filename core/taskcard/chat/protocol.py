@@ -37,13 +37,16 @@ class Turns(Protocol):
 
 
 class Outlet(Protocol):
-    """Where one platform's answers go. No method raises for a platform's fault."""
+    """Where one platform's answers go. No method raises for a platform's fault.
+
+    One that shows drafts also has an attribute `wants_drafts = True`. Only then is the model asked to stream.
+    """
 
     def working(self, scope: Scope) -> AbstractAsyncContextManager[None]:
         """Entered for the length of a turn, to show that the agent is typing."""
 
     async def draft(self, scope: Scope, markdown: str) -> None:
-        """The answer so far, each time it grows. Chat platforms ignore it."""
+        """The answer so far, each time it grows. It starts over with each message of the model."""
 
     async def answer(self, scope: Scope, markdown: str, reply_to: str | None) -> None:
         """The agent's answer, or the one plain message that says why there is none."""

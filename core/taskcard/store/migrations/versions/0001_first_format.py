@@ -16,6 +16,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("platform", "old_key"),
     )
     op.create_table(
+        "taskcard_allowances",
+        sa.Column("platform", sa.String(), nullable=False),
+        sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("turns", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("platform", "user_id", "day"),
+    )
+    op.create_table(
         "taskcard_cards",
         sa.Column("list_id", sa.String(), nullable=False),
         sa.Column("platform", sa.String(), nullable=False),
@@ -86,6 +94,35 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_index(op.f("ix_taskcard_prompts_expires_at"), "taskcard_prompts", ["expires_at"], unique=False)
+    op.create_table(
+        "taskcard_chats",
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("running", sa.Boolean(), nullable=False),
+        sa.Column("delegations", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("list_id"),
+    )
+    op.create_index("taskcard_chats_running", "taskcard_chats", ["running"], unique=False)
+    op.create_table(
+        "taskcard_histories",
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("history", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("list_id"),
+    )
+    op.create_table(
+        "taskcard_inbox",
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("text", sa.String(), nullable=True),
+        sa.Column("admission", sa.String(), nullable=False),
+        sa.Column("message_id", sa.String(), nullable=True),
+        sa.Column("sent_at", sa.Float(), nullable=False),
+        sa.Column("taken", sa.Boolean(), nullable=False),
+        sa.Column("after_stop", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("list_id", "number"),
+    )
     op.create_table(
         "taskcard_tasks",
         sa.Column("list_id", sa.String(), nullable=False),

@@ -1,0 +1,95 @@
+"""Which tools a user's agent may use, and how many turns a day they get."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from taskcard.access.allow import Admission
+from taskcard.tasks.identity import Scope
+from taskcard.tools.schemas import TOOLS
+
+BROAD_DAILY_TURNS = 50
+_PATTERN = re.compile(r"[\w*?-]+", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Rights:
+    """One user's. A tool must match a pattern of `allow`, and none of `deny`."""
+
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    daily_turns: int | None = 0  # None for no cap
+
+    def allows(self, tool_name: str) -> bool:
+        return _matches(tool_name, self.allow) and not _matches(tool_name, self.deny)
+
+
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
+
+
+class Grant(BaseModel):
+    """What is left out is taken from the level beneath."""
+
+    # A misspelt key must be an error, never a restriction that silently does not apply.
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    allow: tuple[str, ...] | None = None
+    deny: tuple[str, ...] = ()
+    daily_turns: Annotated[int, Field(ge=0)] | Literal["unlimited"] | None = None
+
+    @field_validator("allow", "deny", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("allow", "deny")
+    @classmethod
+    def _check(cls, patterns: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if patterns is None:
+            return None
+        for pattern in patterns:
+            if not _PATTERN.fullmatch(pattern.strip()):
+                raise ValueError(f"{pattern!r} can match no tool. Write one name with * or ?, such as files_*")
+        return tuple(pattern.strip() for pattern in patterns)
+
+    def over(self, beneath: Rights) -> Rights:
+        turns = beneath.daily_turns if self.daily_turns is None else self.daily_turns
+        allow = beneath.allow if self.allow is None else self.allow
+        return Rights(allow, beneath.deny + self.deny, None if turns == "unlimited" else turns)
+
+
+class Permissions(BaseModel):
+    """The `[permissions]` table."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    named: Grant = Grant()  # those whom the allow list names, and users of the web and terminal chats
+    broad: Grant = Grant()  # those admitted by a wildcard or a group
+    users: dict[str, Grant] = {}  # by "platform:user"
+
+    @field_validator("users")
+    @classmethod
+    def _check_users(cls, users: dict[str, Grant]) -> dict[str, Grant]:
+        checked: dict[str, Grant] = {}
+        for entry, grant in users.items():
+            platform, _, user = (part.strip() for part in entry.lower().partition(":"))
+            numbered = platform in ("discord", "telegram")
+            if not platform or not user or "*" in user or (numbered and not user.isdigit()):
+                raise ValueError(f"{entry!r} is not one user. Write a platform and an id, as in telegram:5")
+            if checked.setdefault(f"{platform}:{user}", grant) is not grant:
+                raise ValueError(f"{entry!r} is listed twice")
+        return checked
+
+    def for_user(self, scope: Scope, admission: Admission | None) -> Rights:
+        """Someone who is not admitted may do nothing."""
+        if admission is None:
+            return Rights()
+        if admission is Admission.NAMED:
+            rights = self.named.over(Rights(("*",), (), None))
+        else:
+            rights = self.broad.over(Rights(tuple(TOOLS), (), BROAD_DAILY_TURNS))
+        return self.users.get(f"{scope.platform}:{scope.user}".lower(), Grant()).over(rights)
