@@ -1,0 +1,5 @@
+"""`python -m taskcard_cli`."""
+
+from taskcard_cli.main import main
+
+main()

@@ -1,0 +1,76 @@
+"""`taskcard call`: one tool call, for scripts and CI jobs."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from taskcard.errors import SetupError
+from taskcard_cli import common
+
+if TYPE_CHECKING:
+    from taskcard.tasks.identity import Scope
+    from taskcard_server.settings import Settings
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(call)
+
+
+def call(
+    tool: Annotated[str, typer.Argument(metavar="TOOL", help="Such as TaskCreate, TaskUpdate or TaskList.")],
+    arguments: Annotated[str, typer.Argument(metavar="[JSON]", help="Its arguments, or - for standard input.")] = "{}",
+    platform: common.Platform = None,
+    user: common.User = None,
+    conversation: common.Conversation = None,
+    database_url: common.DatabaseUrl = None,
+) -> None:
+    """Run one task tool and print its result as JSON.
+
+    Exits with 1 if the call was refused, and with 2 if it could not be made. With TASKCARD_URL and TASKCARD_TOKEN it
+    calls a server instead of a database, and the token says which list.
+    """
+    settings = common.settings_from(database_url=database_url)
+    text = _standard_input() if arguments == "-" else arguments
+    if database_url is None and (settings.url or settings.token):
+        if platform or user or conversation:
+            common.warn("TASKCARD_TOKEN says which list this is, so --platform, --user and --conversation are ignored.")
+        data = _call_server(settings, tool, text)
+    else:
+        data = common.run(_call_database(settings, common.scope_from(platform, user, conversation), tool, text))
+    typer.echo(json.dumps(data))
+    if data.get("success") is False:
+        raise typer.Exit(1)
+
+
+def _standard_input() -> str:
+    try:
+        return typer.get_binary_stream("stdin").read().decode("utf-8-sig")
+    except UnicodeError:
+        raise SetupError("Standard input is not UTF-8.") from None
+
+
+def _call_server(settings: "Settings", tool: str, text: str) -> dict[str, Any]:
+    from taskcard_mcp import remote
+
+    if not (settings.url and settings.token):
+        raise SetupError("To call a server, set both TASKCARD_URL and TASKCARD_TOKEN.")
+    data, note = remote.call(settings.url, settings.token.get_secret_value(), tool, text)
+    if note:
+        typer.echo(note, err=True)
+    return data
+
+
+async def _call_database(settings: "Settings", scope: "Scope", tool: str, text: str) -> dict[str, Any]:
+    from taskcard.session import Session
+    from taskcard.store import leases
+    from taskcard.tasks.identity import Address
+    from taskcard.tasks.model import Driver
+
+    async with common.opened_lists(settings) as lists:
+        if await lists.database.read(lambda connection: leases.expiry(connection, leases.SERVER)) is None:
+            common.warn(
+                f"No server has ever used the database {lists.database.place}, so no card shows this list. "
+                "Start `taskcard serve`, or give both the same TASKCARD_DATABASE_URL."
+            )
+        return (await Session(lists, Address(scope), Driver.NOBODY).call(tool, text)).data

@@ -1,0 +1,253 @@
+"""Every setting, from flags, the environment, `.env` and `taskcard.toml`, in that order."""
+
+import os
+import re
+import tomllib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from taskcard.access.allow import AllowList
+from taskcard.access.permissions import Permissions
+from taskcard.errors import SetupError
+from taskcard.tasks import settings as rules
+from taskcard_agent.config import AgentConfig
+
+DOTENV, TOML = Path(".env"), Path("taskcard.toml")
+ENCODING = "utf-8-sig"
+PREFIX = "TASKCARD_"
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _items(value: object) -> object:
+    """A list may be written as one text, and `none` is the empty one."""
+    if isinstance(value, str):
+        return [] if value.lower() == "none" else re.findall(r"[^\s,;]+", value)
+    return [value] if isinstance(value, int) else value
+
+
+def _allow_list(value: object) -> object:
+    try:
+        return AllowList.parse(map(str, value) if isinstance(value, list) else str(value))
+    except SetupError as error:
+        raise ValueError(error) from None
+
+
+def _token(secret: SecretStr) -> SecretStr:
+    # An HTTP library would refuse it later, and quote it while doing so.
+    if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+        raise ValueError("it holds a space or a character that no token has; copy the token again, and nothing else")
+    return secret
+
+
+def _webhook_secret(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,256}", secret.get_secret_value()):
+        raise ValueError("Telegram takes only letters, digits, _ and -, up to 256 of them")
+    return secret
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        try:
+            parts = urlsplit(url)
+            is_url = parts.scheme in schemes and parts.hostname and parts.port != 0 and not re.search(r"\s", url)
+        except ValueError:
+            is_url = False
+        if not is_url:
+            raise ValueError(f"it must be an address that starts with {' or '.join(f'{s}://' for s in schemes)}")
+        return parts.geturl().rstrip("/")
+
+    return AfterValidator(check)
+
+
+def _default_database() -> SecretStr:
+    return SecretStr(f"sqlite:///{user_data_path('taskcard', appauthor=False) / 'tasks.db'}")
+
+
+AnyCase = BeforeValidator(_lower)
+Token = Annotated[SecretStr, AfterValidator(_token)]
+HttpUrl = Annotated[str, _url("https", "http")]
+Endpoint = Annotated[Literal["web", "mcp", "metrics"], AnyCase]
+
+
+class Settings(BaseSettings):
+    """A field's name is its key in taskcard.toml. Its variable has the prefix, unless the field has an alias."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX,
+        env_file=DOTENV,
+        env_file_encoding=ENCODING,
+        env_ignore_empty=True,
+        env_nested_delimiter="__",
+        dotenv_filtering="only_existing",
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+        validate_default=False,
+    )
+
+    discord_bot_token: Token | None = Field(None, alias="discord_bot_token")
+    slack_bot_token: Token | None = Field(None, alias="slack_bot_token")
+    slack_app_token: Token | None = Field(None, alias="slack_app_token")
+    slack_signing_secret: Token | None = Field(None, alias="slack_signing_secret")
+    telegram_bot_token: Token | None = Field(None, alias="telegram_bot_token")
+    telegram_webhook_secret: Annotated[SecretStr, AfterValidator(_webhook_secret)] | None = Field(
+        None, alias="telegram_webhook_secret"
+    )
+    allow: Annotated[AllowList, NoDecode, BeforeValidator(_allow_list)] = AllowList()
+
+    database_url: SecretStr = Field(default_factory=_default_database)
+    retention_hours: float = Field(
+        rules.DEFAULT_RETENTION_HOURS, ge=rules.LEAST_RETENTION_HOURS, le=rules.MOST_RETENTION_HOURS
+    )
+    reminder_interval: int = Field(rules.DEFAULT_REMINDER_INTERVAL, ge=0)
+    language: Annotated[Literal["en", "cs"], AnyCase] = "en"
+    pin: bool = True
+
+    model: str | None = None
+    max_turns: int = Field(8, ge=1)
+    agent: AgentConfig = Field(default_factory=AgentConfig)
+    permissions: Permissions = Field(default_factory=Permissions)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8321, ge=0, le=65535)
+    public_url: HttpUrl | None = None
+    endpoints: Annotated[frozenset[Endpoint], NoDecode, BeforeValidator(_items)] = frozenset({"web", "mcp", "metrics"})
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
+    log_format: Annotated[Literal["text", "json"], AnyCase] = "text"
+
+    discord_shard_count: int | None = Field(None, ge=1)
+    discord_shard_ids: Annotated[tuple[int, ...] | None, NoDecode, BeforeValidator(_items)] = None
+    discord_api_url: HttpUrl | None = None
+    discord_gateway_url: Annotated[str, _url("wss", "ws")] | None = None
+    slack_api_url: Annotated[HttpUrl, AfterValidator(lambda url: url + "/")] | None = None
+    telegram_api_url: HttpUrl | None = None
+
+    # For commands that reach a list through a server.
+    url: HttpUrl | None = None
+    token: Token | None = None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, dotenv_settings, InitSettingsSource(settings_cls, _read_toml())
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: dict[str, Any]) -> dict[str, Any]:
+        stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in stripped.items() if value != ""}
+
+    @model_validator(mode="after")
+    def _check_shards(self) -> Self:
+        if any(not 0 <= shard < (self.discord_shard_count or 0) for shard in self.discord_shard_ids or ()):
+            raise ValueError(
+                "TASKCARD_DISCORD_SHARD_IDS needs TASKCARD_DISCORD_SHARD_COUNT, and each id must be below that count"
+            )
+        return self
+
+    @property
+    def base_url(self) -> str:
+        """Where people and agents reach this server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return self.public_url or (f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}")
+
+
+def variable_of(field: str) -> str:
+    return field.upper() if Settings.model_fields[field].alias else PREFIX + field.upper()
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Flags that are None were not given. What else `.env` holds, such as a provider's key, joins the environment."""
+    try:
+        settings = Settings(**{name: value for name, value in flags.items() if value is not None})
+        _share_dotenv()
+    except ValidationError as error:
+        raise SetupError(_explain(error.errors()[0])) from None
+    except SettingsError:
+        raise SetupError("TASKCARD_AGENT and TASKCARD_PERMISSIONS must be JSON. taskcard.toml is easier.") from None
+    except (OSError, ValueError) as error:
+        raise _unreadable(DOTENV, error) from None
+    return settings
+
+
+def misspelt_variables() -> list[str]:
+    """A line for each name in `.env` that looks like one of ours and is not."""
+    known = [variable_of(field) for field in Settings.model_fields]
+    lines = []
+    for name in _read_dotenv():
+        if name.upper().partition("__")[0] not in known:
+            close = get_close_matches(name.upper(), known, n=1, cutoff=0.85)
+            if close or name.upper().startswith(PREFIX):
+                lines.append(f"{name} in {DOTENV} is not a setting, and is ignored.{_suggestion(close)}")
+    return lines
+
+
+def _read_dotenv() -> dict[str, str]:
+    variables = dotenv_values(DOTENV, encoding=ENCODING)
+    return {name: value.strip() for name, value in variables.items() if value and value.strip()}
+
+
+def _share_dotenv() -> None:
+    # Our own stay out, so that the programs which the agent starts inherit no bot token.
+    ours = {variable_of(field) for field in Settings.model_fields}
+    for name, value in _read_dotenv().items():
+        if name.upper().partition("__")[0] not in ours:
+            for spelling in (name, name.upper()):
+                os.environ[spelling] = os.environ.get(spelling) or value
+
+
+def _read_toml() -> dict[str, Any]:
+    try:
+        table = tomllib.loads(TOML.read_text(ENCODING))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise _unreadable(TOML, error) from None
+    return {key.lower(): value for key, value in table.items()}
+
+
+def _unreadable(path: Path, error: Exception) -> SetupError:
+    reason = "it is not UTF-8; save it as that" if isinstance(error, UnicodeError) else error
+    return SetupError(f"{path} cannot be read: {reason}.")
+
+
+def _explain(problem: ErrorDetails) -> str:
+    """Names the setting and never its value, which may be a secret in the wrong place."""
+    path, reason = [str(part) for part in problem["loc"]], problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if not path:
+        return f"{reason}."
+    if problem["type"] == "extra_forbidden":
+        known = Settings.model_fields if len(path) == 1 else ()
+        close = get_close_matches(path[0].removeprefix(PREFIX.lower()), known, n=1)
+        return f"{TOML} has the unknown key {'.'.join(path)!r}.{_suggestion(close)}"
+    if path[0] in ("agent", "permissions"):
+        return f"{'.'.join(path)} in {TOML} is wrong: {reason}."
+    return f"{variable_of(path[0])} (or {path[0]} in {TOML}) is wrong: {reason}."
+
+
+def _suggestion(close: list[str]) -> str:
+    return f" Did you mean {close[0]}?" if close else ""
