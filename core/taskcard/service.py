@@ -94,6 +94,10 @@ class Lists:
     async def remove_conversation(self, platform: str, conversation: str) -> None:
         await self._remove(platform, "conversation", conversation, lambda scope: scope.conversation == conversation)
 
+    async def remove_scope(self, scope: Scope) -> None:
+        """One user's side of a conversation, for a chat whose users choose their own keys."""
+        await self._remove(scope.platform, "conversation", scope.conversation, scope.__eq__, scope.user)
+
     async def move_conversation(self, platform: str, old: str, new: str) -> None:
         def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
             conversations.move(connection, platform, old, new, self.now())
@@ -101,9 +105,11 @@ class Lists:
 
         await self.write(work)
 
-    async def _remove(self, platform: str, column: str, key: str, matches: Callable[[Scope], bool]) -> None:
+    async def _remove(
+        self, platform: str, column: str, key: str, matches: Callable[[Scope], bool], user: str | None = None
+    ) -> None:
         def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
-            for scope in conversations.remove(connection, platform, column, key, self.now()):
+            for scope in conversations.remove(connection, platform, column, key, self.now(), user):
                 changed(scope)
 
         await asyncio.gather(*(hook(lambda s: s.platform == platform and matches(s)) for hook in self.before_removal))

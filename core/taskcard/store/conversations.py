@@ -46,15 +46,20 @@ def remove_quiet_subagents(connection: Connection, parent: Plan, quiet_since: fl
             connection.execute(delete(LISTS).where(LISTS.c.id == list_id))
 
 
-def remove(connection: Connection, platform: str, column: str, key: str, now: float) -> list[Scope]:
-    """Remove the lists whose `user_id` or `conversation` is `key`, and all that hangs on them."""
+def remove(
+    connection: Connection, platform: str, column: str, key: str, now: float, user: str | None = None
+) -> list[Scope]:
+    """Remove the lists whose `user_id` or `conversation` is `key` (only those of `user`, if given), and all they hold."""
     keys = [key]
-    if column == "conversation":
+    if column == "conversation" and user is None:
         keys = [current := current_key(connection, platform, key)]
         aliases = delete(ALIASES).where(ALIASES.c.platform == platform, ALIASES.c.new_key == current)
         keys += connection.scalars(aliases.returning(ALIASES.c.old_key))
-    connection.execute(delete(PROMPTS).where(PROMPTS.c.platform == platform, PROMPTS.c[column].in_(keys)))
+    prompts = delete(PROMPTS).where(PROMPTS.c.platform == platform, PROMPTS.c[column].in_(keys))
     roots = delete(LISTS).where(LISTS.c.platform == platform, LISTS.c[column].in_(keys), LISTS.c.subagent == "")
+    if user is not None:
+        prompts, roots = prompts.where(PROMPTS.c.user_id == user), roots.where(LISTS.c.user_id == user)
+    connection.execute(prompts)
     removed = connection.execute(roots.returning(LISTS.c.id, LISTS.c.user_id, LISTS.c.conversation)).all()
     cards.take_down(connection, [row.id for row in removed], now)
     return [Scope(platform, row.user_id, row.conversation) for row in removed]
