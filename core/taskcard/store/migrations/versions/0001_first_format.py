@@ -9,6 +9,13 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "taskcard_accounts",
+        sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id"),
+    )
+    op.create_table(
         "taskcard_aliases",
         sa.Column("platform", sa.String(), nullable=False),
         sa.Column("old_key", sa.String(), nullable=False),
@@ -95,6 +102,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_taskcard_prompts_expires_at"), "taskcard_prompts", ["expires_at"], unique=False)
     op.create_table(
+        "taskcard_account_secrets",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["taskcard_accounts.user_id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_index(op.f("ix_taskcard_account_secrets_user_id"), "taskcard_account_secrets", ["user_id"], unique=False)
+    op.create_table(
         "taskcard_chats",
         sa.Column("list_id", sa.String(), nullable=False),
         sa.Column("running", sa.Boolean(), nullable=False),
@@ -141,3 +158,15 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("list_id", "id"),
     )
+    op.create_table(
+        "taskcard_transcripts",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("sent_at", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_taskcard_transcripts_list_id"), "taskcard_transcripts", ["list_id"], unique=False)

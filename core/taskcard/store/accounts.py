@@ -1,0 +1,47 @@
+"""The web chat's accounts, and the hashes of the secrets that open them."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, insert, select
+
+from taskcard.store.statements import upsert
+from taskcard.store.tables.web import ACCOUNTS, SECRETS
+
+
+class Account(NamedTuple):
+    user: str
+    name: str
+    created_at: float
+
+
+def add(connection: Connection, account: Account) -> bool:
+    """Returns whether it is new."""
+    row = upsert(connection, ACCOUNTS).values(user_id=account.user, name=account.name, created_at=account.created_at)
+    return connection.scalar(row.on_conflict_do_nothing().returning(ACCOUNTS.c.user_id)) is not None
+
+
+def every(connection: Connection) -> list[Account]:
+    return [Account(*row) for row in connection.execute(select(ACCOUNTS).order_by(ACCOUNTS.c.user_id))]
+
+
+def remove(connection: Connection, user: str) -> bool:
+    return connection.scalar(delete(ACCOUNTS).where(ACCOUNTS.c.user_id == user).returning(ACCOUNTS.c.name)) is not None
+
+
+def add_secret(connection: Connection, digest: str, user: str, kind: str, now: float, seconds: float) -> None:
+    connection.execute(delete(SECRETS).where(SECRETS.c.expires_at <= now))
+    connection.execute(insert(SECRETS).values(digest=digest, user_id=user, kind=kind, expires_at=now + seconds))
+
+
+def opened_by(connection: Connection, digest: str, kind: str, now: float) -> Account | None:
+    live = (SECRETS.c.digest == digest, SECRETS.c.kind == kind, SECRETS.c.expires_at > now)
+    row = connection.execute(select(ACCOUNTS).join(SECRETS).where(*live)).first()
+    return Account(*row) if row else None
+
+
+def remove_secret(connection: Connection, digest: str) -> None:
+    connection.execute(delete(SECRETS).where(SECRETS.c.digest == digest))
+
+
+def remove_secrets_of(connection: Connection, user: str) -> None:
+    connection.execute(delete(SECRETS).where(SECRETS.c.user_id == user))

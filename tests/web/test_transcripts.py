@@ -1,0 +1,89 @@
+import pytest
+
+from taskcard.chat.protocol import TurnRefused
+from taskcard.chat.transcripts import Author, Transcripts
+from taskcard.desk.desk import Desk
+from taskcard.desk.steering import Steering
+from taskcard.desk.visit import Office, Visitor
+from taskcard.service import open_lists
+from taskcard.tasks.identity import Address, Person, Scope
+from taskcard.views.parts import PanelRoom
+from taskcard.views.words import words_for
+
+ANN = Scope("terminal", "ann", "one")
+
+
+class Echo:
+    """Answers before `submit` has even returned."""
+
+    def __init__(self, outlet):
+        self.outlet = outlet
+
+    async def submit(self, prompt):
+        if prompt.text == "too much":
+            raise TurnRefused("Not today.")
+        await self.outlet.answer(prompt.scope, f"You said {prompt.text}", None)
+
+
+@pytest.fixture
+async def lists(any_database_url):
+    ticks = iter(range(10**6))
+    async with open_lists(any_database_url, now=lambda: float(next(ticks))) as lists:
+        yield lists
+
+
+@pytest.fixture
+def transcripts(lists):
+    return Transcripts(lists)
+
+
+@pytest.fixture
+def say(lists, transcripts):
+    desk = Desk(Office(lists, "terminal", words_for(), PanelRoom(5, 2000), turns=Echo(transcripts)))
+    return lambda text, scope=ANN: transcripts.send(desk, Visitor(scope.user, "Ann", scope.conversation), text)
+
+
+async def test_messages_come_back_in_order_and_the_limit_keeps_the_latest(transcripts, say):
+    await say("  one\n")
+    await say("t\x00wo")
+    assert [(m.author, m.text) for m in await transcripts.messages(ANN, 3)] == [
+        (Author.AGENT, "You said one"),
+        (Author.PERSON, "t\ufffdwo"),
+        (Author.AGENT, "You said t\ufffdwo"),
+    ]
+
+
+async def test_a_refused_message_leaves_nothing_behind(transcripts, say):
+    assert (await say("too much")).text == "Not today."
+    assert await transcripts.messages(ANN) == []
+    assert await transcripts.conversations("terminal", "ann") == []
+
+
+async def test_conversations_are_named_by_their_first_message_or_task_latest_first(lists, transcripts, say):
+    await say("Plan\nthe trip")
+    await Steering(lists, Address(Scope("terminal", "ann", "two")), Person("Ann")).add(["Buy milk"])
+    await say("Bob's own", Scope("terminal", "bob", "three"))
+    assert [c[:2] for c in await transcripts.conversations("terminal", "ann")] == [
+        ("two", "Buy milk"),
+        ("one", "Plan the trip"),
+    ]
+    await say("More")
+    assert [c.key for c in await transcripts.conversations("terminal", "ann")] == ["one", "two"]
+
+
+async def test_a_late_answer_does_not_revive_a_conversation_and_a_namesake_stays(lists, transcripts, say):
+    bob = Scope("terminal", "bob", ANN.conversation)
+    await say("Hello")
+    await say("Hello", bob)
+    await lists.remove_scope(ANN)
+    await transcripts.answer(ANN, "Too late", None)
+    assert await lists.read(Address(ANN)) is None
+    assert len(await transcripts.messages(bob)) == 2
+
+
+async def test_a_draft_lasts_only_as_long_as_its_turn(transcripts):
+    async with transcripts.working(ANN):
+        await transcripts.draft(ANN, "So far")
+        assert transcripts.draft_of(ANN) == "So far"
+    await transcripts.draft(ANN, "Too late")
+    assert transcripts.draft_of(ANN) is None
