@@ -128,6 +128,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("list_id"),
     )
     op.create_table(
+        "taskcard_hooked_runs",
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("session_id", sa.String(), nullable=False),
+        sa.Column("halted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("list_id"),
+    )
+    op.create_table(
         "taskcard_inbox",
         sa.Column("list_id", sa.String(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -158,6 +166,16 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("list_id", "id"),
     )
+    op.create_table(
+        "taskcard_tokens",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.Column("expires_at", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["list_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_index(op.f("ix_taskcard_tokens_list_id"), "taskcard_tokens", ["list_id"], unique=False)
     op.create_table(
         "taskcard_transcripts",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -1,0 +1,78 @@
+"""`/tasks connect` and `/tasks disconnect`."""
+
+import json
+import shlex
+
+from taskcard.access import tokens
+from taskcard.desk.visit import Declined
+from taskcard.service import Lists
+from taskcard.tasks.identity import Address, Scope
+from taskcard.views.parts import Item, Screen
+from taskcard.views.words import Words, words_for
+from taskcard_mcp.remote import is_local
+
+# Some chats keep the screen in their history, so a token that is shown there does not last for ever.
+TOKEN_DAYS = 90
+_BEARER = "Bearer ${TASKCARD_TOKEN}"
+
+
+class TokenConnector:
+    def __init__(self, lists: Lists, words: Words, base_url: str) -> None:
+        self._lists = lists
+        self._words = words_for(words.language, "taskcard_mcp")
+        self._base_url = base_url.rstrip("/")
+
+    async def connect(self, scope: Scope, name: str, groups: tuple[str, ...]) -> Screen:
+        try:
+            secret, _ = await tokens.issue(self._lists, scope, seconds=TOKEN_DAYS * 86_400, name=name, groups=groups)
+        except tokens.TooManyTokens:
+            raise Declined(
+                self._words.say(
+                    "This list already has {count} tokens, which is the limit. /tasks disconnect revokes them all.",
+                    count=tokens.TOKENS_A_LIST,
+                )
+            ) from None
+        return Screen(self._words.say("Connect your agent"), self._lines(), self._set_ups(secret))
+
+    async def disconnect(self, scope: Scope) -> int:
+        return await tokens.revoke(self._lists, Address(scope))
+
+    def _lines(self) -> tuple[str, ...]:
+        say = self._words.say
+        lines = [
+            say(
+                "This token opens your list in this conversation and nothing else. "
+                "It is shown once and lasts {days} days. Keep it secret.",
+                days=TOKEN_DAYS,
+            ),
+            say("From now on, what you write to me here goes to your own agent. /tasks disconnect ends that."),
+        ]
+        if is_local(self._base_url):
+            lines.append(
+                say(
+                    "This address works only on the machine that runs this bot. "
+                    "For an agent elsewhere, whoever runs it can set TASKCARD_PUBLIC_URL."
+                )
+            )
+        return tuple(lines)
+
+    def _set_ups(self, secret: str) -> tuple[Item, ...]:
+        say, url = self._words.say, f"{self._base_url}/mcp"
+        server = {"type": "http", "url": url, "headers": {"Authorization": _BEARER}}
+        return (
+            Item(
+                say("First, in the shell where your agent or script runs"),
+                code=f"export TASKCARD_URL={shlex.quote(self._base_url)}\nexport TASKCARD_TOKEN={secret}",
+            ),
+            Item(
+                "Claude Code",
+                say("The second line adds hooks, for Stop and quicker steering. It needs taskcard installed."),
+                code=f"claude mcp add --scope project --transport http taskcard {shlex.quote(url)} "
+                f"--header 'Authorization: {_BEARER}'\n"
+                'claude --settings "$(taskcard hook --print-settings)"',
+            ),
+            Item(
+                "Codex", code=f"codex mcp add taskcard --url {shlex.quote(url)} --bearer-token-env-var TASKCARD_TOKEN"
+            ),
+            Item(say("Any other MCP agent"), code=json.dumps({"mcpServers": {"taskcard": server}}, indent=2)),
+        )
