@@ -1,0 +1,59 @@
+"""What the hosted agent remembers of a list and of its user."""
+
+from sqlalchemy import Connection, delete, select, update
+
+from taskcard.store.statements import upsert
+from taskcard.store.tables.chat import ALLOWANCES, CHATS, HISTORIES
+from taskcard.tasks.identity import Scope
+
+_DAY_SECONDS = 24 * 3600
+
+
+def is_running(connection: Connection, list_id: str) -> bool:
+    return bool(connection.scalar(select(CHATS.c.running).where(CHATS.c.list_id == list_id)))
+
+
+def set_running(connection: Connection, list_id: str, running: bool) -> None:
+    statement = upsert(connection, CHATS).values(list_id=list_id, running=running, delegations=0)
+    connection.execute(statement.on_conflict_do_update(["list_id"], set_={"running": running}))
+
+
+def next_delegation(connection: Connection, list_id: str) -> int:
+    statement = update(CHATS).where(CHATS.c.list_id == list_id).values(delegations=CHATS.c.delegations + 1)
+    return int(connection.execute(statement.returning(CHATS.c.delegations)).scalar_one())
+
+
+def history(connection: Connection, list_id: str) -> str:
+    return connection.scalar(select(HISTORIES.c.history).where(HISTORIES.c.list_id == list_id)) or ""
+
+
+def save_history(connection: Connection, list_id: str, text: str) -> None:
+    statement = upsert(connection, HISTORIES).values(list_id=list_id, history=text)
+    connection.execute(statement.on_conflict_do_update(["list_id"], set_={"history": statement.excluded.history}))
+
+
+def drop_history(connection: Connection, list_id: str) -> None:
+    connection.execute(delete(HISTORIES).where(HISTORIES.c.list_id == list_id))
+
+
+def turns_today(connection: Connection, scope: Scope, now: float) -> int:
+    return connection.scalar(select(ALLOWANCES.c.turns).filter_by(**_today(scope, now))) or 0
+
+
+def spend_turn(connection: Connection, scope: Scope, cap: int, now: float) -> bool:
+    """Count one turn, unless the user has had `cap` of them today."""
+    key = _today(scope, now)
+    connection.execute(delete(ALLOWANCES).where(ALLOWANCES.c.day < key["day"]))
+    statement = upsert(connection, ALLOWANCES).values(turns=1, **key)
+    counted = statement.on_conflict_do_update(
+        list(key), set_={"turns": ALLOWANCES.c.turns + 1}, where=ALLOWANCES.c.turns < cap
+    )
+    return cap > 0 and connection.scalar(counted.returning(ALLOWANCES.c.turns)) is not None
+
+
+def forget_user(connection: Connection, platform: str, user: str) -> None:
+    connection.execute(delete(ALLOWANCES).filter_by(platform=platform, user_id=user))
+
+
+def _today(scope: Scope, now: float) -> dict[str, str | int]:
+    return {"platform": scope.platform, "user_id": scope.user, "day": int(now // _DAY_SECONDS)}
