@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, delete, exists, or_, select, update
 
-from taskcard.store import cards, rows
+from taskcard.store import cards, chats, rows
 from taskcard.store.statements import upsert
 from taskcard.store.tables.lists import ALIASES, LISTS, TASKS
 from taskcard.store.tables.shared import PROMPTS
@@ -62,6 +62,8 @@ def remove(
     connection.execute(prompts)
     removed = connection.execute(roots.returning(LISTS.c.id, LISTS.c.user_id, LISTS.c.conversation)).all()
     cards.take_down(connection, [row.id for row in removed], now)
+    if column == "user_id":
+        chats.forget_user(connection, platform, key)
     return [Scope(platform, row.user_id, row.conversation) for row in removed]
 
 
