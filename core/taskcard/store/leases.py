@@ -14,7 +14,9 @@ def take(connection: Connection, name: str, holder: str, now: float, seconds: fl
     held = {"holder": holder, "expires_at": now + seconds}
     available = or_(LEASES.c.holder == holder, LEASES.c.expires_at <= now)
     statement = upsert(connection, LEASES).values(name=name, **held)
-    taken = statement.on_conflict_do_update(["name"], set_=held, where=available).returning(LEASES.c.name)
+    taken = statement.on_conflict_do_update(index_elements=["name"], set_=held, where=available).returning(
+        LEASES.c.name
+    )
     return connection.scalar(taken) is not None
 
 

@@ -173,7 +173,7 @@ def agent_notes(plan: Plan, words: Words, now: float, *, hosting: bool) -> tuple
     notes = [Line(words.say("Shared: teammates can press these buttons too."))] if plan.shared else []
     if state := _agent_state(plan, words, now, hosting):
         notes.append(state)
-        if plan.notices and not plan.stopping:
+        if plan.notices and not (plan.stopping and plan.in_turn(now)):
             notes.append(Line(words.say("The agent has not seen the latest change yet.")))
     return tuple(notes)
 
