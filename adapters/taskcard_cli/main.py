@@ -4,11 +4,19 @@ import sys
 
 # The modules in commands/, in the order of the help.
 COMMANDS = [
+    "serve",
+    "doctor",
     "call",
+    "backup",
 ]
 
 
 def main() -> None:
+    if sys.argv[1:] == ["hook"]:
+        from taskcard_mcp import hook
+
+        hook.main()
+        return
     from taskcard_cli.app import build_app
 
     build_app(COMMANDS)(sys.argv[1:], prog_name="taskcard")

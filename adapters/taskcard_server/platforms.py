@@ -1,0 +1,93 @@
+"""One chat platform's life in the server: connect, listen, and stop. It holds up no other."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+
+from taskcard.chat.runner import TurnRunner
+from taskcard.delivery.delivery import Delivery
+from taskcard.desk.desk import Desk
+from taskcard.errors import SetupError, TaskcardError
+from taskcard.platform import Connection, HttpAnswer
+from taskcard_server.leasing import SoleListener
+from taskcard_server.retrying import persistently, stop
+
+log = logging.getLogger(__name__)
+
+
+class Platform:
+    def __init__(self, connection: Connection, desk: Desk, delivery: Delivery, turns: TurnRunner | None) -> None:
+        self.name = desk.office.platform
+        self._connection = connection
+        self._desk = desk
+        self._delivery = delivery
+        self._turns = turns
+        self._sole: SoleListener | None = None
+        self._intake: asyncio.Task[None] | None = None
+        self._delivering: asyncio.Task[None] | None = None
+        self._stopping = False
+        self.failure: asyncio.Future[SetupError] = asyncio.get_running_loop().create_future()
+
+    @property
+    def state(self) -> str:
+        if self.failure.done():
+            return "failed"
+        if self._stopping:
+            return "stopping"
+        if self._delivering and self._connection.is_listening:
+            return "listening"
+        return "standby" if self._sole and self._sole.on_standby else "connecting"
+
+    @property
+    def is_ready(self) -> bool:
+        return self.state in ("listening", "standby")
+
+    def start(self) -> None:
+        self._intake = asyncio.create_task(self._take_events(), name=f"taskcard-{self.name}")
+
+    async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
+        if self._delivering is None or self._stopping:
+            return HttpAnswer(503, "Not ready.")  # the platform sends it again
+        return await self._connection.receive(headers, body)
+
+    async def stop_intake(self, timeout: float) -> None:
+        self._stopping = True
+        if self._intake:
+            await stop(self._intake, timeout=timeout)
+
+    async def close(self, flush_seconds: float) -> None:
+        if self._delivering:
+            with suppress(TaskcardError):
+                if not await self._delivery.flush(flush_seconds):
+                    log.warning("Some cards are behind. They follow at the next start.", extra={"platform": self.name})
+            await stop(self._delivering)
+        await self._connection.close()
+
+    async def _take_events(self) -> None:
+        title, connection, delivery = self.name.title(), self._connection, self._delivery
+        try:
+            await persistently(f"Connecting to {title}", lambda: connection.open(self._desk, delivery))
+            log.info("Connected to %s.", title, extra={"platform": self.name})
+            self._delivering = asyncio.create_task(persistently(f"Delivery to {title}", delivery.run))
+            if self._turns:
+                self._turns.add_outlet(self.name, delivery)
+            if connection.exclusive:
+                self._sole = SoleListener(self._desk.office.lists, self.name, connection.exclusive)
+            await persistently(f"Listening to {title}", self._listen)
+        except SetupError as error:
+            self.failure.set_result(error)
+
+    async def _listen(self) -> None:
+        await (self._sole.run(self._connection.listen) if self._sole else self._connection.listen())
+
+
+async def until_none_works(platforms: list[Platform]) -> SetupError:
+    """Logs each platform that fails for good, and returns the error of the last. With no platforms, never returns."""
+    failures = asyncio.as_completed([platform.failure for platform in platforms])
+    for failed, failure in enumerate(failures, 1):
+        error = await failure
+        if failed == len(platforms):
+            return error
+        log.error("%s", error)
+    return await asyncio.Future[SetupError]()
