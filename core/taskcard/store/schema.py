@@ -20,13 +20,13 @@ _ALEMBIC_IN_USE = threading.Lock()  # it keeps its context in module globals
 
 
 async def prepare(database: Database, now: float, *, upgrade_in_use: bool) -> None:
-    if await database.read(lambda connection: _known_revision(connection, database.place)) != REVISIONS[-1]:
+    if await database.read(lambda connection: known_revision(connection, database.place)) != REVISIONS[-1]:
         await database.write(lambda connection: _upgrade(connection, database, now, upgrade_in_use))
     if database.is_sqlite:
         await _use_wal(database)
 
 
-def _known_revision(connection: Connection, place: str) -> str | None:
+def known_revision(connection: Connection, place: str) -> str | None:
     if not inspect(connection).has_table(VERSION_TABLE):
         return None
     revision: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
@@ -45,7 +45,7 @@ def _upgrade(connection: Connection, database: Database, now: float, upgrade_in_
     if not database.is_sqlite:
         connection.execute(text("SET LOCAL lock_timeout = 0"))
         connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
-    revision = _known_revision(connection, database.place)
+    revision = known_revision(connection, database.place)
     if revision == REVISIONS[-1]:  # another process got here first
         return
     if revision and not upgrade_in_use and (leases.expiry(connection, leases.SERVER) or 0) > now:
