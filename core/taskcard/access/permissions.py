@@ -1,6 +1,7 @@
 """Which tools a user's agent may use, and how many turns a day they get."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
@@ -9,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from taskcard.access.allow import Admission
 from taskcard.tasks.identity import Scope
+from taskcard.tasks.refusal import Refusal
+from taskcard.tools.arguments import Delete, read_request
 from taskcard.tools.schemas import TOOLS
 
 BROAD_DAILY_TURNS = 50
@@ -25,6 +28,22 @@ class Rights:
 
     def allows(self, tool_name: str) -> bool:
         return _matches(tool_name, self.allow) and not _matches(tool_name, self.deny)
+
+    def may_allow(self, prefix: str) -> bool:
+        """Whether any tool whose name starts so might be allowed, for a server whose tools are not known yet."""
+        starts = (pattern[:length] for pattern in self.allow for length in range(1, len(pattern) + 1))
+        denied_whole = tuple(pattern for pattern in self.deny if pattern.endswith("*"))
+        return _matches(prefix, tuple(starts)) and not _matches(prefix, denied_whole)
+
+    def denied_tool(self, tool_name: str, arguments: object) -> str | None:
+        """The tool that this call needs and the user lacks. Setting the status `deleted` needs TaskDelete too."""
+        if not self.allows(tool_name):
+            return tool_name
+        if tool_name == "TaskUpdate" and not self.allows("TaskDelete"):
+            with suppress(Refusal):
+                if isinstance(read_request(tool_name, arguments, by_person=False), Delete):
+                    return "TaskDelete"
+        return None
 
 
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:

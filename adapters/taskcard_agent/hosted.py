@@ -1,0 +1,118 @@
+"""The built-in agent."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Self
+
+import pydantic_ai
+from pydantic_ai import Agent
+from pydantic_ai.capabilities import Caching
+from pydantic_ai.exceptions import AgentRunError, ModelContextWindowExceededError
+
+from taskcard.chat.agent import Turn, TurnFailed
+from taskcard.errors import SetupError
+from taskcard.platform import Finding
+from taskcard.views.words import Words, words_for
+from taskcard_agent import history, models
+from taskcard_agent.config import AgentConfig
+from taskcard_agent.work import Work
+
+if TYPE_CHECKING:
+    from taskcard_agent.servers import ToolServer
+
+log = logging.getLogger(__name__)
+
+EXAMINE_SECONDS = 60.0
+EMPTY_ANSWER_RETRIES = 2
+
+
+class HostedAgent:
+    """An async context manager. Entering it checks the model's name and key, and starts the MCP servers."""
+
+    def __init__(self, model: str, config: AgentConfig, words: Words) -> None:
+        self._model_name, self._config = model, config
+        self._words = words_for(words.language, "taskcard_agent")
+        self._agent: Agent[None, str] | None = None
+        self._servers: list[ToolServer] = []
+        self._stack = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        pydantic_ai.BANNER_ENABLED = False  # the update check runs only with the banner
+        agent: Agent[None, str] = Agent(
+            models.model_named(self._model_name),
+            name="taskcard",
+            deps_type=type(None),
+            # A call to a tool that does not exist counts as a retry, and only the turn's budget may end those.
+            retries={"tools": self._config.max_requests, "output": EMPTY_ANSWER_RETRIES},
+            capabilities=[Caching()],
+        )
+        await self._stack.enter_async_context(agent)
+        self._start_servers()
+        self._agent = agent
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._agent, self._servers = None, []
+        await self._stack.aclose()
+
+    async def run(self, turn: Turn) -> str:
+        assert self._agent, "HostedAgent must be entered first"
+        servers = [server for server in self._servers if turn.rights.may_allow(server.prefix)]
+        try:
+            async with asyncio.timeout(self._config.timeout_seconds) as limit:
+                return await Work(self._agent, self._config, servers, turn).answer()
+        except AgentRunError as error:
+            log.warning("A turn failed: %s.", models.for_operator(error))
+            if isinstance(error, ModelContextWindowExceededError):  # or Continue would only fail again
+                messages = history.read(turn.history)
+                await turn.save(history.written(history.trimmed(messages, history.size_of(messages) // 2)))
+            raise TurnFailed(models.for_person(error, self._words)) from None
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            log.warning("A turn failed: it reached agent.timeout_seconds.")
+            raise TurnFailed(self._words.say("I stopped, because this turn has run out of time.")) from None
+
+    async def examine(self) -> list[Finding]:
+        """Asks the model one short question and each MCP server for its tools. It need not be entered first."""
+        if self._agent is None:
+            try:
+                async with self:
+                    return await self.examine()
+            except SetupError as error:
+                return [Finding(False, str(error))]
+        return list(await asyncio.gather(self._examine_model(self._agent), *map(_examine_server, self._servers)))
+
+    async def _examine_model(self, agent: Agent[None, str]) -> Finding:
+        try:
+            async with asyncio.timeout(EXAMINE_SECONDS):
+                await agent.run("Reply with the one word OK.")
+        except AgentRunError as error:
+            return Finding(False, f"The model {self._model_name} does not work: {models.for_operator(error)}.")
+        except TimeoutError:
+            return Finding(False, f"The model {self._model_name} does not answer. Check the network and the base URL.")
+        return Finding(True, f"The model {self._model_name} answers.")
+
+    def _start_servers(self) -> None:
+        for name, config in self._config.mcp_servers.items():
+            if not config.disabled:
+                from taskcard_agent.servers import ToolServer  # the MCP SDK is slow to import
+
+                self._servers.append(ToolServer(name, config))
+        keepers = [asyncio.create_task(server.keep(), name="taskcard-mcp-server") for server in self._servers]
+        self._stack.push_async_callback(_cancel, keepers)
+
+
+async def _examine_server(server: "ToolServer") -> Finding:
+    await server.refresh()
+    if server.problem:
+        return Finding(False, f"The MCP server {server.name} is down: {server.problem}. Check agent.mcpServers.")
+    names = ", ".join(tool.definition.name for tool in server.tools()) or "no tools"
+    return Finding(True, f"The MCP server {server.name} offers {names}.")
+
+
+async def _cancel(tasks: list["asyncio.Task[None]"]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

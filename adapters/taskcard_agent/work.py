@@ -1,0 +1,132 @@
+"""The runs of one hosted turn: the agent's own and its sub-agents', under one set of rights and one budget."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from pydantic_ai import Agent, RunContext, ToolDefinition, ToolFailed
+from pydantic_ai.agent import EventStreamHandler
+from pydantic_ai.capabilities import AbstractCapability, ProcessHistory
+from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior
+from pydantic_ai.messages import ModelMessage, ModelRequest, ToolCallPart, UserPromptPart
+from pydantic_ai.usage import RunUsage, UsageLimits
+
+from taskcard.access.permissions import Rights
+from taskcard.chat.agent import Turn
+from taskcard.tasks.text import shorten, utf8_bytes
+from taskcard_agent import history, models, prompts
+from taskcard_agent.briefing import briefing
+from taskcard_agent.capability import TaskCard
+from taskcard_agent.config import AgentConfig
+from taskcard_agent.recorder import Recorder
+from taskcard_agent.toolbox import PlainTool, Toolbox, object_in
+
+if TYPE_CHECKING:
+    from taskcard_agent.servers import ToolServer
+
+log = logging.getLogger(__name__)
+
+SUBAGENTS_AT_ONCE = 4  # of one parent
+RESULT_SHARE = 0.25  # of the history's budget, for one tool's result
+
+
+@dataclass
+class _Permitted(AbstractCapability[Any]):
+    rights: Rights
+
+    async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
+        return [tool for tool in tool_defs if self.rights.allows(tool.name)]
+
+    async def before_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        if denied := self.rights.denied_tool(call.tool_name, call.args):
+            raise ToolFailed(f"Nothing changed. This user may not use {denied}.")
+        return args
+
+
+@dataclass
+class Work:
+    agent: Agent[None, str]
+    config: AgentConfig
+    servers: Sequence["ToolServer"]
+    turn: Turn
+    usage: RunUsage = field(default_factory=RunUsage)
+
+    async def answer(self) -> str:
+        turn, recorder = self.turn, Recorder(self.turn, self.config.history_bytes)
+        await asyncio.gather(*(server.refresh() for server in self.servers))
+        prompt = [briefing(prompts.CONTINUE) if turn.text is None else UserPromptPart(turn.text)]
+        if down := [server.name for server in self.servers if server.problem]:
+            prompt.insert(0, briefing(prompts.SERVERS_DOWN.format(", ".join(down))))
+        return await self._run(
+            [*history.read(turn.history), ModelRequest(prompt)],
+            prompts.CHAT,
+            [recorder, TaskCard(turn.tasks)],
+            self._tools(depth=0, read_only=False),
+            recorder.show_drafts if turn.wants_drafts else None,
+        )
+
+    async def _run(
+        self,
+        messages: list[ModelMessage],
+        instructions: str,
+        capabilities: list[AbstractCapability[Any]],
+        tools: Toolbox,
+        on_events: EventStreamHandler[None] | None = None,
+    ) -> str:
+        result = await self.agent.run(
+            message_history=messages,
+            instructions=[instructions, self.config.instructions.strip()],
+            capabilities=[*capabilities, _Permitted(self.turn.rights)],
+            toolsets=[tools],
+            usage=self.usage,
+            usage_limits=UsageLimits(request_limit=self.config.max_requests, total_tokens_limit=self.config.max_tokens),
+            event_stream_handler=on_events,
+        )
+        return result.output
+
+    def _tools(self, *, depth: int, read_only: bool) -> Toolbox:
+        tools = [tool for server in self.servers for tool in server.tools(read_only=read_only)]
+        if depth < self.config.subagent_depth and not read_only:
+            slots = asyncio.Semaphore(SUBAGENTS_AT_ONCE)
+            tools.append(PlainTool(prompts.DELEGATE, partial(self._delegate, depth + 1, slots)))
+        return Toolbox("work", [PlainTool(tool.definition, partial(self._bounded, tool)) for tool in tools])
+
+    async def _bounded(self, tool: PlainTool, arguments: object) -> str:
+        try:
+            return self._shortened(str(await tool.run(arguments)))
+        except ToolFailed as failure:
+            raise ToolFailed(self._shortened(failure.message)) from None
+
+    def _shortened(self, text: str) -> str:
+        start = shorten(text, int(self.config.history_bytes * RESULT_SHARE), utf8_bytes)
+        return text if start == text else f"{start}\n(Cut off: it has {len(text)} characters. Ask for less at a time.)"
+
+    async def _delegate(self, depth: int, slots: asyncio.Semaphore, arguments: object) -> str:
+        given = object_in(arguments)
+        name, prompt = str(given.get("type") or "general").strip().lower(), given.get("prompt")
+        kind = prompts.KINDS.get(name)
+        # An unknown field may be a misspelt type, which must not yield a sub-agent that can write.
+        if kind is None or not isinstance(prompt, str) or not prompt.strip() or given.keys() - {"type", "prompt"}:
+            raise ToolFailed(f"Nothing was run. Give only type ({', '.join(prompts.KINDS)}) and prompt (the work).")
+
+        async def trim(messages: list[ModelMessage]) -> list[ModelMessage]:
+            return history.trimmed(messages, self.config.history_bytes)
+
+        async with slots:
+            try:
+                return await self._run(
+                    [ModelRequest([UserPromptPart(prompt)])],
+                    f"{prompts.DELEGATED} {kind.instructions}",
+                    [ProcessHistory(trim), TaskCard(await self.turn.subagent(name))],
+                    self._tools(depth=depth, read_only=kind.read_only),
+                )
+            except (ModelAPIError, UnexpectedModelBehavior) as error:
+                log.warning("A sub-agent failed: %s.", models.for_operator(error))
+                raise ToolFailed(
+                    "The sub-agent's model failed before it reported. Its work may be partly done."
+                ) from None

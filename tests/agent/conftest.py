@@ -1,0 +1,47 @@
+from contextlib import asynccontextmanager
+
+import pytest
+
+from taskcard.views.words import words_for
+from taskcard_agent.config import AgentConfig
+from taskcard_agent.hosted import HostedAgent
+from tests.fakes.model import FakeModel
+from tests.fakes.turns import chatting
+
+MODELS = {"openai": "openai-chat:scripted", "anthropic": "anthropic:claude-sonnet-4-6"}
+
+
+@pytest.fixture
+async def model(monkeypatch):
+    async with FakeModel() as model:
+        for name, value in model.env.items():
+            monkeypatch.setenv(name, value)
+        yield model
+    assert model.violations == []
+
+
+@pytest.fixture(params=MODELS)
+def model_name(request):
+    """Runs the test on both wire formats. A test that does not depend on the format overrides it."""
+    return MODELS[request.param]
+
+
+@pytest.fixture
+def hosting(lists, model, model_name):
+    """`async with hosting(...) as chat` is one server's life. Keywords that the runner lacks are the agent's."""
+
+    @asynccontextmanager
+    async def start(*, permissions=None, wants_drafts=False, language="en", **config):
+        async with (
+            HostedAgent(model_name, AgentConfig(**config), words_for(language)) as agent,
+            chatting(lists, agent, permissions=permissions, wants_drafts=wants_drafts, language=language) as chat,
+        ):
+            yield chat
+
+    return start
+
+
+@pytest.fixture
+async def chat(hosting):
+    async with hosting() as chat:
+        yield chat
