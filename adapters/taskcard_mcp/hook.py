@@ -4,11 +4,15 @@ The server's answer is only ever a text or a wish to halt. What Claude Code is t
 can grant a permission or rewrite a tool's input.
 """
 
+import hashlib
 import json
 import os
 import re
 import sys
+import tempfile
 import threading
+import time
+from contextlib import suppress
 from typing import Any
 
 from taskcard.errors import TaskcardError
@@ -17,6 +21,9 @@ from taskcard_mcp import remote
 # The argument by which a sub-agent's call finds its own list.
 MARKER = "_subagent"
 WAIT_SECONDS = 2.0
+# A server that was silent would cost each tool call the whole wait, so these events leave it alone for a while.
+REST_SECONDS = 30.0
+_FREQUENT = ("PreToolUse", "PostToolBatch")
 _OUR_TOOL = re.compile(r"mcp__.*(?i:taskcard).*__Task(Create|List|Get|Update|Delete)")
 # The events that we listen to, some only when one field has one value.
 EVENTS: dict[str, tuple[str, object] | None] = {
@@ -72,6 +79,9 @@ def _ask(report: dict[str, Any]) -> dict[str, Any]:
     url, token = os.environ.get("TASKCARD_URL", ""), os.environ.get("TASKCARD_TOKEN", "")
     if not url and not token:  # a teammate who shares the settings file, but has connected no list
         return {}
+    silence = _Silence(url + token)
+    if report["event"] in _FREQUENT and silence.is_recent():
+        return {}
     answer: dict[str, Any] = {}
     seconds = _wait_seconds()
 
@@ -87,8 +97,32 @@ def _ask(report: dict[str, Any]) -> dict[str, Any]:
     thread.join(seconds)
     if thread.is_alive():
         _complain(f"The server did not answer within {seconds:g} seconds.")
+        silence.note()
         return {}
+    silence.forget()
     return answer
+
+
+class _Silence:
+    """When a server last let a hook wait in vain. Each hook is a new process, so it is the time of an empty file."""
+
+    def __init__(self, secret: str) -> None:
+        name = hashlib.sha256(os.fsencode(secret)).hexdigest()[:24]
+        self._path = os.path.join(tempfile.gettempdir(), f"taskcard-hook-{name}")
+
+    def is_recent(self) -> bool:
+        with suppress(OSError):
+            return abs(time.time() - os.lstat(self._path).st_mtime) < REST_SECONDS
+        return False
+
+    def note(self) -> None:
+        self.forget()
+        with suppress(OSError):
+            open(self._path, "x").close()  # exclusive, as the folder may be shared
+
+    def forget(self) -> None:
+        with suppress(OSError):
+            os.remove(self._path)
 
 
 def _wait_seconds() -> float:

@@ -92,6 +92,6 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 def _decoded(body: bytes) -> dict[str, Any]:
     try:
         answer = json.loads(body)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return answer if isinstance(answer, dict) else {}

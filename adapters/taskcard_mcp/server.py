@@ -39,10 +39,11 @@ def task_server(toolbox_for: Callable[[ServerRequestContext[Any]], Awaitable[Too
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = dict(call.arguments or {})
-        marker = arguments.pop(MARKER, None)
+        # Anything but a name stays among the arguments, and is refused like any unknown field.
+        subagent = arguments.pop(MARKER) if isinstance(arguments.get(MARKER), str) else None
         try:
             toolbox = await toolbox_for(context)
-            data, note = await toolbox.call(call.name, arguments, None if marker is None else str(marker))
+            data, note = await toolbox.call(call.name, arguments, subagent)
         except StoreUnavailable as error:
             log.error("%s", error)
             data, note = {"success": False, "error": STORE_AWAY}, None
