@@ -69,7 +69,7 @@ class TokenConnector:
                 say("The second line adds hooks, for Stop and quicker steering. It needs taskcard installed."),
                 code=f"claude mcp add --scope project --transport http taskcard {shlex.quote(url)} "
                 f"--header 'Authorization: {_BEARER}'\n"
-                'claude --settings "$(taskcard hook --print-settings)"',
+                'claude --allowedTools mcp__taskcard --settings "$(taskcard hook --print-settings)"',
             ),
             Item(
                 "Codex", code=f"codex mcp add taskcard --url {shlex.quote(url)} --bearer-token-env-var TASKCARD_TOKEN"

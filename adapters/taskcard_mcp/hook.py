@@ -149,9 +149,8 @@ def _output(payload: dict[str, Any], subagent: str | None, answer: dict[str, Any
             # With no decision beside it, the user's own permission rules still apply.
             return specific(updatedInput={**arguments, MARKER: subagent})
         return {}
-    if not isinstance(text, str):
-        return {}
-    return {"decision": "block", "reason": text} if event == "Stop" else specific(additionalContext=text)
+    # After Stop this keeps the turn going too. A "block" would as well, but it is told twice and called an error.
+    return specific(additionalContext=text) if isinstance(text, str) else {}
 
 
 def _complain(text: str) -> None:

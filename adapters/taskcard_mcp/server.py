@@ -17,6 +17,8 @@ from taskcard_mcp.hook import MARKER
 log = logging.getLogger(__name__)
 
 STORE_AWAY = "The task database is not available. Try again in a moment."
+# Without it, Claude Code shows the model only the tools' names until it searches for them.
+_ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
 
 
 class Toolbox(Protocol):
@@ -69,4 +71,6 @@ def _described(tool: Tool) -> types.Tool:
         destructive_hint=not tool.read_only and tool.name != "TaskCreate",
         open_world_hint=False,
     )
-    return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints)
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints, _meta=_ALWAYS_LOAD
+    )

@@ -83,9 +83,7 @@ async def test_only_hooks_count_and_a_batch_is_one_message(working, site, token)
 
 async def test_news_keeps_the_agent_from_stopping_once(working, site):
     await site.write("Also update the docs")
-    output = await working.hook("Stop")
-    assert output["decision"] == "block"
-    assert "Also update the docs" in output["reason"]
+    assert "Also update the docs" in await working.context("Stop")
     assert "Stop" in await site.buttons()
     assert await working.hook("Stop", stop_hook_active=True) == {}
     assert UNSEEN not in await site.notes()
