@@ -105,6 +105,10 @@ class Lists:
 
         await self.write(work)
 
+    async def former_keys(self, platform: str, conversation: str) -> tuple[str, ...]:
+        """The keys that a conversation had before it moved."""
+        return await self.database.read(lambda c: conversations.former_keys(c, platform, conversation))
+
     async def _remove(
         self, platform: str, column: str, key: str, matches: Callable[[Scope], bool], user: str | None = None
     ) -> None:

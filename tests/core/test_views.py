@@ -13,7 +13,7 @@ from taskcard.tasks.model import Driver, Notice, Plan, Status, Task
 from taskcard.tasks.text import utf16_units
 from taskcard.views import commands
 from taskcard.views.actions import Action, Place, Verb, read_action
-from taskcard.views.card import CardRoom, card_view
+from taskcard.views.card import CardRoom, card_view, true_until
 from taskcard.views.commands import Command
 from taskcard.views.panel import Panel, matching
 from taskcard.views.parts import PanelRoom
@@ -195,3 +195,13 @@ def test_the_allow_list(platform, user, groups, admission):
 def test_a_bad_allow_entry_is_named(entry):
     with pytest.raises(SetupError, match=re.escape(repr(entry))):
         AllowList.parse(f"telegram:5,{entry}")
+
+
+def test_a_card_knows_when_it_goes_out_of_date_by_itself():
+    def until(**state):
+        return true_until(plan_of(Task(1, "A", "x"), **state), 1000)
+
+    assert until(driver=Driver.HOSTED, lease_until=1030) == 1030
+    assert until(driver=Driver.HOSTED, connected_until=5000) == 5000
+    assert until(driver=Driver.HOSTED, lease_until=900, connected_until=900) is None
+    assert until(driver=Driver.EMBEDDED, lease_until=1030) is None

@@ -1,7 +1,7 @@
 """The desk that every chat adapter talks to. It always answers, and never raises for a visitor's sake."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from taskcard.access.flood import RateLimit
@@ -36,16 +36,30 @@ class Desk:
         # A public refusal spends the chat's budget, so a stranger or a flood gets only one now and then.
         self._public_refusals = RateLimit(1)
 
-    async def press(self, visitor: Visitor, data: str, *, message_id: str | None = None) -> Answer:
-        """A click. `message_id` is that of the public message that holds the button, if one does."""
+    async def press(
+        self,
+        visitor: Visitor,
+        data: str,
+        *,
+        message_id: str | None = None,
+        buttons: Sequence[str] = (),
+        event_id: str | None = None,
+    ) -> Answer:
+        """A click.
+
+        `message_id` is that of the public message that holds the button, if one does, and `buttons` is the data of
+        all that the platform says it holds. `event_id` is for a platform that may deliver one click twice.
+        """
 
         async def work(visit: Visit) -> Answer:
             action = self._read(visit, data)
+            if not await self._is_new(event_id):
+                return None
             if not action.list_id:
                 visit, scope, command = await self._recall_command(visit, action)
                 return await typed.run(visit, scope, command, private=True)
             if self.office.cards and message_id and visitor.conversation and action.place is Place.CARD:
-                self.office.cards.saw_card(action.list_id, visitor.conversation, message_id)
+                self.office.cards.saw_card(action.list_id, visitor.conversation, message_id, buttons)
             return await presses.press(visit, action)
 
         return await self._serve(visitor, work)

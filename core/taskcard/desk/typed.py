@@ -90,13 +90,13 @@ async def _do(visit: Visit, scope: Scope, command: Command) -> str:
             ids = _within(await office.lists.read(Address(scope)), command).ids
             await steering.set_state(Verb(verb), ids)
             return help.receipt(verb, id_list(ids), office.words)
-        case "share":
+        case "share" if office.cards:
             await steering.share(True)
             return say(
                 "Shared. Others here can now use Done, Hold and Release on your card. {command} unshare ends it.",
                 command=office.command,
             )
-        case "unshare":
+        case "unshare" if office.cards:
             await steering.share(False)
             return say("Only you can use your card now.")
         case "stop":
@@ -126,7 +126,11 @@ async def _do(visit: Visit, scope: Scope, command: Command) -> str:
 
 def offered(visit: Visit) -> list[str]:
     office = visit.office
-    needs = {"card": office.cards, "new": office.turns, "connect": office.connector, "disconnect": office.connector}
+    needs = {
+        **dict.fromkeys(("card", "share", "unshare"), office.cards),
+        **dict.fromkeys(("connect", "disconnect"), office.connector),
+        "new": office.turns,
+    }
     return [verb for verb in commands.VERBS if needs.get(verb, True)]
 
 

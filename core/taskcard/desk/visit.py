@@ -1,5 +1,6 @@
 """Who is at the desk, and what the desk has to work with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -35,7 +36,7 @@ class Cards(Protocol):
 
     def heard_from(self, conversation: str) -> None: ...
 
-    def saw_card(self, list_id: str, conversation: str, message_id: str) -> None: ...
+    def saw_card(self, list_id: str, conversation: str, message_id: str, buttons: Sequence[str]) -> None: ...
 
     async def repost(self, list_id: str) -> None: ...
 

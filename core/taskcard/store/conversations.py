@@ -19,6 +19,11 @@ def current_key(connection: Connection, platform: str, conversation: str) -> str
     return str(connection.scalar(alias) or conversation)
 
 
+def former_keys(connection: Connection, platform: str, conversation: str) -> tuple[str, ...]:
+    aliases = select(ALIASES.c.old_key).where(ALIASES.c.platform == platform, ALIASES.c.new_key == conversation)
+    return tuple(connection.scalars(aliases))
+
+
 def current_scope(connection: Connection, scope: Scope) -> Scope:
     return replace(scope, conversation=current_key(connection, scope.platform, scope.conversation))
 
@@ -49,7 +54,7 @@ def remove_quiet_subagents(connection: Connection, parent: Plan, quiet_since: fl
 def remove(
     connection: Connection, platform: str, column: str, key: str, now: float, user: str | None = None
 ) -> list[Scope]:
-    """Remove the lists whose `user_id` or `conversation` is `key` (only those of `user`, if given), and all they hold."""
+    """Remove the lists whose `user_id` or `conversation` is `key`, and all they hold. `user` narrows that."""
     keys = [key]
     if column == "conversation" and user is None:
         keys = [current := current_key(connection, platform, key)]

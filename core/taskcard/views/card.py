@@ -103,8 +103,12 @@ def retired_view(plan: Plan | None, words: Words) -> CardView:
 
 
 def true_until(plan: Plan, now: float) -> float | None:
-    """When the card goes out of date with no change to its list: a turn whose lease runs out was interrupted."""
-    return plan.lease_until if turns.can_stop(plan, now) else None
+    """When the card goes out of date with no change to its list."""
+    if turns.can_stop(plan, now):
+        return plan.lease_until  # a turn whose lease runs out was interrupted
+    if plan.driver is Driver.HOSTED and plan.is_connected(now):
+        return plan.connected_until  # Continue comes back when the token expires
+    return None
 
 
 def heading(plan: Plan, words: Words) -> str:
