@@ -39,6 +39,8 @@ def user_topic(platform: str, user: str) -> Scope:
 class Transcripts:
     """Stored messages, which wake `lists.feed.watch(scope)` in every process. It is also the platform's Outlet."""
 
+    wants_drafts = True
+
     def __init__(self, lists: Lists) -> None:
         self._lists = lists
         self._drafts: dict[Scope, str] = {}
@@ -48,12 +50,12 @@ class Transcripts:
         """The most recently active first."""
         return await self._lists.database.read(lambda c: transcripts.conversations(c, platform, user, limit))
 
-    async def messages(self, scope: Scope, limit: int = 200) -> list[Message]:
-        """The last `limit`, oldest first."""
+    async def messages(self, scope: Scope, limit: int = 200, before: int | None = None) -> list[Message]:
+        """The last `limit`, of all or of those before an id, oldest first."""
 
         def read(connection: Connection) -> list[Message]:
             plan = self._lists.load(connection, Address(scope))
-            return transcripts.latest(connection, plan.id, limit) if plan else []
+            return transcripts.latest(connection, plan.id, limit, before) if plan else []
 
         return await self._lists.database.read(read)
 
@@ -71,6 +73,15 @@ class Transcripts:
 
             await self._lists.write(withdraw)
         return toast
+
+    async def delete(self, scope: Scope) -> None:
+        """Cancel the conversation's turn, and remove its messages, lists and tokens."""
+        await self._lists.remove_scope(scope)
+        await self.announce(scope)
+
+    async def announce(self, scope: Scope) -> None:
+        """Say that a conversation came or went without a message, as it does with its first task."""
+        await self._lists.write(lambda _, changed: _announce(scope, changed))
 
     def draft_of(self, scope: Scope) -> str | None:
         """The answer so far: "" before its first word, and None unless this process runs the turn."""

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from taskcard.store.statements import upsert
+from taskcard.store.tables.lists import LISTS
 from taskcard.store.tables.web import ACCOUNTS, SECRETS
 
 
@@ -18,6 +19,16 @@ def add(connection: Connection, account: Account) -> bool:
     """Returns whether it is new."""
     row = upsert(connection, ACCOUNTS).values(user_id=account.user, name=account.name, created_at=account.created_at)
     return connection.scalar(row.on_conflict_do_nothing().returning(ACCOUNTS.c.user_id)) is not None
+
+
+def find(connection: Connection, user: str) -> Account | None:
+    row = connection.execute(select(ACCOUNTS).where(ACCOUNTS.c.user_id == user)).first()
+    return Account(*row) if row else None
+
+
+def count_lists(connection: Connection, platform: str, user: str) -> int:
+    own = (LISTS.c.platform == platform, LISTS.c.user_id == user, LISTS.c.subagent == "")
+    return connection.scalar(select(func.count()).select_from(LISTS).where(*own)) or 0
 
 
 def every(connection: Connection) -> list[Account]:

@@ -39,9 +39,11 @@ def remove(connection: Connection, message_id: int) -> None:
     connection.execute(delete(TRANSCRIPTS).where(TRANSCRIPTS.c.id == message_id))
 
 
-def latest(connection: Connection, list_id: str, limit: int) -> list[Message]:
-    """The last `limit` messages, oldest first."""
+def latest(connection: Connection, list_id: str, limit: int, before: int | None = None) -> list[Message]:
+    """The last `limit` messages, of all or of those before an id, oldest first."""
     query = select(TRANSCRIPTS).where(TRANSCRIPTS.c.list_id == list_id).order_by(TRANSCRIPTS.c.id.desc()).limit(limit)
+    if before is not None:
+        query = query.where(TRANSCRIPTS.c.id < before)
     return [Message(row.id, Author(row.author), row.text, row.sent_at) for row in connection.execute(query)][::-1]
 
 

@@ -1,0 +1,85 @@
+"""The web chat, as the server mounts it."""
+
+import logging
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from taskcard.access import accounts
+from taskcard.chat.protocol import Outlet, Turns
+from taskcard.desk.visit import Connector
+from taskcard.errors import ListGone, StoreUnavailable
+from taskcard.service import Lists
+from taskcard.tasks.refusal import Refusal
+from taskcard.views.explain import explain
+from taskcard.views.words import Words
+from taskcard_web import actions, pages
+from taskcard_web.guards import Guards
+from taskcard_web.site import Site
+
+log = logging.getLogger(__name__)
+
+BODY_BYTES = 2**20
+
+
+class WebChat:
+    def __init__(
+        self, lists: Lists, words: Words, *, turns: Turns | None, connector: Connector | None, base_url: str
+    ) -> None:
+        self._site = site = Site(lists, words, turns, connector, base_url)
+        self.outlet: Outlet = site.transcripts
+        # Telemetry would record sign-in links, and the text of malformed requests.
+        app = FastAPI(
+            openapi_url=None,
+            redirect_slashes=False,
+            max_body_size=BODY_BYTES,
+            telemetry={"tracing": False, "metrics": False, "logs": False},
+        )
+        app.state.site = site
+        app.include_router(pages.router)
+        app.include_router(actions.router)
+        app.mount("/static", StaticFiles(packages=[("taskcard_web", "static")]))
+        for kind in (HTTPException, RequestValidationError, Refusal, ListGone, StoreUnavailable):
+            app.add_exception_handler(kind, self._refuse)
+        self.app = Guards(app, base_url, site.words)
+
+    async def local_link(self, name: str = accounts.LOCAL_NAME) -> str:
+        """A sign-in link for whoever runs the server. The account is made on first use."""
+        await accounts.add(self._site.lists, name)
+        return await accounts.link(self._site.lists, name, self._site.base_url)
+
+    def label_as_demo(self) -> None:
+        """From now on the page says that its agent is a script, and that nothing is kept."""
+        self._site.render.is_demo = True
+
+    def close(self) -> None:
+        """End the event streams, which would otherwise hold up a shutdown for ever."""
+        self._site.closing.set()
+
+    async def _refuse(self, request: Request, error: Exception) -> Response:
+        status, text = _in_words(error, self._site.words)
+        headers = error.headers if isinstance(error, HTTPException) else None
+        if request.url.path.startswith(("/api/", "/static/")):
+            return JSONResponse({"text": text, "refused": True}, status, headers)
+        return HTMLResponse(self._site.render.closed_door(text, signed_out=status == 401), status, headers)
+
+
+def _in_words(error: Exception, words: Words) -> tuple[int, str]:
+    match error:
+        case Refusal():
+            return actions.REFUSED, explain(error, words)
+        case ListGone():
+            return 404, words.say("This card is outdated, so nothing changed.")
+        case StoreUnavailable():
+            log.error("%s", error)
+            return 503, words.say("The task database is not available. Please try again in a moment.")
+        case HTTPException(status_code=404 | 405):
+            return error.status_code, words.say("There is no such page.")
+        case HTTPException(status_code=413):
+            return 413, words.say("That is too long, so nothing changed.")
+        case HTTPException() if error.status_code != 400:
+            return error.status_code, error.detail
+    return 400, words.say("That request is malformed, so nothing changed.")

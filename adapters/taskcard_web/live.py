@@ -1,0 +1,128 @@
+"""The event stream that keeps a page current. It sends state rather than history, so a reconnect loses nothing."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from starlette.responses import Response
+from starlette.types import Receive, Send
+from starlette.types import Scope as Connection
+
+from taskcard.access import accounts
+from taskcard.chat.transcripts import user_topic
+from taskcard.errors import StoreUnavailable
+from taskcard.store.feed import Topic, Watch
+from taskcard.tasks.identity import Scope
+from taskcard.views.card import true_until
+from taskcard_web.members import Member
+from taskcard_web.render import Renderer
+from taskcard_web.site import Site
+from taskcard_web.snapshot import Snapshot, take_snapshot
+
+STREAMS_A_USER = 20
+# Proxies drop a silent connection, and the page gives up on one.
+HEARTBEAT_SECONDS = 15.0
+# A burst of changes, or of words, becomes one update.
+PAUSE_SECONDS = 0.08
+
+
+class EventStream(Response):
+    """It ends when the browser leaves, its session ends or the server closes. A slow reader just skips states."""
+
+    def __init__(self, site: Site, member: Member, scope: Scope) -> None:
+        super().__init__(media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+        del self.headers["content-length"]
+        self._site, self._member, self._scope = site, member, scope
+        self._wake = Watch()
+        self._stale = True  # as opposed to only the draft having grown
+
+    async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
+        streams, user = self._site.streams, self._scope.user
+        if streams[user] >= STREAMS_A_USER:
+            return await Response(status_code=429)(connection, receive, send)
+        streams[user] += 1
+        ends = [asyncio.create_task(end) for end in (self._send(send), _gone(receive), self._site.closing.wait())]
+        try:
+            done, _ = await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            streams[user] -= 1
+            if not streams[user]:
+                del streams[user]
+            for end in ends:
+                end.cancel()
+        await asyncio.wait(ends)
+        for end in done:
+            end.result()
+        return await send({"type": "http.response.body", "body": b""})
+
+    async def _send(self, send: Send) -> None:
+        site, scope, page = self._site, self._scope, _Page(self._site.render)
+        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+        async with self._relaying(scope), self._relaying(user_topic(scope.platform, scope.user)):
+            with site.transcripts.watch_draft(scope, self._wake), suppress(StoreUnavailable):
+                while True:
+                    # A draft that ends has become a message, and the page must swap the two in one step.
+                    if self._stale or not site.transcripts.draft_of(scope):
+                        self._stale = False
+                        if not await accounts.by_session(site.lists, self._member.session):
+                            return
+                        snapshot = await take_snapshot(site.lists, scope)
+                    update = await asyncio.to_thread(page.update, snapshot, site.transcripts.draft_of(scope))
+                    event = f"data: {json.dumps(update)}\n\n".encode()
+                    await send({"type": "http.response.body", "body": event, "more_body": True})
+                    await asyncio.sleep(PAUSE_SECONDS)
+                    await self._wake.wait(_patience(snapshot))
+
+    @asynccontextmanager
+    async def _relaying(self, topic: Topic) -> AsyncIterator[None]:
+        async def relay(watch: Watch) -> None:
+            while True:
+                await watch.wait(HEARTBEAT_SECONDS)
+                self._stale = True
+                self._wake.ring()
+
+        with self._site.lists.feed.watch(topic) as watch:
+            task = asyncio.create_task(relay(watch), name="taskcard-web-relay")
+            try:
+                yield
+            finally:
+                task.cancel()
+
+
+class _Page:
+    """What one browser was sent, so that it gets only what differs."""
+
+    def __init__(self, render: Renderer) -> None:
+        self._render = render
+        self._snapshot: Snapshot | None = None
+        self._parts: dict[str, str] = {}
+
+    def update(self, snapshot: Snapshot, draft: str | None) -> dict[str, Any]:
+        before, self._snapshot = self._snapshot, snapshot
+        update: dict[str, Any] = {}
+        parts = {"draft": self._render.draft(snapshot, draft)}
+        if snapshot is not before:
+            parts |= self._render.parts(snapshot)
+            update["stamp"] = snapshot.stamp
+        if before is None or before.messages != snapshot.messages:
+            known = {message.id for message in before.messages} if before else set()
+            update["messages"] = {
+                "ids": [message.id for message in snapshot.messages],
+                "html": self._render.messages([m for m in snapshot.messages if m.id not in known]),
+                "earlier": snapshot.has_earlier,
+            }
+        update["parts"] = {name: html for name, html in parts.items() if self._parts.get(name) != html}
+        self._parts |= parts
+        return update
+
+
+def _patience(snapshot: Snapshot) -> float | None:
+    until = true_until(snapshot.plan, snapshot.now)
+    return None if until is None else until - snapshot.now
+
+
+async def _gone(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

@@ -1,0 +1,98 @@
+"""The page and its parts, as HTML. Every value is escaped, and no string that people read lives in a script."""
+
+from collections.abc import Sequence
+from functools import partial
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from taskcard.chat.transcripts import Message
+from taskcard.tasks.model import Driver, Plan, Task
+from taskcard.tasks.text import drawn, shorten
+from taskcard.views import card
+from taskcard.views.actions import Action, Verb, read_action
+from taskcard.views.parts import Screen
+from taskcard.views.words import Words
+from taskcard_web import rows
+from taskcard_web.markdown import to_html
+from taskcard_web.snapshot import Snapshot
+
+# Each is a template in templates/parts, and the id of the element that it fills.
+PARTS = ("title", "conversations", "side-tasks", "card", "subagents", "controls")
+
+
+class Renderer:
+    def __init__(self, words: Words, *, hosting: bool, connectable: bool) -> None:
+        self.is_demo = False
+        self._templates = Environment(
+            loader=PackageLoader("taskcard_web"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            finalize=_drawn,
+            auto_reload=False,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters.update(markdown=to_html, shorten=shorten)
+        self._templates.globals.update(
+            say=words.say,
+            plural=words.plural,
+            language=words.language,
+            hosting=hosting,
+            connectable=connectable,
+            is_demo=lambda: self.is_demo,
+            address=lambda key: "?" + urlencode({"c": key}),
+            action=lambda verb, plan, task=0: Action(Verb(verb), plan.id, task).data,
+            read_action=read_action,
+            card_rows=rows.card_rows,
+            row_of=rows.row_of,
+            duration=partial(card.duration_text, words=words),
+            agent_notes=partial(card.agent_notes, words=words, hosting=hosting),
+            agent_buttons=partial(card.agent_buttons, words=words, hosting=hosting),
+        )
+
+    def page(self, snapshot: Snapshot, draft: str | None, *, name: str, csrf_token: str) -> str:
+        return self._fill(
+            "page",
+            snapshot=snapshot,
+            parts=self.parts(snapshot),
+            draft=self.draft(snapshot, draft),
+            name=name,
+            csrf_token=csrf_token,
+        )
+
+    def closed_door(self, text: str, *, signed_out: bool) -> str:
+        return self._fill("door", text=text, signed_out=signed_out)
+
+    def parts(self, snapshot: Snapshot) -> dict[str, Markup]:
+        facts = {"plan": snapshot.plan, "now": snapshot.now, "subagents": snapshot.subagents}
+        return {name: self._fill(f"parts/{name}", conversations=snapshot.conversations, **facts) for name in PARTS}
+
+    def messages(self, messages: Sequence[Message]) -> Markup:
+        return self._fill("messages", messages=messages)
+
+    def draft(self, snapshot: Snapshot, markdown: str | None) -> Markup:
+        """Another server's turn has no draft here, and shows only that the agent works."""
+        working = snapshot.plan.driver is Driver.HOSTED and snapshot.plan.in_turn(snapshot.now)
+        return self._fill("draft", text=markdown or "") if working or markdown else Markup()
+
+    def panel(self, plan: Plan, subagents: Sequence[Plan], query: str, page: int, around: int | None) -> Markup:
+        shown = rows.panel_page(plan, query, page, around)
+        return self._fill("panel", plan=plan, subagents=subagents, query=query.strip(), shown=shown)
+
+    def editor(self, plan: Plan, task: Task) -> Markup:
+        return self._fill("editor", plan=plan, task=task)
+
+    def subagent(self, plan: Plan) -> Markup:
+        return self._fill("subagent", plan=plan)
+
+    def screen(self, screen: Screen) -> Markup:
+        return self._fill("screen", screen=screen)
+
+    def _fill(self, template: str, /, **facts: object) -> Markup:
+        return Markup(self._templates.get_template(f"{template}.html").render(facts).strip())
+
+
+def _drawn(value: object) -> object:
+    return drawn(value) if isinstance(value, str) and not isinstance(value, Markup) else value
