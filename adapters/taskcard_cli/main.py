@@ -7,6 +7,9 @@ COMMANDS = [
     "serve",
     "doctor",
     "call",
+    "token",
+    "mcp",
+    "hook",
     "backup",
 ]
 

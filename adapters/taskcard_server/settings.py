@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -183,6 +184,7 @@ def variable_of(field: str) -> str:
 def load_settings(**flags: Any) -> Settings:
     """Flags that are None were not given. What else `.env` holds, such as a provider's key, joins the environment."""
     try:
+        _check_dotenv()
         settings = Settings(**{name: value for name, value in flags.items() if value is not None})
         _share_dotenv()
     except ValidationError as error:
@@ -195,15 +197,29 @@ def load_settings(**flags: Any) -> Settings:
 
 
 def misspelt_variables() -> list[str]:
-    """A line for each name in `.env` that looks like one of ours and is not."""
+    """A line for each variable that looks like one of ours and is not."""
     known = [variable_of(field) for field in Settings.model_fields]
+    in_file = {name.upper() for name in _read_dotenv()}
     lines = []
-    for name in _read_dotenv():
-        if name.upper().partition("__")[0] not in known:
-            close = get_close_matches(name.upper(), known, n=1, cutoff=0.85)
-            if close or name.upper().startswith(PREFIX):
-                lines.append(f"{name} in {DOTENV} is not a setting, and is ignored.{_suggestion(close)}")
+    for name in sorted(in_file | {name.upper() for name in os.environ}):
+        if name.partition("__")[0] not in known:
+            close = [each for each in known if each.removeprefix(PREFIX) == name.removeprefix(PREFIX) != name]
+            close = close or get_close_matches(name, known, n=1, cutoff=0.88)
+            # The environment is shared: Kubernetes, for one, fills it with names made from a service's.
+            if close or (name in in_file and name.startswith(PREFIX)):
+                lines.append(f"{name} is not a setting, and is ignored.{_suggestion(close)}")
     return lines
+
+
+def _check_dotenv() -> None:
+    """The library skips a line that it cannot read, and the setting would be silently lost."""
+    if DOTENV.is_file():
+        with DOTENV.open(encoding=ENCODING) as file:
+            for entry in parse_stream(file):
+                if entry.error or (entry.key and entry.value is None):
+                    text = entry.original.string
+                    line = entry.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+                    raise SetupError(f"Line {line} of {DOTENV} is not NAME=value, or lacks a closing quote.")
 
 
 def _read_dotenv() -> dict[str, str]:
@@ -241,6 +257,8 @@ def _explain(problem: ErrorDetails) -> str:
     if not path:
         return f"{reason}."
     if problem["type"] == "extra_forbidden":
+        if len(path) > 1 and path[-1] in Settings.model_fields:
+            return f"{TOML} has {path[-1]} inside [{'.'.join(path[:-1])}]. Move it above the first table."
         known = Settings.model_fields if len(path) == 1 else ()
         close = get_close_matches(path[0].removeprefix(PREFIX.lower()), known, n=1)
         return f"{TOML} has the unknown key {'.'.join(path)!r}.{_suggestion(close)}"

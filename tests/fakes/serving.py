@@ -161,6 +161,9 @@ class Serving:
 
         return await self.until(parts)
 
+    async def has_states(self, expected):
+        return expected.items() <= (await self.get("/readyz")).json["parts"].items()
+
     async def get(self, path, **options):
         return await self.request("GET", path, **options)
 
