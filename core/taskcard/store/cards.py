@@ -1,41 +1,128 @@
-"""What a change to a list does to the row of its card, in the same transaction."""
+"""Where each list's card is, and what a change to the list asks of it in the same transaction."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, case, func, insert, update
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
+from taskcard.store import errands
+from taskcard.store.errands import Step
 from taskcard.store.statements import Prepared
 from taskcard.store.tables.delivery import CARDS
 from taskcard.tasks.model import Plan
 
-_MARK_BEHIND = Prepared(
-    update(CARDS)
-    .where(CARDS.c.list_id == bindparam("of_list"))
-    .values(
-        changes=CARDS.c.changes + 1,
-        due_at=case((CARDS.c.due_at < bindparam("now"), CARDS.c.due_at), else_=bindparam("now")),
-        alert=func.coalesce(bindparam("new_alert", type_=CARDS.c.alert.type), CARDS.c.alert),
-    )
-)
+
+@dataclass
+class Card:
+    """It outlives its list until its message is handed to an errand that takes it down."""
+
+    list_id: str
+    platform: str
+    conversation: str
+    message_id: str | None = None
+    nonce: str | None = None  # of a post that may have arrived, but whose answer has not
+    shown: str | None = None  # the digest of what the message shows; during a call, that call's holder
+    rejected: str | None = None  # the digest of what the platform would not take
+    sent_at: float = 0.0
+    pinned: bool = False  # a pin was asked for, whatever came of it
+    pin_refusal_told: bool = False
+    repost: bool = False
+
+    def forget_message(self) -> None:
+        self.message_id, self.shown, self.pinned = None, None, False
+
+
+_THAT = CARDS.c.list_id == bindparam("of_list")
+_ADD = Prepared(insert(CARDS))
+_GET = Prepared(select(CARDS).where(_THAT))
+_SAVE = Prepared(update(CARDS).where(_THAT).values({c.name: bindparam(c.name) for c in CARDS.c if not c.primary_key}))
+_DELETE = Prepared(delete(CARDS).where(_THAT))
 
 
 def add(connection: Connection, plan: Plan) -> None:
-    address = {"platform": plan.scope.platform, "conversation": plan.scope.conversation}
-    connection.execute(insert(CARDS).values(list_id=plan.id, changes=0, **address))
+    _ADD.run(connection, **vars(Card(plan.id, plan.scope.platform, plan.scope.conversation)))
+
+
+def get(connection: Connection, list_id: str) -> Card | None:
+    found = _GET.run(connection, of_list=list_id).fetchall()
+    return Card(*found[0]) if found else None
+
+
+def save(connection: Connection, card: Card) -> None:
+    _SAVE.run(connection, of_list=card.list_id, **vars(card))
+
+
+def remove(connection: Connection, list_id: str) -> None:
+    _DELETE.run(connection, of_list=list_id)
 
 
 def mark_behind(connection: Connection, plan: Plan, now: float) -> None:
-    _MARK_BEHIND.run(connection, of_list=plan.id, now=now, new_alert=plan.alert and plan.alert.value)
+    if plan.alert:
+        errands.ask(connection, plan.id, errands.ALERT, plan.alert, now)
+    errands.ask(connection, plan.id, errands.CARD, Step.SHOW if plan.has_open_work else Step.HIDE, now)
 
 
 def take_down(connection: Connection, list_ids: Sequence[str], now: float) -> None:
     """These lists were removed."""
-    _MARK_BEHIND.run_many(connection, [{"of_list": list_id, "now": now, "new_alert": None} for list_id in list_ids])
+    for list_id in list_ids:
+        errands.finish(connection, list_id, errands.ALERT)
+        # Asking comes first, because it waits for a delivery that is about to post this card.
+        errands.ask(connection, list_id, errands.CARD, Step.HIDE, now)
+        card = get(connection, list_id)
+        if card and not (card.message_id or card.nonce):  # nothing may ever deliver here, as for the web chat
+            remove(connection, list_id)
+            errands.finish(connection, list_id, errands.CARD)
+
+
+def let_go(connection: Connection, card: Card, now: float) -> None:
+    """Hand the card's message to an errand that takes it down. The caller saves the card."""
+    if card.message_id:
+        ask_about(connection, card.list_id, card.message_id, Step.UNPIN if card.pinned else Step.DELETE, now)
+    card.forget_message()
+
+
+def ask_about(connection: Connection, list_id: str, message_id: str, step: Step, now: float) -> None:
+    errands.ask(connection, list_id, errands.MESSAGE + message_id, step, now)
+
+
+def ask_repost(connection: Connection, platform: str, list_id: str, now: float) -> None:
+    errands.lock_platform(connection, platform)
+    card = get(connection, list_id)
+    if card is None or card.platform != platform:
+        return
+    errands.ask(connection, list_id, errands.CARD, Step.SHOW, now)
+    card.repost, card.rejected = True, None
+    save(connection, card)
+    errand = errands.get(connection, list_id, errands.CARD)
+    if errand and errand.holder is None:  # a person is waiting, so whatever held the card back is tried again
+        errand.queue, errand.due_at, errand.not_before = errands.READY, min(errand.due_at, now), 0.0
+        errands.save(connection, errand)
+
+
+def first_pin_refusal(connection: Connection, card: Card) -> bool:
+    """Whether the conversation has yet to be told that its cards cannot be pinned. From now on it has been."""
+    here = (CARDS.c.platform == card.platform, CARDS.c.conversation == card.conversation)
+    told = connection.scalar(select(CARDS.c.list_id).where(*here, CARDS.c.pin_refusal_told).limit(1))
+    card.pin_refusal_told = True
+    save(connection, card)
+    return told is None
+
+
+def try_again(connection: Connection, platform: str, chat: str, now: float) -> None:
+    """The bot's rights have changed in this chat, and so in its topics or threads."""
+    for conversation in (chat, *errands.asleep_beneath(connection, platform, chat)):
+        errands.wake(connection, platform, conversation)
+    within = or_(CARDS.c.conversation == chat, CARDS.c.conversation.startswith(chat + "/", autoescape=True))
+    unpinned = (CARDS.c.pin_refusal_told, CARDS.c.pinned, CARDS.c.message_id.is_not(None))
+    for row in connection.execute(select(CARDS).where(CARDS.c.platform == platform, within, *unpinned)).all():
+        ask_about(connection, row.list_id, row.message_id, Step.PIN, now)
 
 
 def move(connection: Connection, platform: str, old: str, new: str, now: float) -> None:
     """The conversation has a new key, and its messages did not come along."""
-    of_old = (CARDS.c.platform == platform, CARDS.c.conversation == old)
-    connection.execute(
-        update(CARDS).where(*of_old).values(conversation=new, message_id=None, changes=CARDS.c.changes + 1, due_at=now)
-    )
+    errands.lock_platform(connection, platform)
+    errands.move(connection, platform, old, new, now)
+    afresh = {"message_id": None, "nonce": None, "shown": None, "rejected": None, "pinned": False}
+    moved = update(CARDS).where(CARDS.c.platform == platform, CARDS.c.conversation == old)
+    for list_id in connection.scalars(moved.values(conversation=new, **afresh).returning(CARDS.c.list_id)).all():
+        errands.ask(connection, list_id, errands.CARD, Step.SHOW, now)

@@ -15,7 +15,7 @@ def is_running(connection: Connection, list_id: str) -> bool:
 
 def set_running(connection: Connection, list_id: str, running: bool) -> None:
     statement = upsert(connection, CHATS).values(list_id=list_id, running=running, delegations=0)
-    connection.execute(statement.on_conflict_do_update(["list_id"], set_={"running": running}))
+    connection.execute(statement.on_conflict_do_update(index_elements=["list_id"], set_={"running": running}))
 
 
 def next_delegation(connection: Connection, list_id: str) -> int:
@@ -29,7 +29,9 @@ def history(connection: Connection, list_id: str) -> str:
 
 def save_history(connection: Connection, list_id: str, text: str) -> None:
     statement = upsert(connection, HISTORIES).values(list_id=list_id, history=text)
-    connection.execute(statement.on_conflict_do_update(["list_id"], set_={"history": statement.excluded.history}))
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=["list_id"], set_={"history": statement.excluded.history})
+    )
 
 
 def drop_history(connection: Connection, list_id: str) -> None:
@@ -46,7 +48,7 @@ def spend_turn(connection: Connection, scope: Scope, cap: int, now: float) -> bo
     connection.execute(delete(ALLOWANCES).where(ALLOWANCES.c.day < key["day"]))
     statement = upsert(connection, ALLOWANCES).values(turns=1, **key)
     counted = statement.on_conflict_do_update(
-        list(key), set_={"turns": ALLOWANCES.c.turns + 1}, where=ALLOWANCES.c.turns < cap
+        index_elements=list(key), set_={"turns": ALLOWANCES.c.turns + 1}, where=ALLOWANCES.c.turns < cap
     )
     return cap > 0 and connection.scalar(counted.returning(ALLOWANCES.c.turns)) is not None
 

@@ -1,24 +1,69 @@
-"""Posted cards."""
+"""Posted cards, the calls that are owed for them, and the budgets that those calls share."""
 
-from sqlalchemy import BigInteger, Index
+from sqlalchemy import Index
 from sqlmodel import Field
 
 from taskcard.store.tables.base import Row, table_of
 
 
 class CardRow(Row, table=True):
-    """Where a list's card is and what it shows. It outlives its list until the card is down."""
+    """`taskcard.store.cards.Card` says what the columns mean."""
 
     __tablename__ = "taskcard_cards"
-    __table_args__ = (Index("taskcard_cards_due", "platform", "due_at"),)
+    __table_args__ = (Index("taskcard_cards_conversation", "platform", "conversation"),)
 
     list_id: str = Field(primary_key=True)
     platform: str
     conversation: str
-    changes: int = Field(sa_type=BigInteger)  # grows whenever the card may have to change
-    due_at: float | None  # None while the card is true
-    alert: str | None
     message_id: str | None
+    nonce: str | None
+    shown: str | None
+    rejected: str | None
+    sent_at: float
+    pinned: bool
+    pin_refusal_told: bool
+    repost: bool
 
 
-CARDS = table_of(CardRow)
+class ErrandRow(Row, table=True):
+    """`taskcard.store.errands.Errand` says what the columns mean."""
+
+    __tablename__ = "taskcard_errands"
+    __table_args__ = (
+        Index("taskcard_errands_due", "platform", "queue", "due_at"),
+        Index("taskcard_errands_conversation", "platform", "conversation", "queue"),
+    )
+
+    list_id: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    platform: str
+    conversation: str
+    step: str
+    nonce: str | None
+    queue: str
+    asked_at: float | None
+    due_at: float
+    not_before: float
+    holder: str | None
+    failures: int
+    heard: bool
+
+
+class BudgetRow(Row, table=True):
+    """`taskcard.store.budgets.Usage` says what the columns mean."""
+
+    __tablename__ = "taskcard_budgets"
+    __table_args__ = (Index("taskcard_budgets_open", "platform", "opens_at"),)
+
+    platform: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+    answered: str  # JSON, as is the next
+    unanswered: str
+    paced_until: float
+    paused_until: float
+    wanted_until: float
+    opens_at: float | None
+    expires_at: float
+
+
+CARDS, ERRANDS, BUDGETS = table_of(CardRow), table_of(ErrandRow), table_of(BudgetRow)

@@ -12,7 +12,7 @@ class TranscriptRow(Row, table=True):
     __tablename__ = "taskcard_transcripts"
     __table_args__ = ({"sqlite_autoincrement": True},)  # a reader knows a message by its id, so none is used twice
 
-    id: int | None = Field(default=None, primary_key=True, sa_type=BigInteger().with_variant(Integer, "sqlite"))  # type: ignore[call-overload]
+    id: int | None = Field(default=None, primary_key=True, sa_type=BigInteger().with_variant(Integer, "sqlite"))
     list_id: str = of_list(index=True)
     author: str
     text: str

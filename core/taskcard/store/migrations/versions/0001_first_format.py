@@ -31,17 +31,56 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("platform", "user_id", "day"),
     )
     op.create_table(
+        "taskcard_budgets",
+        sa.Column("platform", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("answered", sa.String(), nullable=False),
+        sa.Column("unanswered", sa.String(), nullable=False),
+        sa.Column("paced_until", sa.Float(), nullable=False),
+        sa.Column("paused_until", sa.Float(), nullable=False),
+        sa.Column("wanted_until", sa.Float(), nullable=False),
+        sa.Column("opens_at", sa.Float(), nullable=True),
+        sa.Column("expires_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("platform", "key"),
+    )
+    op.create_index("taskcard_budgets_open", "taskcard_budgets", ["platform", "opens_at"], unique=False)
+    op.create_table(
         "taskcard_cards",
         sa.Column("list_id", sa.String(), nullable=False),
         sa.Column("platform", sa.String(), nullable=False),
         sa.Column("conversation", sa.String(), nullable=False),
-        sa.Column("changes", sa.BigInteger(), nullable=False),
-        sa.Column("due_at", sa.Float(), nullable=True),
-        sa.Column("alert", sa.String(), nullable=True),
         sa.Column("message_id", sa.String(), nullable=True),
+        sa.Column("nonce", sa.String(), nullable=True),
+        sa.Column("shown", sa.String(), nullable=True),
+        sa.Column("rejected", sa.String(), nullable=True),
+        sa.Column("sent_at", sa.Float(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("pin_refusal_told", sa.Boolean(), nullable=False),
+        sa.Column("repost", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("list_id"),
     )
-    op.create_index("taskcard_cards_due", "taskcard_cards", ["platform", "due_at"], unique=False)
+    op.create_index("taskcard_cards_conversation", "taskcard_cards", ["platform", "conversation"], unique=False)
+    op.create_table(
+        "taskcard_errands",
+        sa.Column("list_id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("platform", sa.String(), nullable=False),
+        sa.Column("conversation", sa.String(), nullable=False),
+        sa.Column("step", sa.String(), nullable=False),
+        sa.Column("nonce", sa.String(), nullable=True),
+        sa.Column("queue", sa.String(), nullable=False),
+        sa.Column("asked_at", sa.Float(), nullable=True),
+        sa.Column("due_at", sa.Float(), nullable=False),
+        sa.Column("not_before", sa.Float(), nullable=False),
+        sa.Column("holder", sa.String(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("heard", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("list_id", "name"),
+    )
+    op.create_index(
+        "taskcard_errands_conversation", "taskcard_errands", ["platform", "conversation", "queue"], unique=False
+    )
+    op.create_index("taskcard_errands_due", "taskcard_errands", ["platform", "queue", "due_at"], unique=False)
     op.create_table(
         "taskcard_events",
         sa.Column("key", sa.String(), nullable=False),

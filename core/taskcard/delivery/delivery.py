@@ -1,0 +1,112 @@
+"""Everything that one process sends to one platform."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from taskcard.delivery import strays
+from taskcard.delivery.answers import Answers
+from taskcard.delivery.calls import Caller, Observer
+from taskcard.delivery.courier import Courier
+from taskcard.delivery.planner import Planner
+from taskcard.delivery.rounds import Heard, NewRights
+from taskcard.delivery.spender import Spender
+from taskcard.delivery.timing import RunningClock
+from taskcard.delivery.transport import Call, Transport
+from taskcard.errors import StoreUnavailable
+from taskcard.service import Lists
+from taskcard.store import cards
+from taskcard.store.feed import Topic
+from taskcard.tasks.identity import Scope
+from taskcard.views.words import Words
+
+T = TypeVar("T")
+
+FIRST_FLUSH_POLL_SECONDS = 0.005
+LONGEST_FLUSH_POLL_SECONDS = 0.1
+
+
+class Delivery:
+    """It is the platform's Outlet too. `hosting` says whether this server has an agent that Continue could start."""
+
+    def __init__(
+        self,
+        lists: Lists,
+        transport: Transport,
+        words: Words,
+        *,
+        pin: bool = True,
+        hosting: bool = False,
+        observer: Observer | None = None,
+    ) -> None:
+        self._lists, self._platform = lists, transport.platform
+        now, caller = RunningClock(lists.now), Caller(transport.platform, observer)
+        self._courier = Courier(Planner(lists, transport, words, pin, hosting), caller, now, observer)
+        self._spender = Spender(lists.database, transport, caller, now)
+        self._answers = Answers(lists, transport, self._spender, caller)
+
+    async def run(self) -> None:
+        """Deliver until cancelled, outlasting any fault of the platform or the database."""
+        try:
+            await self._courier.run()
+        except asyncio.CancelledError:
+            self._answers.abandon()
+            raise
+
+    async def flush(self, timeout: float) -> bool:
+        """True once every card, alert and answer is out, but for those that the platform refuses. Needs `run`."""
+        pause = FIRST_FLUSH_POLL_SECONDS
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while True:
+                    with suppress(StoreUnavailable):
+                        if self._answers.are_out and await self._courier.is_done():
+                            return True
+                    self._courier.ring()
+                    await asyncio.sleep(pause)
+                    pause = min(pause * 1.5, LONGEST_FLUSH_POLL_SECONDS)
+        return False
+
+    def heard_from(self, conversation: str) -> None:
+        """An event came from there, so whatever it refused is worth another try."""
+        self._courier.tell(Heard(conversation))
+
+    def rights_changed(self, chat: str) -> None:
+        """The bot was added or promoted. What was refused there or under `chat/…` is tried again, pins too."""
+        self._courier.tell(NewRights(chat))
+
+    def saw_card(self, list_id: str, conversation: str, message_id: str, buttons: Sequence[str] = ()) -> None:
+        """A click came from this message. If it is a stray copy of the list's card, it is taken down.
+
+        A click can name any list from any message. The proof is `buttons`: what the platform says the message carries.
+        """
+        if strays.are_buttons_of_card(list_id, buttons):
+            self._courier.tell(strays.Sighting(list_id, conversation, message_id))
+
+    async def repost(self, list_id: str) -> None:
+        """Move the card to the bottom of the chat. Returns once that is stored."""
+
+        def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
+            cards.ask_repost(connection, self._platform, list_id, self._lists.now())
+            changed(self._platform)
+
+        await self._lists.write(work)
+
+    async def moved(self, old: str, new: str) -> None:
+        await self._lists.move_conversation(self._platform, old, new)
+
+    async def spend(self, call: Call, conversation: str, send: Callable[[], Awaitable[T]]) -> T:
+        """Run an adapter's own call within its budgets, ahead of the cards. A short RetryAfter is waited out."""
+        return await self._spender.spend(call, conversation, send)
+
+    def working(self, scope: Scope) -> AbstractAsyncContextManager[None]:
+        return self._answers.typing(scope.conversation)
+
+    async def draft(self, scope: Scope, markdown: str) -> None:
+        """Not shown: each draft would cost an edit that a card needs."""
+
+    async def answer(self, scope: Scope, markdown: str, reply_to: str | None) -> None:
+        await self._answers.send(scope.conversation, markdown, reply_to)
