@@ -1,0 +1,5 @@
+"""taskcard on Discord, through discord.py. Only `__all__` is public."""
+
+from taskcard_discord.attaching import attach
+
+__all__ = ["attach"]

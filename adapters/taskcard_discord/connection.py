@@ -1,0 +1,110 @@
+"""The server's own Discord bot."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+
+import discord
+from discord.http import Route
+
+from taskcard.delivery.delivery import Delivery
+from taskcard.delivery.errors import PlatformError, RetryAfter
+from taskcard.desk.desk import Desk
+from taskcard.errors import SetupError
+from taskcard.platform import Exclusive, Finding, HttpAnswer
+from taskcard_discord import checkup, command
+from taskcard_discord.gateway import GatewayClient, Terms
+from taskcard_discord.handlers import Handlers
+from taskcard_discord.login import log_in
+from taskcard_discord.render import PANEL_ROOM
+from taskcard_discord.rest import Rest
+from taskcard_discord.transport import DiscordTransport
+
+log = logging.getLogger(__name__)
+
+# Discord allows 1,000 logins a day over all shards. This makes 864.
+LOGIN_GAP_SECONDS = 100.0
+
+
+class DiscordConnection:
+    """Every process sends, through a client that never connects. The one that listens has a second, on the gateway."""
+
+    panel_room = PANEL_ROOM
+
+    def __init__(
+        self,
+        token: str,
+        *,
+        api_url: str | None = None,
+        gateway_url: str | None = None,
+        shard_ids: Sequence[int] | None = None,
+        shard_count: int | None = None,
+    ) -> None:
+        self._token = token.strip().removeprefix("Bot ").strip()
+        self._api_url = api_url
+        self._gateway_url = gateway_url
+        self._shard_ids = sorted(set(shard_ids or range(shard_count or 0)))
+        self._shard_count = shard_count
+        # discord.py would warn at every start that it lacks the libraries for voice.
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        self._sender = discord.Client(intents=discord.Intents(guilds=True))
+        self._listener: GatewayClient | None = None
+        self._core: tuple[Desk, Delivery] | None = None
+        self.transport = DiscordTransport(self._sender)
+
+    @property
+    def exclusive(self) -> Exclusive:
+        count = self._shard_count or 1
+        shards = f":{','.join(map(str, self._shard_ids))}/{count}" if len(self._shard_ids) not in (0, count) else ""
+        return Exclusive(f"discord:gateway{shards}", LOGIN_GAP_SECONDS * count)
+
+    @property
+    def is_listening(self) -> bool:
+        return self._listener is not None and self._listener.is_listening
+
+    async def open(self, desk: Desk, delivery: Delivery) -> None:
+        await self._log_in()
+        await self._register_command(desk)
+        self._core = desk, delivery
+
+    async def listen(self) -> None:
+        assert self._core, "open() comes first"
+        terms = await Terms.ask(self._sender)
+        terms.check()
+        count = self._shard_count or terms.shards
+        async with GatewayClient(self._shard_ids or range(count), count) as client:
+            await log_in(client, self._token)
+            self._listener = client
+            async with Handlers(client, *self._core, self.transport, guest=False).installed():
+                await client.stay(self._gateway_url or terms.url)
+
+    async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
+        return HttpAnswer(HTTPStatus.NOT_FOUND, "Discord's events come over its gateway.")
+
+    async def close(self) -> None:
+        await self._sender.close()
+
+    async def examine(self) -> list[Finding]:
+        try:
+            await self._log_in()
+            terms = await Terms.ask(self._sender)
+        except SetupError as error:
+            return [Finding(False, str(error))]
+        except PlatformError as error:
+            return [Finding(False, f"The token could not be checked: {error}. Check the network, and try again.")]
+        assert self._sender.application
+        return checkup.findings(str(self._sender.user), self._sender.application, terms, self._shard_count)
+
+    async def _log_in(self) -> None:
+        if self._api_url:
+            Route.BASE = self._api_url.rstrip("/")  # discord.py has one for the whole process
+        if self._sender.application is None:
+            await log_in(self._sender, self._token)
+
+    async def _register_command(self, desk: Desk) -> None:
+        """An upsert by name, which leaves the application's other commands as they are."""
+        route = Route("POST", "/applications/{application_id}/commands", application_id=self._sender.application_id)
+        try:
+            await Rest(self._sender).request(route, command.definition(desk.office))
+        except (discord.HTTPException, RetryAfter) as refusal:
+            log.warning("Discord did not take the %s command, which stays as it was: %s", desk.office.command, refusal)

@@ -1,0 +1,91 @@
+"""Messages to the bot: mentions, replies and DMs."""
+
+import logging
+import re
+from contextlib import suppress
+from functools import partial
+
+import discord
+
+from taskcard.delivery.delivery import Delivery
+from taskcard.delivery.errors import PlatformError
+from taskcard.delivery.transport import Call
+from taskcard.desk.desk import Desk
+from taskcard.views.parts import Answer, Door, Toast
+from taskcard.views.words import words_for
+from taskcard_discord.rest import NETWORK_ERRORS
+from taskcard_discord.transport import DiscordTransport
+from taskcard_discord.visitors import visitor_of
+
+log = logging.getLogger(__name__)
+
+_MENTION = re.compile(r"<(@[!&]?|#)([0-9]{1,20})>")
+
+
+class Mentions:
+    def __init__(self, client: discord.Client, desk: Desk, delivery: Delivery, transport: DiscordTransport) -> None:
+        self._client = client
+        self._desk = desk
+        self._delivery = delivery
+        self._transport = transport
+        self._words = words_for(desk.office.words.language, "taskcard_discord")
+
+    def is_for_bot(self, message: discord.Message) -> bool:
+        if message.author.bot or message.author.system or message.webhook_id:
+            return False
+        if message.type not in (discord.MessageType.default, discord.MessageType.reply):
+            return False
+        quoted = message.reference.resolved if message.reference else None
+        named = [*message.mentions, *message.role_mentions]
+        named += [quoted.author] if isinstance(quoted, discord.Message) else []
+        return isinstance(message.channel, discord.DMChannel) or bool(self._own_ids(message) & {n.id for n in named})
+
+    async def answer(self, message: discord.Message) -> None:
+        answer = await self._ask_desk(message)
+        if isinstance(answer, Toast | Door):
+            conversation = str(message.channel.id)
+            send = partial(self._transport.tell, conversation, answer, str(message.id))
+            try:
+                await self._delivery.spend(Call.POST, conversation, send)
+            except PlatformError as error:
+                log.warning("A reply in Discord channel %s was not sent: %s.", conversation, error)
+
+    async def _ask_desk(self, message: discord.Message) -> Answer:
+        desk, visitor, key = self._desk, visitor_of(message), str(message.id)
+        content = await self._content(message)
+        text = self._as_read(content or "", message)
+        if (command := desk.command_in(text)) is not None:
+            return await desk.command(visitor, command, private=False, event_id=key)
+        answer = await desk.message(visitor, text, event_id=key, message_id=key)
+        if content is None and answer and not answer.refused:
+            return Toast(
+                self._words.say(
+                    "Discord hid that message from me. Mention me rather than my role, "
+                    "and leave the ping on in a reply."
+                )
+            )
+        return answer
+
+    async def _content(self, message: discord.Message) -> str | None:
+        """None if Discord withholds it, as it does in a server unless the bot's own user is pinged."""
+        if message.content or message.guild is None or self._client.user in message.mentions:
+            return message.content
+        flags = self._client.application_flags
+        if flags.gateway_message_content or flags.gateway_message_content_limited:
+            # With the switch on, this one message can be read without subscribing to everybody's.
+            with suppress(discord.HTTPException, *NETWORK_ERRORS):
+                return (await message.fetch()).content
+        return None
+
+    def _as_read(self, content: str, message: discord.Message) -> str:
+        """The text without the bot's mention, and with names in place of the other mentions' ids."""
+        names = {user.id: f"@{user.display_name}" for user in message.mentions}
+        names |= {role.id: f"@{role.name}" for role in message.role_mentions}
+        names |= {channel.id: f"#{channel.name}" for channel in message.channel_mentions}
+        names |= dict.fromkeys(self._own_ids(message), "")
+        return _MENTION.sub(lambda match: names.get(int(match[2]), match[0]), content).strip().lstrip(",: ")
+
+    def _own_ids(self, message: discord.Message) -> set[int]:
+        """Discord gives a bot a role of the same name, which people often pick in its place."""
+        role = message.guild.self_role if message.guild else None
+        return {own.id for own in (self._client.user, role) if own}

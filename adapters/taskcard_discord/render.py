@@ -1,0 +1,122 @@
+"""The core's views as Discord's messages, components and modals."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import discord
+from discord import ui
+
+from taskcard.tasks.text import drawn, shorten, utf16_units
+from taskcard.views.card import CardRoom, CardView
+from taskcard.views.parts import Button, Form, Item, Line, PanelRoom, Screen
+from taskcard_discord.markdown import code_block, escape
+
+CONTENT_UNITS = 2_000
+BUTTONS_IN_A_ROW = 5
+BUTTON_ROWS = 5
+INPUT_CHARACTERS = 4_000
+_ANSWER_ID = "text"
+_STYLES = {
+    "plain": discord.ButtonStyle.secondary,
+    "primary": discord.ButtonStyle.primary,
+    "danger": discord.ButtonStyle.danger,
+}
+
+V = TypeVar("V", ui.View, ui.LayoutView, ui.Modal)
+
+
+def fits(content: str) -> bool:
+    return utf16_units(content) <= CONTENT_UNITS
+
+
+CARD_ROOM = CardRoom(rows=30, task_buttons=BUTTONS_IN_A_ROW * (BUTTON_ROWS - 1), fits=lambda view: fits(card(view)))
+# A Components V2 message holds 40 components, of which an item takes 4, and 4,000 units, which escaping can halve.
+PANEL_ROOM = PanelRoom(items=5, text_units=1_900)
+
+
+def card(view: CardView) -> str:
+    notes = (f"-# {_line(note)}" for note in view.notes)
+    return "\n".join([f"**{escape(view.heading)}**", *map(_line, view.rows), *notes])
+
+
+def card_buttons(view: CardView) -> ui.View:
+    starts = range(0, len(view.task_buttons), BUTTONS_IN_A_ROW)
+    return buttons(*(view.task_buttons[start : start + BUTTONS_IN_A_ROW] for start in starts), view.list_buttons)
+
+
+def buttons(*rows: Sequence[Button]) -> ui.View:
+    view = ui.View()
+    for number, row in enumerate(rows):
+        for button in row:
+            view.add_item(_button(button, number))
+    return _inert(view)
+
+
+def plain(text: str, *, before: str = "") -> str:
+    """A message of literal text, after any markup in `before`."""
+    room = CONTENT_UNITS - utf16_units(before)
+    return before + escape(shorten(drawn(text), room, lambda start: utf16_units(escape(start))))
+
+
+def with_copy(content: str, typed: str) -> str:
+    """`content`, and beneath it as much as fits of what someone typed, for them to copy."""
+    room = CONTENT_UNITS - utf16_units(f"{content}\n{code_block('')}")
+    kept = shorten(drawn(typed), room, lambda start: utf16_units(start) + start.count("`"))
+    return f"{content}\n{code_block(kept)}"
+
+
+def screen(view: Screen) -> ui.LayoutView:
+    box: ui.Container[ui.LayoutView] = ui.Container()
+    box.add_item(ui.TextDisplay("\n".join([f"### {escape(view.title)}", *map(escape, view.lines)])))
+    beside = all(len(item.buttons) <= 1 for item in view.items)
+    for item in view.items:
+        if beside and item.buttons:
+            box.add_item(ui.Section(_item(item), accessory=_button(item.buttons[0])))
+            continue
+        box.add_item(ui.TextDisplay(_item(item)))
+        if item.buttons:
+            box.add_item(ui.ActionRow(*map(_button, item.buttons)))
+    if view.buttons:
+        box.add_item(ui.Separator())
+    for row in view.buttons:
+        box.add_item(ui.ActionRow(*map(_button, row)))
+    return _inert(ui.LayoutView().add_item(box))
+
+
+def form(view: Form) -> ui.Modal:
+    field: ui.TextInput[ui.Modal] = ui.TextInput(
+        custom_id=_ANSWER_ID,
+        style=discord.TextStyle.paragraph if view.multiline else discord.TextStyle.short,
+        default=view.value or None,
+        required=not view.optional,
+        max_length=INPUT_CHARACTERS,
+    )
+    label: ui.Label[ui.Modal] = ui.Label(text=view.label, description=view.hint or None, component=field)
+    return _inert(ui.Modal(title=view.title, custom_id=view.data).add_item(label))
+
+
+def typed_in(submission: Any) -> str:
+    """The text in the data of a submitted `form`."""
+    fields = (part.get("component") or {} for part in submission.get("components", ()))
+    return next((field.get("value") or "" for field in fields if field.get("custom_id") == _ANSWER_ID), "")
+
+
+def _line(line: Line) -> str:
+    return escape(line.text) + (f" {discord.utils.format_dt(line.moment, 'R')}" if line.moment else "")
+
+
+def _item(item: Item) -> str:
+    # ">>>" quotes all that follows it, so code comes after a detail that is not quoted.
+    quote = "" if item.code else ">>> "
+    parts = escape(item.text), item.detail and quote + escape(item.detail), item.code and code_block(item.code)
+    return "\n".join(filter(None, parts))
+
+
+def _button(button: Button, row: int | None = None) -> ui.Button[Any]:
+    return ui.Button(label=button.label, custom_id=button.data, style=_STYLES[button.style], row=row)
+
+
+def _inert(view: V) -> V:
+    """discord.py keeps a live view in memory. Ours are found by their buttons' data instead, also after a restart."""
+    view.stop()
+    return view

@@ -1,0 +1,21 @@
+"""Who sent a message or pressed a button, and through which groups they came."""
+
+import discord
+
+from taskcard.desk.visit import Visitor
+
+
+def visitor_of(event: discord.Message | discord.Interaction) -> Visitor:
+    if isinstance(event, discord.Message):
+        user, channel_id = event.author, event.channel.id
+    else:
+        user, channel_id = event.user, event.channel_id or 0
+    groups: list[int | None] = [channel_id]
+    if event.guild:
+        thread = event.channel if isinstance(event.channel, discord.Thread) else None
+        home = thread.parent if thread else event.channel
+        groups += [event.guild.id, thread.parent_id if thread else None, getattr(home, "category_id", None)]
+    if isinstance(user, discord.Member):
+        groups += [role.id for role in user.roles]
+    keys = tuple(dict.fromkeys(str(group) for group in groups if group))
+    return Visitor(str(user.id), user.display_name, str(channel_id) if channel_id else None, keys)
