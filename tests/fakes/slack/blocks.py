@@ -93,6 +93,10 @@ def _flags(*names):
     return dict.fromkeys(names, _FLAG)
 
 
+def _timestamp(value, path):
+    _require(type(value) is int, path, "must be whole seconds")
+
+
 _FLAG = _one_of(True, False)
 _SIZE = _one_of(*range(3001))
 _ID = _string(255)
@@ -147,6 +151,7 @@ _SHAPES = {
     },
     "text": {"text!": _string(), "style": _STYLE},
     "link": {"url!": _string(3000), "text": _string(), "unsafe": _FLAG, "style": _STYLE},
+    "date": {"timestamp!": _timestamp, "format!": _string(), "fallback": _string(), "style": _STYLE},
     "user": {"user_id!": _ID, "style": _STYLE},
     "broadcast": {"range!": _one_of("here", "channel", "everyone"), "style": _STYLE},
     "button": {

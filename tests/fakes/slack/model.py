@@ -1,6 +1,7 @@
 """The things in a workspace, and the errors that Slack answers with."""
 
 import copy
+import json
 import secrets
 from dataclasses import dataclass, field
 
@@ -128,6 +129,8 @@ class Message(Surface):
             check_message_blocks(blocks)
         except Invalid as error:
             raise Violation("invalid_blocks", str(error)) from error
+        if len(json.dumps(blocks)) > 13200:  # unpublished; as reported in slackapi/bolt-js#2509
+            raise Violation("msg_blocks_too_long")
         if not text.strip() and not blocks:
             raise Violation("no_text")
         was_rich, is_rich = (any(b["type"] == "rich_text" for b in each) for each in (self.blocks, blocks))

@@ -1,0 +1,171 @@
+"""Slack's Web API, with its errors translated into the core's."""
+
+import asyncio
+import copy
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from slack_sdk.webhook.async_client import AsyncWebhookClient
+
+from taskcard.delivery.errors import (
+    ChatGone,
+    MessageGone,
+    NotAllowed,
+    PlatformError,
+    Rejected,
+    RetryAfter,
+    Unavailable,
+    Uneditable,
+)
+from taskcard.errors import SetupError
+
+Json = dict[str, Any]
+
+TIMEOUT_SECONDS = 15
+_UNANNOUNCED_PAUSE_SECONDS = 30.0
+
+# At lower levels the SDK logs whole payloads, and a panel's hold private text.
+sdk_log = logging.getLogger("slack_sdk.taskcard")
+sdk_log.setLevel(logging.ERROR)
+
+_APP_GONE = ("account_inactive", "token_revoked", "token_expired", "invalid_auth", "not_authed")
+_CODES: dict[type[PlatformError], tuple[str, ...]] = {
+    MessageGone: ("message_not_found",),
+    Uneditable: (
+        "edit_window_closed",
+        "cant_update_message",
+        "cant_delete_message",
+        "compliance_exports_prevent_deletion",
+    ),
+    NotAllowed: ("missing_scope", "no_permission", "permission_denied", "not_pinnable", "too_many_pins"),
+    ChatGone: (
+        *_APP_GONE,
+        "not_in_channel",
+        "channel_not_found",
+        "is_archived",
+        "is_inactive",
+        "messages_tab_disabled",
+        "cannot_reply_to_message",
+    ),
+    Unavailable: (
+        "internal_error",
+        "fatal_error",
+        "service_unavailable",
+        "request_timeout",
+        "update_failed",
+        "team_added_to_org",
+        "org_login_required",
+    ),
+}
+_KINDS = {code: kind for kind, codes in _CODES.items() for code in codes}
+_ALREADY_SO = {
+    "pins.add": ("already_pinned",),
+    "pins.remove": ("no_pin", "not_pinned", "message_not_found"),
+    "chat.delete": ("message_not_found",),
+    "views.update": ("not_found",),  # the person closed the modal
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """The app's installation."""
+
+    team: str
+    team_name: str
+    user: str
+    name: str
+    scopes: frozenset[str] | None  # None behind a proxy that drops the header
+
+
+class Api:
+    def __init__(self, client: AsyncWebClient) -> None:
+        self.client = copy.copy(client)
+        # The SDK's own retries would post a message twice after a lost answer, and sleep through a 429.
+        self.client.retry_handlers = []
+        self.client._logger = sdk_log
+        self.token_refused = asyncio.Event()
+
+    async def call(self, method: str, /, **arguments: Any) -> Json:
+        """One request. Raises only PlatformError, whose text is Slack's code."""
+        response = await self._request(method, arguments)
+        return response.data if response is not None and isinstance(response.data, dict) else {}
+
+    async def respond(self, url: str, message: Json) -> None:
+        """Answer a click or a command for that person alone, which works where the app is no member."""
+        client = self.client
+        webhook = AsyncWebhookClient(url, TIMEOUT_SECONDS, client.ssl, client.proxy, logger=sdk_log, retry_handlers=[])
+        try:
+            # Left unsaid, these two would put the answer in place of the card, for all to see.
+            response = await webhook.send_dict({**message, "response_type": "ephemeral", "replace_original": False})
+        except (aiohttp.ClientError, OSError) as error:
+            raise Unavailable(type(error).__name__) from None
+        if response.status_code != 200:
+            raise Unavailable(f"HTTP {response.status_code}")
+
+    async def identify(self) -> Identity:
+        mend = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
+        response = await self._check_token("the bot token", mend, "auth.test")
+        if not response.get("bot_id"):
+            raise SetupError(f"Slack's bot token is not a bot's. {mend}")
+        granted = response.headers.get("x-oauth-scopes")
+        scopes = None if granted is None else frozenset(granted.replace(",", " ").split())
+        return Identity(
+            response["team_id"], response.get("team", ""), response["user_id"], response.get("user", ""), scopes
+        )
+
+    async def socket_url(self, app_token: str) -> str:
+        mend = (
+            "Turn on Socket Mode, and set SLACK_APP_TOKEN to an app-level token (xapp-…) "
+            "with the scope connections:write, from the app's Basic Information page."
+        )
+        return str((await self._check_token("the app token", mend, "apps.connections.open", token=app_token))["url"])
+
+    async def _check_token(self, which: str, mend: str, method: str, **arguments: str) -> AsyncSlackResponse:
+        try:
+            response = await self._request(method, arguments)
+        except (Unavailable, RetryAfter) as error:
+            raise Unavailable(f"Slack did not answer ({error})") from None
+        except PlatformError as error:
+            raise SetupError(f"Slack refused {which} ({error}). {mend}") from None
+        except ValueError:  # not fit for an HTTP header
+            raise SetupError(f"Slack cannot take {which}, which has a stray character. {mend}") from None
+        assert response is not None
+        return response
+
+    async def _request(self, method: str, arguments: Json) -> AsyncSlackResponse | None:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        try:
+            if method == "users.info":  # Slack reads JSON only in methods that write
+                return await self.client.api_call(method, http_verb="GET", params=given)
+            return await self.client.api_call(method, json=given)
+        except SlackApiError as error:
+            # Its text quotes the answer, which may quote the payload, so it is not chained.
+            code, status = _code_and_status(error.response)
+            if code in _ALREADY_SO.get(method, ()):
+                return None
+            if code in _APP_GONE and "token" not in given:
+                self.token_refused.set()
+            raise _translated(method, code, status, error.response.headers.get("Retry-After", "")) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise Unavailable(type(error).__name__) from None
+
+
+def _code_and_status(response: AsyncSlackResponse | aiohttp.ClientResponse) -> tuple[str, int]:
+    if isinstance(response, aiohttp.ClientResponse):  # the body was broken JSON
+        return "", response.status
+    return str(response.data.get("error", "")) if isinstance(response.data, dict) else "", response.status_code
+
+
+def _translated(method: str, code: str, status: int, retry_after: str) -> PlatformError:
+    if status == 429 or code in ("ratelimited", "rate_limited"):
+        return RetryAfter(float(retry_after) if retry_after.isdecimal() else _UNANNOUNCED_PAUSE_SECONDS)
+    if status >= 500 or not code:
+        return Unavailable(f"HTTP {status}")
+    if code.startswith("restricted_action"):
+        return NotAllowed(code) if method.startswith("pins.") else ChatGone(code)
+    return _KINDS.get(code, Rejected)(code)

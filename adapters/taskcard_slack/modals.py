@@ -1,0 +1,109 @@
+"""The panel, as one modal whose screens and forms replace each other."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+
+from taskcard.tasks.text import shorten, utf16_units
+from taskcard.views.actions import Action, Place, Verb, read_action
+from taskcard.views.parts import Answer, Button, Door, Form, Item, PanelRoom, Screen, Toast
+from taskcard.views.words import Words
+from taskcard_slack import blocks
+from taskcard_slack.api import Json
+
+# An item takes three of a modal's 100 blocks.
+PANEL_ROOM = PanelRoom(items=10, text_units=6_000)
+CALLBACK_ID = "tc_panel"
+FIELD = "tc_field"
+NOTICE = "tc_notice"
+_TITLE_UNITS = 24
+_DIVIDER = {"type": "divider"}
+
+
+@dataclass(frozen=True, slots=True)
+class Modals:
+    """Draws the modals that were opened from one channel. Slack does not say which, so each modal carries it."""
+
+    words: Words
+    channel: str
+
+    @classmethod
+    def like(cls, view: Json, words: Words) -> "Modals":
+        return cls(words, json.loads(view["private_metadata"])["channel"])
+
+    def of(self, answer: Answer) -> Json:
+        match answer:
+            case Screen():
+                return self._screen(answer)
+            case Form():
+                return self.form(answer)
+        return self._notice(answer or Toast(self.words.say("Done.")))
+
+    def waiting(self) -> Json:
+        return self._modal(self.words.say("Tasks"), [blocks.paragraph(self.words.say("One moment…"), "italic")])
+
+    def form(self, form: Form, refusal: Toast | None = None) -> Json:
+        # No length is set: the core's refusal names the limit, and Slack would count it in other units.
+        element = {"type": "plain_text_input", "action_id": FIELD, "multiline": form.multiline, "focus_on_load": True}
+        if form.value:
+            element["initial_value"] = shorten(form.value, blocks.TEXT_UNITS, utf16_units)
+        field: Json = {"type": "input", "block_id": FIELD, "label": blocks.plain(form.label), "element": element}
+        field |= {"optional": form.optional} | ({"hint": blocks.plain(form.hint)} if form.hint else {})
+        body = [*([_notice_block(refusal)] if refusal else []), field, *blocks.button_rows(self._way_back(form))]
+        view = self._modal(form.title, body, form=asdict(replace(form, value="")))
+        return view | {"submit": blocks.plain(self.words.say("Save"))}
+
+    def _screen(self, screen: Screen) -> Json:
+        body = [blocks.paragraph("\n".join(screen.lines))] if screen.lines else []
+        for item in screen.items:
+            body += [*([_DIVIDER] if body else []), _item(item), *blocks.button_rows(item.buttons)]
+        if screen.buttons:
+            body += [_DIVIDER, *blocks.button_rows(*screen.buttons)]
+        return self._modal(screen.title, body)
+
+    def _notice(self, answer: Toast | Door) -> Json:
+        buttons = [answer.button] if isinstance(answer, Door) else []
+        return self._modal(self.words.say("Tasks"), [_notice_block(answer), *blocks.button_rows(buttons)])
+
+    def _way_back(self, form: Form) -> list[Button]:
+        """Slack's own button closes the whole modal, so a form of the panel gets one that leads back to its screen."""
+        action = read_action(form.data)
+        if action is None or action.place is Place.CARD:
+            return []
+        back: Action = replace(action, verb=Verb.TASK if action.place is Place.TASK else Verb.SHOW)
+        return [Button(self.words.say("◀ Back"), back.data)]
+
+    def _modal(self, title: str, body: list[Json], **carried: Json) -> Json:
+        return {
+            "type": "modal",
+            "callback_id": CALLBACK_ID,
+            "title": blocks.plain(shorten(title, _TITLE_UNITS, utf16_units)),
+            "close": blocks.plain(self.words.say("Close")),
+            "private_metadata": json.dumps({"channel": self.channel, **carried}),
+            "blocks": body,
+        }
+
+
+def with_notice(view: Json, toast: Toast) -> Json:
+    """The modal as Slack sent it back, under a line that says why nothing happened."""
+    fields = ("type", "callback_id", "title", "close", "submit", "private_metadata")
+    body = [_notice_block(toast), *(block for block in view["blocks"] if block.get("block_id") != NOTICE)]
+    return {name: view[name] for name in fields if view.get(name)} | {"blocks": body}
+
+
+def filled_form(view: Json) -> Form:
+    """The form that was submitted, with what was typed as its value."""
+    typed = view["state"]["values"][FIELD][FIELD].get("value") or ""
+    return Form(**json.loads(view["private_metadata"])["form"] | {"value": typed})
+
+
+def _item(item: Item) -> Json:
+    return blocks.rich_text(
+        blocks.part("section", blocks.spans(item.text, "bold")),
+        blocks.part("quote", blocks.spans(item.detail)),
+        blocks.part("preformatted", blocks.spans(item.code)),
+    )
+
+
+def _notice_block(answer: Toast | Door) -> Json:
+    is_refusal = isinstance(answer, Toast) and answer.refused
+    return blocks.paragraph(answer.text, *(["bold"] if is_refusal else [])) | {"block_id": NOTICE}

@@ -1,0 +1,88 @@
+"""What delivery asks of Slack."""
+
+from typing import Any
+
+from taskcard.delivery.errors import RetryAfter
+from taskcard.delivery.transport import Budget, Call, Mention
+from taskcard.views.card import CardView
+from taskcard.views.words import words_for
+from taskcard_slack import markdown as answers
+from taskcard_slack import render
+from taskcard_slack.api import Api, Json
+from taskcard_slack.places import PLATFORM, Place
+
+# Slack counts each method for the whole workspace. These are (method, calls, seconds), a little under its limits.
+_METHODS = {
+    Call.POST: ("chat.postMessage", 50, 10.0),
+    Call.EDIT: ("chat.update", 4, 5.0),  # 50 a minute, spread out so that no burst freezes every card for the rest
+    Call.PIN: ("pins.add", 18, 60.0),
+    Call.UNPIN: ("pins.remove", 18, 60.0),
+    Call.DELETE: ("chat.delete", 45, 60.0),
+    Call.TYPING: ("assistant.threads.setStatus", 50, 10.0),
+}
+_SECONDS_BETWEEN_POSTS = 1.1  # in one channel, its threads included
+_SECONDS_BETWEEN_EDITS = 1.0  # in one conversation; our own limit, which leaves some edits for the others
+_INERT = {"parse": "none", "link_names": False}
+
+
+class SlackTransport:
+    """Slack has no way to tell a repeated send from a new one, so nonces go unused."""
+
+    platform = PLATFORM
+    room = render.CARD_ROOM
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self.words = words_for("en", "taskcard_slack")
+
+    def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
+        team, channel, *_ = [*conversation.split("/"), ""]
+        method, calls, seconds = _METHODS[call]
+        workspace = Budget(f"slack:{method}:{team}", calls, seconds)
+        if call is Call.POST:
+            return Budget(f"{workspace.key}/{channel}", 1, _SECONDS_BETWEEN_POSTS), workspace
+        if call is Call.EDIT:
+            return Budget(f"slack:{method}:{conversation}", 1, _SECONDS_BETWEEN_EDITS), workspace
+        return (workspace,)
+
+    async def post(self, conversation: str, card: CardView, nonce: str) -> str:
+        return await self._post(conversation, render.card(card))
+
+    async def edit(self, conversation: str, message_id: str, card: CardView) -> None:
+        try:
+            await self._call(Call.EDIT, conversation, ts=message_id, **render.card(card), **_INERT)
+        except RetryAfter as pause:
+            raise RetryAfter(pause.seconds, self.budgets(Call.EDIT, conversation)[-1].key) from None
+
+    async def pin(self, conversation: str, message_id: str) -> None:
+        await self._call(Call.PIN, conversation, timestamp=message_id)
+
+    async def unpin(self, conversation: str, message_id: str) -> None:
+        await self._call(Call.UNPIN, conversation, timestamp=message_id)
+
+    async def delete(self, conversation: str, message_id: str) -> None:
+        await self._call(Call.DELETE, conversation, ts=message_id)
+
+    async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
+        await self._post(conversation, render.notice(text, mention))
+
+    def reply_fits(self, markdown: str) -> bool:
+        return answers.fits(markdown)
+
+    async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
+        await self._post(conversation, answers.answer(markdown))
+
+    async def typing(self, conversation: str) -> None:
+        """Only threads have an indicator. Slack clears it at the bot's next message, or after two minutes."""
+        place = Place.of_key(conversation)
+        if place.thread:
+            method, status = _METHODS[Call.TYPING][0], self.words.say("is working…")
+            await self._api.call(method, channel_id=place.channel, thread_ts=place.thread, status=status)
+
+    async def _post(self, conversation: str, message: Json) -> str:
+        quiet = {**_INERT, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
+        thread = Place.of_key(conversation).thread
+        return str((await self._call(Call.POST, conversation, thread_ts=thread, **message, **quiet))["ts"])
+
+    async def _call(self, call: Call, conversation: str, **arguments: Any) -> Json:
+        return await self._api.call(_METHODS[call][0], channel=Place.of_key(conversation).channel, **arguments)
