@@ -1,0 +1,5 @@
+"""The task card in Telegram, on python-telegram-bot."""
+
+from taskcard_telegram.attachment import attach
+
+__all__ = ["attach"]

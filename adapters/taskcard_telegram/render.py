@@ -1,0 +1,132 @@
+"""The core's views as Telegram messages."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from telegram import ForceReply, InlineKeyboardButton, InlineKeyboardMarkup, Message, MessageEntity
+
+from taskcard.delivery.transport import Mention
+from taskcard.tasks.text import shorten, utf16_units
+from taskcard.views.actions import Verb, read_action
+from taskcard.views.card import CardRoom, CardView
+from taskcard.views.parts import Button, Door, Form, Item, Line, PanelRoom, Screen
+from taskcard.views.words import Words
+from taskcard_telegram.markup import TEXT_UNITS, escape, finished, fits, label, link, literal
+
+ALERT_UNITS = 200
+PLACEHOLDER_UNITS = 64
+# Telegram takes 100 buttons, 8 to a row. These are what a phone shows without cutting labels or burying the chat.
+BUTTONS_A_ROW = 4
+CARD_BUTTONS = 24
+CARD_ROWS = 50
+# The rest of a message is for the title and the gaps between items.
+PANEL_ROOM = PanelRoom(items=6, text_units=TEXT_UNITS - 200)
+
+_NOTICE_UNITS = TEXT_UNITS // 2 - 100  # at worst, each character needs a break after it
+_FORM_LINK = re.compile(r"https://t\.me/\w+\?start=([\w-]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Drawing:
+    html: str
+    markup: InlineKeyboardMarkup | ForceReply | None = None
+
+
+def card(view: CardView) -> Drawing:
+    rows = "\n".join(map(_line, view.rows))
+    notes = "\n".join(f"<i>{_line(note)}</i>" for note in view.notes)
+    buttons = [view.task_buttons[i : i + BUTTONS_A_ROW] for i in range(0, len(view.task_buttons), BUTTONS_A_ROW)]
+    html = _paragraphs(f"<b>{literal(view.heading)}</b>", rows, notes)
+    return Drawing(finished(html), _keyboard([*buttons, view.list_buttons]))
+
+
+CARD_ROOM = CardRoom(CARD_ROWS, CARD_BUTTONS, lambda view: fits(card(view).html))
+
+
+def is_card(message: object) -> bool:
+    if not isinstance(message, Message) or message.reply_markup is None:
+        return False
+    datas = [button.callback_data for row in message.reply_markup.inline_keyboard for button in row]
+    actions = [read_action(data) for data in datas if isinstance(data, str)]
+    return any(action and action.verb is Verb.MANAGE for action in actions)
+
+
+def screen(view: Screen) -> Drawing:
+    def html(text: Callable[[str], str]) -> str:
+        top = "\n".join([f"<b>{text(view.title)}</b>", *map(text, view.lines)])
+        return _paragraphs(top, *(_item(item, text) for item in view.items))
+
+    # A description must show whole, however many mentions it holds, and a private chat has nobody to ping.
+    guarded = html(literal)
+    keyboard = _keyboard([*(item.buttons for item in view.items), *view.buttons])
+    return Drawing(guarded if fits(guarded) else html(escape), keyboard)
+
+
+def form(view: Form, bot_name: str, words: Words) -> Drawing:
+    """The title links to the form itself. A reply quotes that link, so no process has to remember the question."""
+    title = f"<b><u>{link(deep_link(bot_name, view.data), label(view.title))}</u></b>"
+    value = words.say("Now: {value}", value=f"<code>{escape(view.value)}</code>") if view.value else ""
+    how = words.say("Reply to this message.")
+    if view.optional:
+        how = words.say("Reply to this message. To leave it empty, reply with a dash (-).")
+    question = "\n".join(filter(None, [title, literal(view.label), value]))
+    html = _paragraphs(question, f"<i>{literal(f'{view.hint} {how}'.strip())}</i>")
+    return Drawing(html, ForceReply(input_field_placeholder=shorten(view.label, PLACEHOLDER_UNITS, utf16_units)))
+
+
+def form_data(message: Message) -> str | None:
+    """What `form` put in one of the bot's messages. An agent's answer has no underlining, so it cannot pose as one."""
+    first = {entity.type: entity for entity in message.entities if entity.offset == 0}
+    if MessageEntity.UNDERLINE not in first or MessageEntity.TEXT_LINK not in first:
+        return None
+    match = _FORM_LINK.fullmatch(first[MessageEntity.TEXT_LINK].url or "")
+    return match[1] if match else None
+
+
+def door(view: Door, bot_name: str) -> Drawing:
+    button = InlineKeyboardButton(view.button.label, url=deep_link(bot_name, view.button.data), style="primary")
+    return Drawing(literal(view.text), InlineKeyboardMarkup([[button]]))
+
+
+def notice(text: str, *buttons: Button, mention: Mention | None = None) -> Drawing:
+    html = literal(shorten(text, _NOTICE_UNITS, utf16_units))
+    if mention:
+        html = f"{link(f'tg://user?id={mention.user}', label(mention.name))} {html}"
+    return Drawing(finished(html), _keyboard([buttons]))
+
+
+def alert(text: str) -> str:
+    return shorten(text, ALERT_UNITS, utf16_units)
+
+
+def deep_link(bot_name: str, data: str) -> str:
+    return f"https://t.me/{bot_name}?start={data}"
+
+
+def _line(line: Line) -> str:
+    if line.moment is None:
+        return literal(line.text)
+    # Clients keep the relative time current. Older ones show the text, which therefore must not age.
+    moment = f'<tg-time unix="{int(line.moment.timestamp())}" format="r">{line.moment:%Y-%m-%d %H:%M} UTC</tg-time>'
+    return f"{literal(line.text)} {moment}"
+
+
+def _item(item: Item, text: Callable[[str], str]) -> str:
+    detail = f"<blockquote>{text(item.detail)}</blockquote>" if item.detail else ""
+    code = f"<pre>{escape(item.code)}</pre>" if item.code else ""
+    return "\n".join(filter(None, [text(item.text), detail, code]))
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def _keyboard(rows: Iterable[Sequence[Button]]) -> InlineKeyboardMarkup | None:
+    keys = [[_key(button) for button in row] for row in rows if row]
+    return InlineKeyboardMarkup(keys) if keys else None
+
+
+def _key(button: Button) -> InlineKeyboardButton:
+    style = None if button.style == "plain" else button.style
+    return InlineKeyboardButton(button.label, callback_data=button.data, style=style)

@@ -1,0 +1,104 @@
+"""The requests that put something in a chat."""
+
+from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
+from telegram.constants import ChatAction, ParseMode
+
+from taskcard.delivery.transport import Budget, Call, Mention
+from taskcard.views.card import CardView
+from taskcard_telegram import keys, render
+from taskcard_telegram.errors import translated
+from taskcard_telegram.markdown import to_html
+from taskcard_telegram.markup import fits
+from taskcard_telegram.render import Drawing
+
+_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+
+
+class TelegramTransport:
+    platform = keys.PLATFORM
+    room = render.CARD_ROOM
+
+    def __init__(self, bot: Bot) -> None:
+        self.bot = bot
+
+    def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
+        """Telegram allows about a message a second in a chat, 20 a minute in a group and 30 a second in all.
+
+        It publishes nothing on edits, so they count as messages. A chat's topics share its limits.
+        """
+        chat, in_group = f"telegram:chat:{conversation.partition('/')[0]}", keys.is_group(conversation)
+        # Every call names this one first, so that a 429 pauses that whole chat and nothing else.
+        budgets = [Budget(chat, 10, 2.0)]
+        if call in (Call.POST, Call.EDIT):
+            budgets.append(Budget(f"{chat}:messages", 1, 1.05))
+        if in_group and call is Call.EDIT:
+            # Evenly paced, or a busy card would spend the minute in 20 seconds and leave no room for an answer.
+            budgets.append(Budget(f"{chat}:edits", 1, 3.5))
+        if in_group and call in (Call.POST, Call.EDIT, Call.PIN):
+            budgets.append(Budget(f"{chat}:minute", 20, 61.0))
+        if call is not Call.TYPING:
+            budgets.append(Budget("telegram:bot", 30, 1.2))
+        return tuple(budgets)
+
+    async def post(self, conversation: str, card: CardView, nonce: str) -> str:
+        return await self.send(conversation, render.card(card))
+
+    async def edit(self, conversation: str, message_id: str, card: CardView) -> None:
+        await self.redraw(conversation, message_id, render.card(card))
+
+    async def pin(self, conversation: str, message_id: str) -> None:
+        with translated(self.bot.token):
+            await self.bot.pin_chat_message(
+                keys.address_of(conversation).chat, int(message_id), disable_notification=True
+            )
+
+    async def unpin(self, conversation: str, message_id: str) -> None:
+        with translated(self.bot.token):
+            await self.bot.unpin_chat_message(keys.address_of(conversation).chat, int(message_id))
+
+    async def delete(self, conversation: str, message_id: str) -> None:
+        with translated(self.bot.token):
+            await self.bot.delete_message(keys.address_of(conversation).chat, int(message_id))
+
+    async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
+        await self.send(conversation, render.notice(text, mention=mention), silent=mention is None)
+
+    def reply_fits(self, markdown: str) -> bool:
+        return fits(to_html(markdown))
+
+    async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
+        # A quote rings for its author like a mention, unless the message is silent.
+        await self.send(conversation, Drawing(to_html(markdown)), reply_to, silent=keys.is_group(conversation))
+
+    async def typing(self, conversation: str) -> None:
+        chat, topic = keys.address_of(conversation)
+        with translated(self.bot.token):
+            await self.bot.send_chat_action(chat, ChatAction.TYPING, message_thread_id=topic)
+
+    async def send(
+        self, conversation: str, drawing: Drawing, reply_to: str | None = None, *, silent: bool = True
+    ) -> str:
+        (chat, topic), quoted = keys.address_of(conversation), keys.quoted_id(conversation, reply_to)
+        with translated(self.bot.token):
+            message = await self.bot.send_message(
+                chat,
+                drawing.html,
+                parse_mode=ParseMode.HTML,
+                reply_markup=drawing.markup,
+                message_thread_id=topic,
+                reply_parameters=ReplyParameters(quoted, allow_sending_without_reply=True) if quoted else None,
+                disable_notification=silent,
+                link_preview_options=_NO_PREVIEW,
+            )
+        return str(message.id)
+
+    async def redraw(self, conversation: str, message_id: str, drawing: Drawing) -> None:
+        with translated(self.bot.token):
+            await self.bot.edit_message_text(
+                drawing.html,
+                keys.address_of(conversation).chat,
+                int(message_id),
+                parse_mode=ParseMode.HTML,
+                reply_markup=drawing.markup if isinstance(drawing.markup, InlineKeyboardMarkup) else None,
+                link_preview_options=_NO_PREVIEW,
+            )
