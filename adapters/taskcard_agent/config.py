@@ -16,11 +16,11 @@ class McpServer(BaseModel):
 
     type: Literal["stdio", "http", "streamable-http", "sse"] | None = None
     command: str | None = None
-    args: tuple[str, ...] = Field((), repr=False)
-    env: dict[str, str] = Field({}, repr=False)
+    args: tuple[str, ...] = Field(default=(), repr=False)
+    env: dict[str, str] = Field(default={}, repr=False)
     cwd: str | None = None
-    url: str | None = Field(None, repr=False)
-    headers: dict[str, str] = Field({}, repr=False)
+    url: str | None = Field(default=None, repr=False)
+    headers: dict[str, str] = Field(default={}, repr=False)
     disabled: bool = False
 
     @model_validator(mode="after")
@@ -36,13 +36,13 @@ class AgentConfig(BaseModel):
     model_config = _STRICT
 
     instructions: str = ""
-    mcp_servers: dict[str, McpServer] = Field({}, alias="mcpServers")
-    history_bytes: int = Field(200_000, ge=1_000)
+    mcp_servers: dict[str, McpServer] = Field(default={}, alias="mcpServers")
+    history_bytes: int = Field(default=200_000, ge=1_000)
     # These three are for one turn, together with its sub-agents.
-    max_requests: int = Field(100, ge=1)
-    max_tokens: int = Field(5_000_000, ge=1)
-    timeout_seconds: float = Field(1800, gt=0)
-    subagent_depth: int = Field(1, ge=0, le=5)
+    max_requests: int = Field(default=100, ge=1)
+    max_tokens: int = Field(default=5_000_000, ge=1)
+    timeout_seconds: float = Field(default=1800, gt=0)
+    subagent_depth: int = Field(default=1, ge=0, le=5)
 
     @field_validator("mcp_servers")
     @classmethod

@@ -77,6 +77,13 @@ def trimmed(messages: list[ModelMessage], budget: int) -> list[ModelMessage]:
     return [ModelRequest([briefing(DROPPED), *words]), *kept]
 
 
+def halved(messages: list[ModelMessage]) -> list[ModelMessage]:
+    """For a conversation that the model found too long. If its newest exchange is to blame, nothing stays."""
+    half = size_of(messages) // 2
+    shorter = trimmed(messages, half)
+    return shorter if size_of(shorter) <= half else [ModelRequest([briefing(DROPPED)])]
+
+
 def _unfinished_words(dropped: list[ModelMessage], room: float, *, at_least_one: bool) -> list[UserPromptPart]:
     """What the person asked since the last final answer: the work that remains makes no sense without it."""
     words: list[UserPromptPart] = []

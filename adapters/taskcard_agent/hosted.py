@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 EXAMINE_SECONDS = 60.0
-EMPTY_ANSWER_RETRIES = 2
+EMPTY_ANSWER_RETRIES = 3
 
 
 class HostedAgent:
@@ -65,8 +65,7 @@ class HostedAgent:
         except AgentRunError as error:
             log.warning("A turn failed: %s.", models.for_operator(error))
             if isinstance(error, ModelContextWindowExceededError):  # or Continue would only fail again
-                messages = history.read(turn.history)
-                await turn.save(history.written(history.trimmed(messages, history.size_of(messages) // 2)))
+                await turn.save(history.written(history.halved(history.read(turn.history))))
             raise TurnFailed(models.for_person(error, self._words)) from None
         except TimeoutError:
             if not limit.expired():

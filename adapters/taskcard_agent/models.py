@@ -18,6 +18,14 @@ def model_named(name: str) -> Model:
     if not provider or not model:
         raise SetupError(f"TASKCARD_MODEL needs a provider and a model's name. {_NAMING}")
     try:
+        if provider == "openai-chat":
+            from pydantic_ai.models.openai import OpenAIChatModel
+            from pydantic_ai.profiles.openai import OpenAIModelProfile
+
+            # The chat templates of many self-hosted models refuse any system message but one at the start.
+            return OpenAIChatModel(
+                model, profile=OpenAIModelProfile(openai_chat_supports_multiple_system_messages=False)
+            )
         return infer_model(f"{provider}:{model}")
     except ImportError:
         raise SetupError(

@@ -11,7 +11,7 @@ from pydantic_ai import Agent, RunContext, ToolDefinition, ToolFailed
 from pydantic_ai.agent import EventStreamHandler
 from pydantic_ai.capabilities import AbstractCapability, ProcessHistory
 from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior
-from pydantic_ai.messages import ModelMessage, ModelRequest, ToolCallPart, UserPromptPart
+from pydantic_ai.messages import ModelMessage, ModelRequest, ToolCallPart, UserContent
 from pydantic_ai.usage import RunUsage, UsageLimits
 
 from taskcard.access.permissions import Rights
@@ -59,11 +59,12 @@ class Work:
     async def answer(self) -> str:
         turn, recorder = self.turn, Recorder(self.turn, self.config.history_bytes)
         await asyncio.gather(*(server.refresh() for server in self.servers))
-        prompt = [briefing(prompts.CONTINUE) if turn.text is None else UserPromptPart(turn.text)]
+        earlier = history.read(turn.history)
         if down := [server.name for server in self.servers if server.problem]:
-            prompt.insert(0, briefing(prompts.SERVERS_DOWN.format(", ".join(down))))
+            earlier.append(ModelRequest([briefing(prompts.SERVERS_DOWN.format(", ".join(down)))]))
         return await self._run(
-            [*history.read(turn.history), ModelRequest(prompt)],
+            turn.text or briefing(prompts.CONTINUE).content,
+            earlier,
             prompts.CHAT,
             [recorder, TaskCard(turn.tasks)],
             self._tools(depth=0, read_only=False),
@@ -72,14 +73,16 @@ class Work:
 
     async def _run(
         self,
-        messages: list[ModelMessage],
+        prompt: str | Sequence[UserContent],
+        earlier: list[ModelMessage],
         instructions: str,
         capabilities: list[AbstractCapability[Any]],
         tools: Toolbox,
         on_events: EventStreamHandler[None] | None = None,
     ) -> str:
         result = await self.agent.run(
-            message_history=messages,
+            prompt,
+            message_history=earlier,
             instructions=[instructions, self.config.instructions.strip()],
             capabilities=[*capabilities, _Permitted(self.turn.rights)],
             toolsets=[tools],
@@ -120,7 +123,8 @@ class Work:
         async with slots:
             try:
                 return await self._run(
-                    [ModelRequest([UserPromptPart(prompt)])],
+                    prompt,
+                    [],
                     f"{prompts.DELEGATED} {kind.instructions}",
                     [ProcessHistory(trim), TaskCard(await self.turn.subagent(name))],
                     self._tools(depth=depth, read_only=kind.read_only),

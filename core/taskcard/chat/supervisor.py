@@ -4,6 +4,7 @@ import asyncio
 import logging
 import traceback
 from contextlib import suppress
+from typing import Any
 
 from taskcard.chat.agent import Agent, TurnFailed
 from taskcard.chat.ledger import Claim, Ledger, Outcome
@@ -55,7 +56,8 @@ class Supervisor:
         work = asyncio.create_task(self._ask(agent), name="taskcard-agent")
         guard = asyncio.create_task(self._guard(), name="taskcard-turn-guard")
         try:
-            await asyncio.wait([work, guard, self._interruption], return_when=asyncio.FIRST_COMPLETED)
+            ends: list[asyncio.Future[Any]] = [work, guard, self._interruption]
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
             if self._interruption.done() and (not work.done() or self._interruption.result() is Outcome.REMOVED):
                 return self._interruption.result(), self._ledger.interrupted()
             if work.done():
