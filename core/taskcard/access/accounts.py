@@ -27,7 +27,7 @@ _LINK, _SESSION = "link", "session"
 
 def user_of(name: str) -> str:
     """The id behind a name, whatever its letter case or spacing."""
-    return _checked(name).lower()
+    return _tidied(name).lower()
 
 
 async def add(lists: Lists, name: str) -> bool:
@@ -36,13 +36,19 @@ async def add(lists: Lists, name: str) -> bool:
     return await lists.database.write(lambda connection: stored.add(connection, account))
 
 
+async def resolve(lists: Lists, name: str) -> str:
+    """The id of the account with this name. A name that no account has stays as it is: a script may have used it."""
+    account = await lists.database.read(lambda connection: stored.find(connection, user_of(name)))
+    return account.user if account else name
+
+
 async def every(lists: Lists) -> list[Account]:
     return await lists.database.read(stored.every)
 
 
 async def link(lists: Lists, name: str, base_url: str, *, revoke: bool = False) -> str:
     """A new sign-in link. With `revoke`, the account's earlier links and sessions end."""
-    user, token = user_of(name), secrets.token_hex(24)
+    user, token = user_of(_checked(name)), secrets.token_hex(24)
 
     def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
         if stored.find(connection, user) is None:
@@ -95,8 +101,12 @@ async def remove(lists: Lists, platform: str, user: str) -> int | None:
     return count
 
 
+def _tidied(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
 def _checked(name: str) -> str:
-    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    name = _tidied(name)
     unmarked = "".join(c for c in name if not unicodedata.category(c).startswith("M"))
     if len(name) > NAME_CHARACTERS or not re.fullmatch(r"\w[\w .@+'-]*", unmarked):
         raise SetupError(

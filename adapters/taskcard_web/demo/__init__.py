@@ -1,0 +1,1 @@
+"""The scripted agent of `taskcard demo`."""

@@ -1,0 +1,36 @@
+// Buttons, ticks and status menus. Each carries the state that it asks for, so a repeat is harmless.
+
+import { post } from "./api.js";
+import { open, tell } from "./dialogs.js";
+import { byId, on } from "./dom.js";
+import { openPanel, refresh } from "./panel.js";
+
+export function obey(reply) {
+  if (reply.screen) open("screen", reply.screen);
+  else if (reply.open) openPanel(reply.open);
+  tell(reply);
+}
+
+// In order, since arrow keys in a menu can ask for two states in quick succession.
+let queue = Promise.resolve();
+
+function press(control, data) {
+  if (!(control instanceof HTMLButtonElement)) control.dataset.sending = data;
+  queue = queue.then(async () => {
+    const reply = await post("press", { data });
+    if (control.dataset.sending === data) delete control.dataset.sending;
+    if (!reply.refused && control.closest("#screen")) byId("screen").close();
+    // With no answer there will be no update to put the control right.
+    if (reply.refused && control.type === "checkbox") control.checked = control.defaultChecked;
+    if (reply.refused) for (const option of control.options ?? []) option.selected = option.defaultSelected;
+    obey(reply);
+    refresh();
+  });
+}
+
+on("click", "[data-press]", (button, event) => {
+  // The second click of a double click could land on Release, where Hold was a moment ago.
+  if (event.detail < 2) press(button, button.dataset.press);
+});
+on("change", ".task select", (menu) => press(menu, menu.value));
+on("change", ".task [data-on]", (box) => press(box, box.checked ? box.dataset.on : box.dataset.off));

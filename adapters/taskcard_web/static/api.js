@@ -1,0 +1,24 @@
+// Talking to the server. Addresses are relative, so the page also works beneath a proxy's path.
+
+export const csrfToken = document.querySelector("meta[name=csrf-token]").content;
+// The query string that names this page's conversation.
+export const here = document.body.dataset.address;
+
+// Never throws: a failure is a reply with `refused`, and a text for the person.
+async function ask(path, options) {
+  try {
+    const response = await fetch(`api/${path}`, options);
+    return { ...(await response.json()), status: response.status };
+  } catch {
+    return { refused: true, text: document.body.dataset.unreachable, status: 0 };
+  }
+}
+
+export const get = (path) => ask(path, { signal: AbortSignal.timeout(30_000) });
+
+export const post = (path, body = {}) =>
+  ask(path, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", "X-CSRF-Token": csrfToken },
+    body: JSON.stringify(body),
+  });

@@ -1,0 +1,58 @@
+// Dialogs, and the notices that say what an action did.
+
+import { byId, morph, on } from "./dom.js";
+
+const GLANCE_MS = 6000;
+const opened = [];
+const fading = new WeakMap();
+
+export function open(id, html) {
+  const dialog = byId(id);
+  if (html !== undefined) {
+    dialog.replaceChildren();
+    morph(dialog, html);
+  }
+  if (dialog.open) return;
+  const opener = document.activeElement;
+  dialog.querySelector(".notice")?.replaceChildren();
+  dialog.showModal();
+  opened.push(dialog);
+  dialog.addEventListener("close", () => closed(dialog, opener), { once: true });
+}
+
+function closed(dialog, opener) {
+  opened.splice(opened.indexOf(dialog), 1);
+  // It may hold a token, which is to be shown once.
+  if (dialog.id === "screen" && !dialog.open) dialog.replaceChildren();
+  if (!opener.isConnected && document.activeElement === document.body) {
+    byId(byId("panel").open ? "panel-tasks" : "message").focus();
+  }
+}
+
+// In the topmost dialog, since whatever lies beneath one can be neither reached nor heard.
+export function tell({ text = "", refused = false }) {
+  const places = opened.filter((dialog) => dialog.open).map((dialog) => dialog.querySelector(".notice"));
+  const notice = places.findLast(Boolean) ?? document.querySelector("main .notice");
+  notice.textContent = text;
+  notice.classList.toggle("refused", refused);
+  clearTimeout(fading.get(notice));
+  if (!refused && !text.includes("\n")) fading.set(notice, setTimeout(() => notice.replaceChildren(), GLANCE_MS));
+}
+
+on("click", "[data-close]", (button) => button.closest("dialog").close());
+
+// A dialog is itself the target only on its backdrop. The editor stays, since it holds typed text.
+on("mousedown", "dialog", (dialog, event) => {
+  if (event.target !== dialog || dialog.id === "editor") return;
+  event.preventDefault();
+  dialog.close();
+});
+
+on("click", "[data-copy]", async (button) => {
+  const code = button.closest("li").querySelector("pre");
+  getSelection().selectAllChildren(code);
+  // Browsers offer the clipboard only over HTTPS and on localhost. Elsewhere the text is left selected.
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(code.textContent);
+  button.textContent = button.dataset.copied;
+});

@@ -1,0 +1,43 @@
+// Joins the event stream to the page.
+
+import "./editor.js";
+import "./sidebar.js";
+import { here } from "./api.js";
+import { byId, morph, on } from "./dom.js";
+import { follow } from "./live.js";
+import { refresh } from "./panel.js";
+import { showMessages } from "./thread.js";
+
+let lastStamp = null;
+let lastRunning = null;
+
+function apply({ parts, messages, stamp }) {
+  if (messages) showMessages(messages);
+  for (const [id, html] of Object.entries(parts)) morph(byId(id), html);
+  if (stamp && (stamp !== lastStamp || messages)) refresh();
+  lastStamp = stamp ?? lastStamp;
+  document.title = `${byId("title").textContent} · taskcard`;
+  showFold();
+  showRunningWork();
+}
+
+function showFold() {
+  byId("fold")?.setAttribute("aria-expanded", !byId("card").classList.contains("folded"));
+}
+
+// A long card scrolls along with the work, but never from under someone who is using it.
+function showRunningWork() {
+  const running = byId("card").querySelector("[data-state=in_progress]");
+  if (running && running !== lastRunning && !byId("card").matches(":hover, :focus-within")) {
+    running.scrollIntoView({ block: "nearest" });
+  }
+  lastRunning = running;
+}
+
+on("click", "#fold", () => {
+  byId("card").classList.toggle("folded");
+  showFold();
+});
+
+history.replaceState(null, "", here);
+follow(apply);

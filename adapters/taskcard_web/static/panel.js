@@ -1,0 +1,112 @@
+// The task panel and a sub-agent's card. While open, each is fetched again whenever a list changes.
+
+import { get, here, post } from "./api.js";
+import { drawArrows } from "./arrows.js";
+import { open, tell } from "./dialogs.js";
+import { byId, likeChatBox, morph, on, setText } from "./dom.js";
+
+const PAUSE_MS = 150;
+const tasks = byId("panel-tasks");
+const filter = byId("filter");
+const form = byId("add");
+let page = 0;
+let sought = null;
+let subagent = null;
+let running = false;
+let again = false;
+
+// One request at a time, so that an old answer never lands on a newer one.
+export async function refresh() {
+  again = true;
+  if (running) return;
+  running = true;
+  try {
+    while (again) {
+      again = false;
+      if (byId("subagent").open) await loadSubagent();
+      if (byId("panel").open) await loadTasks();
+      await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+    }
+  } finally {
+    running = false;
+  }
+}
+
+async function loadTasks() {
+  const asked = { page, sought };
+  const query = new URLSearchParams({ q: filter.value, page, ...(sought && { around: sought }) });
+  const reply = await get(`panel${here}&${query}`);
+  if (reply.refused) return tell(reply);
+  morph(tasks, reply.html);
+  drawArrows();
+  if (asked.page !== page || asked.sought !== sought) return;
+  page = Number(tasks.querySelector("[data-page]")?.dataset.page ?? 0);
+  if (sought) reveal(tasks.querySelector(`.task[data-key="${sought}"]`));
+  sought = null;
+}
+
+function reveal(task) {
+  if (!task) return;
+  task.scrollIntoView({ block: "nearest" });
+  if (tasks.contains(document.activeElement)) task.focus();
+  task.animate({ backgroundColor: ["var(--accent-soft)", "transparent"] }, 1500);
+}
+
+function seek(id) {
+  filter.value = "";
+  sought = id;
+  refresh();
+}
+
+export function openPanel(what) {
+  open("panel");
+  // On a touch screen, a focused field would bring up a keyboard that hides the list.
+  (what === "add" ? form.elements.text : matchMedia("(pointer: fine)").matches ? filter : tasks).focus();
+  refresh();
+}
+
+async function loadSubagent() {
+  const reply = await get(`subagent?list=${subagent}`);
+  if (!reply.refused) morph(byId("subagent"), reply.html);
+  else if (reply.status === 404) byId("subagent").close();
+}
+
+on("click", "[data-open]", (element) => openPanel(element.dataset.open));
+on("click", "[data-go]", (link) => seek(link.dataset.go));
+
+on("click", "[data-turn]", (button) => {
+  page = Number(button.dataset.turn);
+  byId("panel").querySelector(".body").scrollTop = 0;
+  refresh();
+});
+
+on("click", "[data-subagent]", async (button) => {
+  subagent = button.dataset.subagent;
+  const reply = await get(`subagent?list=${subagent}`);
+  if (reply.refused) return tell(reply);
+  open("subagent", reply.html);
+  refresh();
+});
+
+filter.addEventListener("input", () => {
+  page = 0;
+  refresh();
+});
+
+const { text, description } = form.elements;
+likeChatBox(text);
+likeChatBox(description);
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const sent = { text: text.value, description: description.value };
+  if (!sent.text.trim()) return text.focus();
+  // Emptied at once, so that the next task can be typed while this one is on its way.
+  setText(text, "");
+  setText(description, "");
+  text.focus();
+  const reply = await post(`add${here}`, sent);
+  tell(reply);
+  if (!reply.refused) return seek(reply.task);
+  for (const box of [text, description]) setText(box, [sent[box.name], box.value].filter(Boolean).join("\n"));
+});

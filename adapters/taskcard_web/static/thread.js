@@ -1,0 +1,85 @@
+// The messages, and the box in which they are written.
+
+import { obey } from "./actions.js";
+import { get, here, post } from "./api.js";
+import { tell } from "./dialogs.js";
+import { byId, likeChatBox, on, parse, setText } from "./dom.js";
+
+const thread = byId("thread");
+const messages = byId("messages");
+const earlier = byId("earlier");
+const box = byId("message");
+const idOf = (message) => Number(message.dataset.id);
+
+// The newest text stays in view, unless the person has scrolled up to read.
+let following = true;
+let lastTop = 0;
+thread.addEventListener("scroll", () => {
+  const atEnd = thread.scrollHeight - thread.scrollTop - thread.clientHeight < 40;
+  following = atEnd || (following && thread.scrollTop >= lastTop);
+  lastTop = thread.scrollTop;
+});
+const resizes = new ResizeObserver(() => following && thread.scrollTo(0, thread.scrollHeight));
+resizes.observe(thread);
+resizes.observe(thread.firstElementChild);
+
+// `ids` are those of the latest messages. Earlier ones stay, as long as no gap lies between.
+export function showMessages({ ids, html, earlier: hasEarlier }) {
+  const joins = hasEarlier && [...messages.children].some((message) => ids.includes(idOf(message)));
+  for (const message of [...messages.children]) {
+    if (!ids.includes(idOf(message)) && !(joins && idOf(message) < ids[0])) message.remove();
+  }
+  insert(html);
+  if (messages.children.length === ids.length) earlier.hidden = !hasEarlier;
+}
+
+function insert(html) {
+  for (const message of [...parse(html).children]) {
+    const next = [...messages.children].find((other) => idOf(other) >= idOf(message));
+    if (!next || idOf(next) !== idOf(message)) messages.insertBefore(message, next ?? null);
+  }
+}
+
+earlier.addEventListener("click", async () => {
+  const first = messages.firstElementChild;
+  const reply = await get(`messages${here}&before=${idOf(first)}`);
+  if (reply.refused) return tell(reply);
+  const { top } = first.getBoundingClientRect();
+  insert(reply.html);
+  earlier.hidden = !reply.earlier;
+  if (earlier.hidden) thread.focus();
+  thread.scrollTop += first.getBoundingClientRect().top - top;
+});
+
+// In order, so that two quick messages cannot overtake each other.
+let queue = Promise.resolve();
+
+function say(text) {
+  following = true;
+  queue = queue.then(() => post(`say${here}`, { text }));
+  return queue.then((reply) => {
+    obey(reply);
+    return reply;
+  });
+}
+
+// What is typed outlives a reload, and a visit to another conversation.
+const unsent = `unsent ${document.body.dataset.name} ${here}`;
+likeChatBox(box);
+box.addEventListener("input", () => sessionStorage.setItem(unsent, box.value));
+setText(box, box.value || (sessionStorage.getItem(unsent) ?? ""));
+if (matchMedia("(pointer: fine)").matches) box.focus();
+
+box.form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const text = box.value;
+  if (!text.trim()) return;
+  setText(box, "");
+  if ((await say(text)).refused) setText(box, [text, box.value].filter(Boolean).join("\n"));
+});
+
+on("click", "[data-say]", (button, event) => {
+  if (event.detail > 1) return;
+  if (matchMedia("(pointer: fine)").matches) box.focus();
+  say(button.dataset.say);
+});
