@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Awaitable
+from functools import partial
 from pathlib import Path
 
 from taskcard.errors import TaskcardError
@@ -60,7 +61,7 @@ async def _database(settings: Settings) -> list[Finding]:
     try:
         revision = await database.read(lambda connection: schema.known_revision(connection, database.place))
         await database.write(lambda connection: None)  # finds a lock that never ends
-        used_until = revision and await database.read(lambda connection: leases.expiry(connection, leases.SERVER))
+        used_until = await database.read(partial(leases.expiry, name=leases.SERVER)) if revision else None
     finally:
         await database.close()
     if revision != schema.REVISIONS[-1]:

@@ -16,4 +16,4 @@ async def world():
 @pytest.fixture
 def clock():
     """The real one, which is what the servers read."""
-    return None
+    return

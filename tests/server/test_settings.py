@@ -69,7 +69,8 @@ def test_a_variable_reaches_one_key_of_a_table():
     "text",
     [
         "TASKCARD_LANGUAGE=cs\nTASKCARD_PIN=false\nTASKCARD_ALLOW=telegram:5,slack:*\nSLACK_BOT_TOKEN=xoxb-A\n",
-        "\ufeffTASKCARD_LANGUAGE=CS\r\nTASKCARD_PIN=No\r\nTASKCARD_ALLOW=Telegram: 5; slack:*,\r\nSLACK_BOT_TOKEN=xoxb-A",
+        "\ufeffTASKCARD_LANGUAGE=CS\r\nTASKCARD_PIN=No\r\nTASKCARD_ALLOW=Telegram: 5; slack:*,\r\n"
+        "SLACK_BOT_TOKEN=xoxb-A",
         "export taskcard_language = 'cs'\n TASKCARD_PIN=0 # busy\nTASKCARD_ALLOW=\"telegram:5 slack:*\"\n"
         'slack_bot_token=" xoxb-A "\nSOMEONE_ELSES=1',
     ],

@@ -1,0 +1,62 @@
+"""From the chat to an outside agent and back, through `taskcard serve` and Telegram's emulator."""
+
+import re
+
+from tests.fakes.serving import Serving
+from tests.fakes.telegram import FakeTelegram
+from tests.mcp_adapter.claude import ClaudeCode
+from tests.mcp_adapter.outside import UNSEEN, call, http_client, plan_of
+
+
+async def test_an_outside_agent_is_connected_steered_and_disconnected_from_the_chat(tmp_path):
+    settings = {"TASKCARD_ALLOW": "telegram:*", "TASKCARD_ENDPOINTS": "mcp"}
+    async with FakeTelegram() as telegram, Serving(tmp_path, telegram.env | settings) as server:
+        await server.ready()
+        assert [(await server.get(path)).status for path in ("/", "/metrics", "/mcp")] == [404, 404, 401]
+        ann = telegram.user("Ann")
+
+        def said():
+            return [message.text for message in ann.chat.messages if message.from_bot and not message.service]
+
+        def calls_for_ann():
+            return [message for message in ann.chat.messages if message.from_bot and ann.id in message.mentioned]
+
+        await ann.send("/tasks connect")
+        [token] = await server.until(lambda: re.findall(r"TASKCARD_TOKEN=(\w+)", "\n".join(said())))
+        claude = ClaudeCode(server, token, tmp_path)
+
+        async with http_client(server.url, token) as client:
+            await claude.hook("UserPromptSubmit")
+            await call(client, "TaskCreate", plan_of("Test", "Deploy"))
+            [card] = await server.until(lambda: ann.chat.pinned)
+            await ann.press(card, "Hold 2")
+            await ann.send("Wait for my go")
+            await server.until(lambda: UNSEEN in card.text)
+            await call(client, "TaskUpdate", {"taskId": "1", "status": "completed"})
+
+            async def message_arrives():
+                return "Wait for my go" in (await claude.context("PostToolBatch") or "")
+
+            await server.until(message_arrives)
+
+            # Only held work is left: the agent may stop, and Ann is called once.
+            for again in (False, True, True):
+                assert await claude.hook("Stop", stop_hook_active=again) == {}
+            await server.until(lambda: calls_for_ann() and UNSEEN not in card.text and "Stop" not in card.labels)
+            assert len(calls_for_ann()) == 1
+
+            await ann.press(card, "Release 2")
+            assert "released the hold" in await claude.context("UserPromptSubmit")
+            await call(client, "TaskUpdate", {"taskId": "2", "status": "completed"})
+            await claude.hook("Stop")
+            await server.until(lambda: len(calls_for_ann()) > 1 and not ann.chat.pinned)
+
+        await ann.send("/tasks disconnect")
+        await server.until(lambda: any("Disconnected" in text for text in said()))
+        assert (await server.request("POST", "/mcp", headers={"Authorization": f"Bearer {token}"})).status == 401
+        assert await server.terminate() == 0
+        _, finished = calls_for_ann()
+        assert "\n" not in finished.text
+        assert token not in server.log
+        assert "Traceback" not in server.log
+        assert telegram.violations == []
