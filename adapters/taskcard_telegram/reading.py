@@ -145,7 +145,7 @@ def _form_answer(message: Message, text: str, me: User) -> FormAnswer | None:
 
 
 def _question(message: Message, text: str, me: User) -> Question | None:
-    kinds = [MessageEntity.MENTION]
+    kinds: list[str | None] = [MessageEntity.MENTION]
     mentions = {**message.parse_entities(kinds), **message.parse_caption_entities(kinds)}.values()
     if message.forward_origin is None and me.name.lower() in map(str.lower, mentions):
         rest = re.sub(rf"(?<!\w){me.name}\b[,:]? ?", "", text, flags=re.IGNORECASE)
