@@ -32,7 +32,7 @@ class DemoAgent:
 
 class _Performance:
     def __init__(self, turn: Turn, words: Words, pause: Pause) -> None:
-        self._turn, self._tasks, self._say, self._pause = turn, turn.tasks, words.say, pause
+        self._turn, self._tasks, self._words, self._pause = turn, turn.tasks, words, pause
         self._steps = release_steps(words)
         memory = json.loads(turn.history or "{}")
         # The list as the agent last saw it. Whatever differs from it, a person changed.
@@ -50,13 +50,13 @@ class _Performance:
         while task := self._next():
             await self._work_on(task["id"])
         if held := [_named(task) for task in self._open() if task.get("held")]:
-            waiting = self._say(
+            waiting = self._words.say(
                 "All that is left waits for you. Release {tasks} and press **Continue**.", tasks=", ".join(held)
             )
             await self._speak(waiting)
         else:
             await self._speak(
-                self._say(
+                self._words.say(
                     "Nothing is left to do, so the card has gone. Write anything to play this again, "
                     "or run `taskcard serve` with `TASKCARD_MODEL` set for a real agent."
                 )
@@ -83,7 +83,7 @@ class _Performance:
         self._known |= {task["id"]: task for task in created}
         await self._look()
         return await self._speak(
-            self._say(
+            self._words.say(
                 "My plan is on the card. Try **Hold** on #{id} while I work, or **Manage** to add or delete a task.",
                 id=created[-1]["id"],
             )
@@ -96,7 +96,7 @@ class _Performance:
         finished = await (self._delegate(task_id, step) if step and step.delegated else self._toil(task_id, STEP_BEATS))
         name = _named(self._known[task_id]) if finished else ""
         if finished and await self._set_status(task_id, "completed"):
-            await self._speak(step.outcome if step else self._say("I pretended to do {task}.", task=name))
+            await self._speak(step.outcome if step else self._words.say("I pretended to do {task}.", task=name))
 
     async def _delegate(self, task_id: str, step: Step) -> bool:
         helper = await self._turn.subagent(SUBAGENT)
@@ -146,7 +146,7 @@ class _Performance:
             await self._speak(f"> {reaction}")
 
     def _reaction(self, before: Task | None, after: Task | None) -> str | None:
-        say, task = self._say, _named(after or before or {})
+        say, task = self._words.say, _named(after or before or {})
         if before is None:
             return say("You added {task}. I will get to it.", task=task)
         if after is None:  # completed tasks also go by themselves, in time
@@ -169,7 +169,9 @@ class _Performance:
         return min(ready, key=lambda task: task["status"] != "in_progress", default=None)
 
     async def _admit_being_a_script(self) -> None:
-        await self._speak(self._say("Being a script, I cannot read your message. I do follow what you do to the card."))
+        await self._speak(
+            self._words.say("Being a script, I cannot read your message. I do follow what you do to the card.")
+        )
 
     async def _remember(self) -> None:
         await self._turn.save(json.dumps({"known": self._known, "script": self._script}))
