@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +12,7 @@ from taskcard.access.flood import RateLimit
 from taskcard.delivery.delivery import Delivery
 from taskcard.desk.desk import Desk
 from taskcard.desk.visit import Visitor
+from taskcard.errors import StoreUnavailable
 from taskcard.views.actions import Action, Expect, Verb, expects, read_action
 from taskcard.views.parts import Answer, Button, Door, Form, Screen, Toast
 from taskcard.views.words import words_for
@@ -19,6 +21,7 @@ from taskcard_telegram.lanes import Lanes
 from taskcard_telegram.reading import (
     Command,
     FormAnswer,
+    LetIn,
     Link,
     Moved,
     News,
@@ -69,6 +72,8 @@ class Handlers:
     async def hear(self, news: News) -> None:
         if isinstance(news, Moved):
             await self._delivery.moved(news.old, news.new)
+        elif isinstance(news, LetIn):
+            self._delivery.rights_changed(news.chat)
         elif isinstance(news, Reopened):
             self._delivery.heard_from(news.conversation)
         else:
@@ -95,7 +100,8 @@ class Handlers:
             visitor = replace(visitor, conversation=None)
         # Telegram does not say which topic an inaccessible message is in, so its address would be wrong.
         card_id = str(message.id) if isinstance(message, Message) else None
-        answer = await self._desk.press(visitor, press.data, message_id=card_id, event_id=event_id)
+        buttons = render.button_data(message)
+        answer = await self._desk.press(visitor, press.data, message_id=card_id, buttons=buttons, event_id=event_id)
         if not isinstance(answer, Screen | Form):
             self._replies.acknowledge(query, answer if isinstance(answer, Toast) else None)
         elif message is None or not private:
@@ -160,6 +166,9 @@ class Handlers:
         groups: tuple[str, ...] = ()
         if chat and chat.type != Chat.PRIVATE:
             groups = (str(chat.id),)
+        if chat and chat.type == Chat.SUPERGROUP:  # an allow list may still name the group that it once was
+            with suppress(StoreUnavailable):  # the desk meets the same fault, and explains it
+                groups += await self._desk.office.lists.former_keys(keys.PLATFORM, str(chat.id))
         return Visitor(str(user.id), user.full_name, conversation, groups)
 
     def _draw(self, answer: Screen | Form | Toast | Door) -> Drawing:

@@ -11,7 +11,7 @@ ENTITIES = 100  # Telegram ignores any further tags
 
 _JOINER = "\u2060"  # draws nothing, and ends a mention before it starts
 # With no markup at all, Telegram makes `@name` ping someone and `/word` send a command when tapped.
-_LIVE = re.compile(r"(?P<url>https?://[^\s<>\"]+)|(?<![A-Za-z0-9_])@(?![ \n])\w*|(?<![\w/])/[A-Za-z0-9_]+(?![\w/])")
+_LIVE = re.compile(r"(?P<url>https?://[^\s<>\"]+)|(?<![A-Za-z0-9_])@(?![ \n])\w*|(?<![\w/<])/[A-Za-z0-9_]+(?![\w/])")
 _GUARD = re.compile(r"<code>([@/])(\w*)</code>")
 _GUARDED_URL = re.compile(rf'<a href="[^"]*">(https?://[^<]*@{_JOINER}[^<]*)</a>')
 _TAG = re.compile(r"<[^>]*>")

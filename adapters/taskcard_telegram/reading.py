@@ -71,6 +71,13 @@ class Reopened:
 
 
 @dataclass(frozen=True, slots=True)
+class LetIn:
+    """The bot was added, unblocked or given other rights."""
+
+    chat: str
+
+
+@dataclass(frozen=True, slots=True)
 class Moved:
     old: str
     new: str
@@ -81,7 +88,7 @@ class PinAnnounced:
     message: Message
 
 
-News = Reopened | Moved | PinAnnounced
+News = Reopened | LetIn | Moved | PinAnnounced
 Request = Press | Written
 
 
@@ -93,7 +100,7 @@ def opens_something(data: str) -> bool:
 def read_news(update: Update, me: User) -> News | None:
     if change := update.my_chat_member:
         is_out = change.new_chat_member.status in (ChatMember.LEFT, ChatMember.BANNED)
-        return None if is_out else Reopened(str(change.chat.id))
+        return None if is_out else LetIn(str(change.chat.id))
     if (message := update.message) is None:
         return None
     if message.migrate_to_chat_id:

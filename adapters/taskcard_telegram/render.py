@@ -44,12 +44,15 @@ def card(view: CardView) -> Drawing:
 CARD_ROOM = CardRoom(CARD_ROWS, CARD_BUTTONS, lambda view: fits(card(view).html))
 
 
-def is_card(message: object) -> bool:
+def button_data(message: object) -> list[str]:
     if not isinstance(message, Message) or message.reply_markup is None:
-        return False
+        return []
     datas = [button.callback_data for row in message.reply_markup.inline_keyboard for button in row]
-    actions = [read_action(data) for data in datas if isinstance(data, str)]
-    return any(action and action.verb is Verb.MANAGE for action in actions)
+    return [data for data in datas if isinstance(data, str)]
+
+
+def is_card(message: object) -> bool:
+    return any(action and action.verb is Verb.MANAGE for action in map(read_action, button_data(message)))
 
 
 def screen(view: Screen) -> Drawing:

@@ -131,6 +131,16 @@ async def test_without_the_right_to_pin_the_card_works_and_says_so_once(stage, a
     assert sum("pin" in message.text for message in group.bot_messages) == 1
 
 
+async def test_a_click_on_a_stray_copy_counts_and_takes_the_copy_down(stage):
+    stage.telegram.faults.drop_answer("sendMessage")
+    tasks = await plan(stage)
+    stray, true = await cards(stage)
+    assert (stray.pinned, true.pinned) == (False, True)
+    await stage.press(stage.ann, stray, "Done 2")
+    assert not (await contents(tasks))[2].is_open
+    assert (await card(stage)).id == true.id
+
+
 async def test_a_card_too_old_to_delete_is_unpinned_and_closed(stage):
     tasks = await plan(stage, "Only")
     [message] = stage.group.bot_messages
