@@ -108,7 +108,7 @@ class Api:
             raise Unavailable(f"HTTP {response.status_code}")
 
     async def identify(self) -> Identity:
-        mend = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
+        mend = "Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
         response = await self._check_token("the bot token", mend, "auth.test")
         if not response.get("bot_id"):
             raise SetupError(f"Slack's bot token is not a bot's. {mend}")

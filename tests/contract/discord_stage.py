@@ -4,6 +4,7 @@ simcord lets people do only what a real client could at that moment. Stale click
 people's forms go in through the plumbing beneath its actors.
 """
 
+import asyncio
 import json
 import re
 from contextlib import AsyncExitStack
@@ -27,12 +28,25 @@ from tests.fakes.discord.reading import as_drawn
 CLICK, SUBMIT, LABEL, TEXT_INPUT = 3, 5, 18, 4
 
 
+async def _simulate(started, over):
+    """A task of its own, since simcord sets context variables.
+
+    A fixture's two halves run in different contexts, so they could not be reset there. One that stayed would send a
+    later test's answers to interactions to this emulator.
+    """
+    async with simcord.run(discord.Client(intents=INTENTS), settle_timeout=60) as env:
+        started.set_result(env)
+        await over.wait()
+
+
 class DiscordStage(Stage):
     platform = "discord"
 
     async def start_platform(self):
-        self._simulation = simcord.run(discord.Client(intents=INTENTS), settle_timeout=60)
-        self.env = await self._simulation.__aenter__()
+        started, self._over = asyncio.get_running_loop().create_future(), asyncio.Event()
+        self._simulation = asyncio.create_task(_simulate(started, self._over))
+        await asyncio.wait([started, self._simulation], return_when=asyncio.FIRST_COMPLETED)
+        self.env = (started if started.done() else self._simulation).result()
         self.backend, self.guild = self.env.backend, self.env.create_guild()
         self.channel = self.guild.create_text_channel("general")
         self.backend.create_thread(self.channel.id, "side talk", self.guild.owner.id)
@@ -51,11 +65,12 @@ class DiscordStage(Stage):
         return Member(str(actor.id), name)
 
     async def stop_platform(self):
-        await self._simulation.__aexit__(None, None, None)
+        self._over.set()
+        await self._simulation
 
     async def start_bot(self):
         if self._has_run:
-            await self.env.restart_bot(discord.Client(intents=INTENTS))
+            await asyncio.create_task(self.env.restart_bot(discord.Client(intents=INTENTS)))  # see _simulate
         self._has_run = True
         transport = DiscordTransport(self.env.bot)
         self.wire(transport, PANEL_ROOM)
