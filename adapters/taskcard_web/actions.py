@@ -10,10 +10,11 @@ from taskcard.access import accounts
 from taskcard.desk.presses import added
 from taskcard.desk.steering import Steering
 from taskcard.errors import ListGone
+from taskcard.tasks.changes import existing
 from taskcard.tasks.identity import Address
 from taskcard.views import commands
 from taskcard.views.actions import Verb, read_action
-from taskcard.views.parts import Answer, Form, Screen, Toast
+from taskcard.views.parts import Answer, Form, Item, Screen, Toast
 from taskcard_web.members import LIST_ID, TheMember, TheScope
 from taskcard_web.site import Site, TheSite
 
@@ -62,6 +63,8 @@ async def say(site: TheSite, member: TheMember, scope: TheScope, said: Said) -> 
         return JSONResponse({"open": "panel"})
     answer = await site.desk.command(visitor, rest, private=True)
     await site.transcripts.announce(scope)
+    if isinstance(answer, Toast) and commands.read_command(rest) == commands.Command("help"):
+        answer = Screen(site.words.say("Commands"), items=tuple(map(Item, answer.text.splitlines())))
     return _reply(site, answer)
 
 
@@ -89,6 +92,9 @@ async def add(site: TheSite, member: TheMember, scope: TheScope, new: Added) -> 
 async def edit(site: TheSite, member: TheMember, edited: Edited) -> Response:
     plan = await member.own_list(site.lists, edited.list_id)
     fields = edited.model_dump(exclude={"list_id", "task"}, exclude_none=True)
+    if edited.description is not None and not edited.description.strip():
+        # As with a new task, the subject stands in for a description that was left out.
+        fields["description"] = (edited.subject or existing(plan, edited.task).subject).strip()
     await Steering(site.lists, plan.id, member.person).update(edited.task, **fields)
     return JSONResponse({"text": site.words.say("Saved #{id}.", id=edited.task)})
 

@@ -1,5 +1,6 @@
 """The page and its parts, as HTML. Every value is escaped, and no string that people read lives in a script."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from urllib.parse import urlencode
@@ -19,7 +20,7 @@ from taskcard_web.markdown import to_html
 from taskcard_web.snapshot import Snapshot
 
 # Each is a template in templates/parts, and the id of the element that it fills.
-PARTS = ("title", "conversations", "side-tasks", "card", "subagents", "controls")
+PARTS = ("title", "conversations", "side-tasks", "card", "welcome", "subagents", "controls")
 
 
 class Renderer:
@@ -34,7 +35,7 @@ class Renderer:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.filters.update(markdown=to_html, shorten=shorten)
+        self._templates.filters.update(markdown=to_html, shorten=shorten, without_emoji=_without_emoji)
         self._templates.globals.update(
             say=words.say,
             plural=words.plural,
@@ -92,6 +93,11 @@ class Renderer:
 
     def _fill(self, template: str, /, **facts: object) -> Markup:
         return Markup(self._templates.get_template(f"{template}.html").render(facts).strip())
+
+
+def _without_emoji(line: str) -> str:
+    """The core starts a task's line with its status, and on a page an empty square would pass for a checkbox."""
+    return re.sub(r"^\W+ (?=#\d)", "", line)
 
 
 def _drawn(value: object) -> object:

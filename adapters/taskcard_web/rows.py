@@ -68,7 +68,6 @@ def panel_page(plan: Plan, query: str, page: int, around: int | None) -> PanelPa
 
 def _panel_row(plan: Plan, task: Task) -> PanelRow:
     description = "" if task.description == task.subject else shorten(task.description.strip(), DESCRIPTION_CHARACTERS)
-    waits_for, blocks = (
-        [row_of(plan, plan.tasks[other]) for other in ids] for ids in (task.blocked_by, graph.blocks(plan, task.id))
-    )
+    waiting = graph.blocks(plan, task.id) if task.is_open else ()  # a completed task blocks nothing
+    waits_for, blocks = ([row_of(plan, plan.tasks[other]) for other in ids] for ids in (task.blocked_by, waiting))
     return PanelRow(row_of(plan, task), description, waits_for, blocks)

@@ -6,9 +6,9 @@ import { byId, on } from "./dom.js";
 import { openPanel, refresh } from "./panel.js";
 
 export function obey(reply) {
+  tell(reply);
   if (reply.screen) open("screen", reply.screen);
   else if (reply.open) openPanel(reply.open);
-  tell(reply);
 }
 
 // In order, since arrow keys in a menu can ask for two states in quick succession.

@@ -36,7 +36,7 @@ export function tell({ text = "", refused = false }) {
   notice.textContent = text;
   notice.classList.toggle("refused", refused);
   clearTimeout(fading.get(notice));
-  if (!refused && !text.includes("\n")) fading.set(notice, setTimeout(() => notice.replaceChildren(), GLANCE_MS));
+  if (!refused) fading.set(notice, setTimeout(() => notice.replaceChildren(), GLANCE_MS));
 }
 
 on("click", "[data-close]", (button) => button.closest("dialog").close());

@@ -19,7 +19,9 @@ thread.addEventListener("scroll", () => {
   following = atEnd || (following && thread.scrollTop >= lastTop);
   lastTop = thread.scrollTop;
 });
-const resizes = new ResizeObserver(() => following && thread.scrollTo(0, thread.scrollHeight));
+const resizes = new ResizeObserver(() => {
+  if (following && thread.querySelector(".message")) thread.scrollTo(0, thread.scrollHeight);
+});
 resizes.observe(thread);
 resizes.observe(thread.firstElementChild);
 

@@ -102,6 +102,9 @@ class Transcripts:
         self._set_draft(scope, "")
         try:
             yield
+            # A stopped turn has no answer, and what the person was reading must not vanish.
+            if (unfinished := self._drafts.get(scope, "")).strip():
+                await self.answer(scope, unfinished, None)
         finally:
             self._set_draft(scope, None)
 
