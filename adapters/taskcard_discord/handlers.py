@@ -19,6 +19,7 @@ from taskcard.views.actions import is_ours
 from taskcard_discord import command
 from taskcard_discord.interactions import Interactions
 from taskcard_discord.mentions import Mentions
+from taskcard_discord.openings import Openings
 from taskcard_discord.transport import PLATFORM, DiscordTransport
 
 log = logging.getLogger(__name__)
@@ -47,13 +48,12 @@ class Handlers:
     async def installed(self) -> AsyncIterator[None]:
         if not isinstance(self._client.loop, asyncio.AbstractEventLoop):
             await self._client.__aenter__()  # only gives it the running loop, as logging in would
-        events: dict[str, Callable[[Any], None]] = {
+        events: dict[str, Callable[..., None]] = {
             "interaction": self._on_interaction,
             "message": self._on_message,
-            "thread_join": self._on_thread_join,
-            "raw_thread_update": self._on_thread_update,
             "raw_thread_delete": lambda event: self._on_deleted(event.thread_id),
             "guild_channel_delete": lambda channel: self._on_deleted(channel.id),
+            **Openings(self._client, self._delivery).events,
         }
         with self._in_tree():
             listeners = [asyncio.create_task(self._listen(event, handle)) for event, handle in events.items()]
@@ -64,12 +64,12 @@ class Handlers:
                 await _stop(listeners, after=0)
                 await _stop(list(self._working), after=DRAIN_SECONDS)
 
-    async def _listen(self, event: str, handle: Callable[[Any], None]) -> None:
+    async def _listen(self, event: str, handle: Callable[..., None]) -> None:
         """A plain Client has one `on_<event>`, which is its owner's. A wait that is never met sees every event too."""
 
-        def check(subject: object) -> bool:
+        def check(*subjects: object) -> bool:
             try:
-                handle(subject)
+                handle(*subjects)
             except Exception:
                 log.exception("Discord's %s event could not be read", event)
             return False
@@ -116,15 +116,6 @@ class Handlers:
                 self._delivery.heard_from(str(message.channel.id))
             else:
                 self._start(self._mentions.answer(message))
-
-    def _on_thread_join(self, thread: discord.Thread) -> None:
-        """discord.py forgets an archived thread, so one that reopens looks new."""
-        if not thread.archived:
-            self._delivery.heard_from(str(thread.id))
-
-    def _on_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
-        if not event.data["thread_metadata"]["archived"]:
-            self._delivery.heard_from(str(event.thread_id))
 
     def _on_deleted(self, channel_id: int) -> None:
         self._start(self._desk.office.lists.remove_conversation(PLATFORM, str(channel_id)))

@@ -16,7 +16,7 @@ from taskcard.views.actions import Expect
 from taskcard.views.commands import Command, read_command
 from taskcard.views.parts import Answer, Button, Door, Form, Screen, Toast
 from taskcard.views.words import words_for
-from taskcard_discord import render
+from taskcard_discord import incoming, render
 from taskcard_discord.rest import NETWORK_ERRORS
 from taskcard_discord.visitors import visitor_of
 
@@ -35,8 +35,9 @@ class Interactions:
         self._late_forms: dict[tuple[int, str], Form] = {}
 
     async def press(self, interaction: discord.Interaction, data: str) -> None:
-        public = interaction.message if not _is_on_panel(interaction) else None
-        ask = partial(self._desk.press, visitor_of(interaction), data, message_id=str(public.id) if public else None)
+        ask = partial(self._desk.press, visitor_of(interaction), data)
+        if interaction.message and not _is_on_panel(interaction):
+            ask = partial(ask, message_id=str(interaction.message.id), buttons=_buttons_of(interaction.message))
         expected = actions.expects(data)
         with _logging_failure():
             if form := self._late_forms.pop((interaction.user.id, data), None):
@@ -56,6 +57,7 @@ class Interactions:
             await self._show(interaction, answer, typed=text if is_lost else "")
 
     async def command(self, interaction: discord.Interaction, text: str) -> None:
+        text = incoming.command_text(text, interaction.data)
         ask = partial(self._desk.command, visitor_of(interaction), text, private=True)
         with _logging_failure():
             if read_command(text) == Command("add"):
@@ -120,6 +122,11 @@ class Interactions:
 
 def _is_on_panel(interaction: discord.Interaction) -> bool:
     return interaction.message is not None and interaction.message.flags.ephemeral
+
+
+def _buttons_of(message: discord.Message) -> list[str]:
+    rows = [row for row in message.components if isinstance(row, discord.ActionRow)]
+    return [button.custom_id or "" for row in rows for button in row.children]
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Discord's Markdown: plain text that stays plain, and an agent's CommonMark in Discord's dialect."""
 
 import re
+import unicodedata
 from textwrap import indent
 
 from markdown_it import MarkdownIt
@@ -25,7 +26,7 @@ _CHECKBOX = re.compile(r"^\\\[([ xX])\] ")
 _DEEPEST_HEADING = 3
 _WIDEST_PADDED_CELL = 40
 _MARKS = {"strong": "**", "em": "*", "s": "~~"}
-_parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(["table", "strikethrough"])
 
 
 def escape(text: str) -> str:
@@ -35,13 +36,16 @@ def escape(text: str) -> str:
 
 def code_block(code: str, language: str = "") -> str:
     # Nothing can be escaped in a block, and any three backticks would end it.
-    unfenced = re.sub("``(?=`)", "``\u200b", code.rstrip("\n"))
+    unfenced = re.sub("(?<=``)(?=`)", "\u200b", code.rstrip("\n"))
     return f"```{language}\n{unfenced}\n```"
 
 
 def from_commonmark(markdown: str) -> str:
     text = drawn(markdown)
-    return _blocks(SyntaxTreeNode(_parser.parse(text))).strip() or escape(text)
+    try:
+        return _blocks(SyntaxTreeNode(_parser.parse(text))).strip() or escape(text)
+    except RecursionError:  # the parser does not bound emphasis within emphasis
+        return escape(text)
 
 
 def _blocks(parent: SyntaxTreeNode, gap: str = "\n\n") -> str:
@@ -98,7 +102,8 @@ def _span(node: SyntaxTreeNode) -> str:
         case "softbreak" | "hardbreak":
             return "\n"
         case "code_inline":
-            return f"`` {node.content} ``" if "`" in node.content else f"`{node.content}`"
+            parted = re.sub("(?<=`)(?=`)", "\u200b", node.content)
+            return f"`` {parted} ``" if "`" in parted else f"`{parted}`"
         case "link" | "image":
             return _link(node)
     mark = _MARKS.get(node.type, "")
@@ -109,11 +114,12 @@ def _link(node: SyntaxTreeNode) -> str:
     url, label = str(node.attrs.get("href") or node.attrs.get("src") or ""), _plain(node)
     if not _BARE_LINK.fullmatch(url):
         return escape(label if url.removeprefix("mailto:") in ("", label) else f"{label} ({url})")
-    # Discord will not mask a link behind text that is itself one.
-    if not label or _BARE_LINK.search(label):
+    if not label or _BARE_LINK.fullmatch(label):
         return f"<{url}>"
-    shown = escape(label).replace("]", "\\]")
-    return f"[{shown}](<{url}>)"
+    # In a link's text Discord shows every backslash, and an emoji or an address there breaks the link.
+    if escape(label) != label or any(c == "]" or unicodedata.category(c) == "So" for c in label):
+        return f"{escape(label)} (<{url}>)"
+    return f"[{label}](<{url}>)"
 
 
 def _plain(node: SyntaxTreeNode) -> str:

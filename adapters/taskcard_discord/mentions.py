@@ -1,7 +1,6 @@
 """Messages to the bot: mentions, replies and DMs."""
 
 import logging
-import re
 from contextlib import suppress
 from functools import partial
 
@@ -13,13 +12,12 @@ from taskcard.delivery.transport import Call
 from taskcard.desk.desk import Desk
 from taskcard.views.parts import Answer, Door, Toast
 from taskcard.views.words import words_for
+from taskcard_discord import incoming
 from taskcard_discord.rest import NETWORK_ERRORS
 from taskcard_discord.transport import DiscordTransport
 from taskcard_discord.visitors import visitor_of
 
 log = logging.getLogger(__name__)
-
-_MENTION = re.compile(r"<(@[!&]?|#)([0-9]{1,20})>")
 
 
 class Mentions:
@@ -53,7 +51,7 @@ class Mentions:
     async def _ask_desk(self, message: discord.Message) -> Answer:
         desk, visitor, key = self._desk, visitor_of(message), str(message.id)
         content = await self._content(message)
-        text = self._as_read(content or "", message)
+        text = incoming.message_text(content or "", message, self._own_ids(message))
         if (command := desk.command_in(text)) is not None:
             return await desk.command(visitor, command, private=False, event_id=key)
         answer = await desk.message(visitor, text, event_id=key, message_id=key)
@@ -76,14 +74,6 @@ class Mentions:
             with suppress(discord.HTTPException, *NETWORK_ERRORS):
                 return (await message.fetch()).content
         return None
-
-    def _as_read(self, content: str, message: discord.Message) -> str:
-        """The text without the bot's mention, and with names in place of the other mentions' ids."""
-        names = {user.id: f"@{user.display_name}" for user in message.mentions}
-        names |= {role.id: f"@{role.name}" for role in message.role_mentions}
-        names |= {channel.id: f"#{channel.name}" for channel in message.channel_mentions}
-        names |= dict.fromkeys(self._own_ids(message), "")
-        return _MENTION.sub(lambda match: names.get(int(match[2]), match[0]), content).strip().lstrip(",: ")
 
     def _own_ids(self, message: discord.Message) -> set[int]:
         """Discord gives a bot a role of the same name, which people often pick in its place."""

@@ -12,6 +12,8 @@ log = logging.getLogger(__name__)
 
 # Discord allows 50. The rest is left for logins, and for whatever else the bot does.
 WHOLE_BOT = Budget("discord:bot", 45, 1)
+# The cap on edits to messages over an hour old. No call counts against this key, so only the refused card waits.
+_OLD_EDITS = "discord:old-edits"
 _UNSTATED_WAIT_SECONDS = 10.0
 # 10,000 refusals in ten minutes get the machine's address banned, so a dead token must not be tried for every card.
 _DEAD_TOKEN_SECONDS = 60.0
@@ -63,6 +65,8 @@ def too_many(body: Mapping[str, object], headers: Mapping[str, str]) -> errors.R
     """A 429. One without Discord's own body comes from its firewall, which stops every request."""
     stated = str(body.get("retry_after", headers.get("Retry-After")))
     seconds = float(stated) if stated.replace(".", "", 1).isdecimal() else _UNSTATED_WAIT_SECONDS
+    if body.get("code") == Code.TOO_MANY_OLD_EDITS:
+        return errors.RetryAfter(seconds, _OLD_EDITS)
     return errors.RetryAfter(seconds, WHOLE_BOT.key if body.get("global") or "retry_after" not in body else None)
 
 
@@ -70,7 +74,9 @@ def meaning(call: Call, status: int, code: int) -> errors.PlatformError:
     text = f"Discord answered {status} with code {code}"
     if code in _BY_CODE:
         return _BY_CODE[code](text)
-    if code in (Code.SLOW_MODE, Code.TOO_MANY_OLD_EDITS) or status == HTTPStatus.TOO_MANY_REQUESTS:
+    if code == Code.TOO_MANY_OLD_EDITS:
+        return errors.RetryAfter(_UNSTATED_WAIT_SECONDS, _OLD_EDITS)
+    if code == Code.SLOW_MODE or status == HTTPStatus.TOO_MANY_REQUESTS:
         return errors.RetryAfter(_UNSTATED_WAIT_SECONDS)
     if status == HTTPStatus.UNAUTHORIZED:
         log.error("Discord no longer accepts the bot's token. Cards wait until it does.")

@@ -86,7 +86,7 @@ class _WatchedSession:
             body = {}
             with suppress(ValueError):
                 body = json.loads(await response.read())
-            raise too_many(body, response.headers)
+            raise too_many(body if isinstance(body, dict) else {}, response.headers)
         if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             raise Unavailable(f"Discord answered {response.status}")
         if response.headers.get("X-RateLimit-Remaining") == "0":

@@ -60,8 +60,8 @@ async def attach(
     joined = attached(
         service, SlackTransport(api), PANEL_ROOM, command=command, language=language, pin=pin, allow=allow
     )
-    async with joined as (desk, _):
-        handlers = Handlers(api, me, desk, guest=True)
+    async with joined as (desk, delivery):
+        handlers = Handlers(api, me, desk, delivery, guest=True)
         app.use(handlers)
         try:
             yield Attachment(service, me.team, handlers.people)

@@ -65,7 +65,7 @@ class SlackConnection:
         client = self._api.client
         client.session = client.session or aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS))
         self.transport.words = words_for(desk.office.words.language, "taskcard_slack")
-        self.handlers = Handlers(self._api, me, desk, guest=False)
+        self.handlers = Handlers(self._api, me, desk, delivery, guest=False)
         self._app = _bolt_app(client, me, self.handlers)
 
     async def listen(self) -> None:

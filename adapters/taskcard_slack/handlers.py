@@ -11,6 +11,7 @@ from slack_bolt import BoltResponse
 from slack_bolt.middleware.async_middleware import AsyncMiddleware
 from slack_bolt.request.async_request import AsyncBoltRequest
 
+from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
 from taskcard.desk.desk import Desk
 from taskcard.desk.visit import Visitor
@@ -41,12 +42,13 @@ class Handlers(AsyncMiddleware):
     stored. As a `guest` in someone's own app, it takes no messages.
     """
 
-    def __init__(self, api: Api, me: Identity, desk: Desk, *, guest: bool) -> None:
+    def __init__(self, api: Api, me: Identity, desk: Desk, delivery: Delivery, *, guest: bool) -> None:
         self.people = People(api, me.team)
         self.is_on = True  # Bolt has no way to remove middleware
         self._api = api
         self._me = me
         self._desk = desk
+        self._delivery = delivery
         self._guest = guest
         self._words = words_for(desk.office.words.language, "taskcard_slack")
         self._running: set[asyncio.Task[Any]] = set()
@@ -93,9 +95,12 @@ class Handlers(AsyncMiddleware):
         holder = body["container"]
         place = Place.of_message(self._me.team, holder["channel_id"], holder["message_ts"], holder.get("thread_ts"))
         message_id = None if holder.get("is_ephemeral") else holder["message_ts"]
+        rows = [block for block in body.get("message", {}).get("blocks", ()) if block.get("type") == "actions"]
+        buttons = [element.get("value") or "" for row in rows for element in row["elements"]]
 
         async def press() -> Answer:
-            return await self._desk.press(await self._visitor(body, place), data, message_id=message_id)
+            visitor = await self._visitor(body, place)
+            return await self._desk.press(visitor, data, message_id=message_id, buttons=buttons)
 
         await self._asker(body, place).show(self._start(press()), may_open=expects(data) is not Expect.NOTHING)
 
@@ -143,11 +148,12 @@ class Handlers(AsyncMiddleware):
 
     async def _message(self, body: Json) -> None:
         event, team = body["event"], self._me.team
+        if self._opens_channel(event):
+            self._delivery.rights_changed(Place(team, event["channel"]).key)
         if event.get("bot_id") or not isinstance(event.get("user"), str):
             return
         shown_in = Place.of_message(team, event["channel"], event["ts"], event.get("thread_ts"))
-        if cards := self._desk.office.cards:
-            cards.heard_from(shown_in.key)  # Slack announces an invitation or an unarchiving as a message too
+        self._delivery.heard_from(shown_in.key)
         if event["user"] == self._me.user or event.get("subtype") not in _WRITTEN_BY_PEOPLE or "edited" in event:
             return
         if self._guest:
@@ -169,6 +175,11 @@ class Handlers(AsyncMiddleware):
         if isinstance(answer, Toast | Door):
             # Not in a thread under the message: Slack hides an ephemeral message in one that has no replies.
             self._start(self._asker(body, shown_in).whisper(answer))
+
+    def _opens_channel(self, event: Json) -> bool:
+        """Slack announces an invitation and an unarchiving as messages. Both free the cards in threads too."""
+        change = (event.get("subtype") or "").removeprefix("channel_").removeprefix("group_")
+        return change == "unarchive" or (change == "join" and event.get("user") == self._me.user)
 
     async def _is_for_us(self, event: Json, place: Place) -> bool:
         if event["type"] == "app_mention" or is_direct(event):

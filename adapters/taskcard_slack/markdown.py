@@ -36,7 +36,11 @@ def fits(markdown: str) -> bool:
 
 def _rich_text(markdown: str) -> Json:
     parts: list[Json] = []
-    for part in _parts(SyntaxTreeNode(_PARSER.parse(markdown)).children):
+    try:
+        read = list(_parts(SyntaxTreeNode(_PARSER.parse(markdown)).children))
+    except RecursionError:  # the parser does not bound emphasis within emphasis
+        read = []
+    for part in read:
         if parts and parts[-1]["type"] == part["type"] and part["type"] in _PROSE:
             parts[-1]["elements"] += [*blocks.spans("\n\n"), *part["elements"]]
         else:

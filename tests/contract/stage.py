@@ -59,7 +59,7 @@ class Stage(ABC):
 
     def wire(self, transport, panel_room):
         """For `start_bot`: builds `desk` and `delivery`."""
-        hosting = self.turns is not None
+        self.transport, hosting = transport, self.turns is not None
         self.delivery = Delivery(self.lists, Unmetered(transport), self.words, pin=self.pin, hosting=hosting)
         parts = {"allow": self.allow, "cards": self.delivery, "turns": self.turns, "connector": self.connector}
         self.desk = Desk(Office(self.lists, self.platform, self.words, panel_room, **parts))

@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
+from taskcard.views.card import card_view
 from taskcard.views.words import words_for
 from tests.contract.acts import SECRET, card, cards, contents, plan, secret_task, walk
-from tests.core.lists import create, ok, update
+from tests.core.lists import create, ok, stored, update
 
 
 async def test_one_silent_pinned_card_follows_the_work_and_goes(stage, clock):
@@ -179,3 +180,14 @@ async def test_the_card_and_panel_speak_czech(stage):
     assert not (await contents(tasks))[2].is_open
     form = await walk(stage, "Spravovat", "Přidat")
     assert "Přidány 2 úkoly" in (await stage.submit(stage.ann, form, "Žluťoučký\nKůň")).text
+
+
+async def test_a_click_on_a_stray_copy_counts_and_takes_the_copy_down(stage):
+    tasks = await plan(stage)
+    true, room = await card(stage), stage.transport.room
+    view = card_view(await stored(tasks), stage.words, stage.lists.now(), room, hosting=False)
+    await stage.transport.post(stage.conversation, view, "lost-answer")
+    _, stray = await cards(stage)
+    await stage.press(stage.ann, stray, "Done 2")
+    only = await card(stage)
+    assert (only.id, only.pinned, "1 of 4 done" in only.text) == (true.id, True, True)
