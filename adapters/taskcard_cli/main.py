@@ -3,15 +3,7 @@
 import sys
 
 # The modules in commands/, in the order of the help.
-COMMANDS = [
-    "serve",
-    "doctor",
-    "call",
-    "token",
-    "mcp",
-    "hook",
-    "backup",
-]
+COMMANDS = ["serve", "demo", "chat", "doctor", "call", "tasks", "token", "mcp", "hook", "accounts", "backup"]
 
 
 def main() -> None:

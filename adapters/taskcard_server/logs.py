@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from queue import SimpleQueue
 
 from pydantic import SecretStr
 
@@ -75,3 +76,15 @@ def configure_logging(settings: Settings) -> None:
     handler.addFilter(_OursOrWarnings())
     logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
+
+
+def queue_warnings(settings: Settings) -> SimpleQueue[str]:
+    """In place of standard error, for a program that fills the terminal."""
+    lines, hide = SimpleQueue[str](), Redactor(secrets_of(settings))
+
+    class Queueing(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            lines.put(hide(record.getMessage()))
+
+    logging.basicConfig(level=logging.WARNING, handlers=[Queueing()], force=True)
+    return lines

@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Executor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from taskcard.errors import ListGone
 from taskcard.store import conversations, schema
 from taskcard.store.database import Database
 from taskcard.store.feed import Feed, Topic
@@ -53,6 +54,14 @@ class Lists:
         """`read`, for a caller that is already in a transaction."""
         opened = self.plans.open(connection, ref, lock=False)
         return opened.plan if opened else None
+
+    def load_with_subagents(self, connection: Connection, scope: Scope, limit: int = 50) -> tuple[Plan, list[Plan]]:
+        """A conversation's own list, with the id "" if it has none, and those of its latest sub-agents."""
+        plan, subagents = self.load(connection, Address(scope)) or Plan("", scope), []
+        for list_id in conversations.subagents_with_tasks(connection, plan.id)[:limit]:
+            with suppress(ListGone):  # on PostgreSQL, a removal may commit between two statements
+                subagents.append(self.load(connection, list_id))
+        return plan, list(filter(None, subagents))
 
     async def change(self, ref: Ref, edit: Callable[[Change], T], *, create: bool = False) -> T:
         """Run `edit` on the locked list, on the store's thread. If it raises, nothing has changed."""

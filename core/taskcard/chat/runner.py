@@ -52,13 +52,14 @@ class TurnRunner:
         self._lists, self._agent, self._max_turns, self._on_turn = lists, agent, max_turns, on_turn
         self._ledger = Ledger(lists, words, permissions or Permissions())
         self._outlets: dict[str, Outlet] = {}
+        self._accepts: dict[str, Callable[[Scope], bool]] = {}
         self._jobs: dict[str, _Job] = {}  # by list
         self._wake = Watch()
         self._draining = False
 
-    def add_outlet(self, platform: str, outlet: Outlet) -> None:
-        """From now on this process runs that platform's turns."""
-        self._outlets[platform] = outlet
+    def add_outlet(self, platform: str, outlet: Outlet, only: Callable[[Scope], bool] = lambda _: True) -> None:
+        """From now on this process runs that platform's turns, or those of them that `only` accepts."""
+        self._outlets[platform], self._accepts[platform] = outlet, only
         self._wake.ring()
 
     async def submit(self, prompt: Prompt) -> None:
@@ -107,7 +108,11 @@ class TurnRunner:
             return
         lists, platforms = self._lists, list(self._outlets)
         found = await lists.database.read(lambda connection: inbox.due(connection, platforms, lists.now()))
-        due = [entry for entry in found if entry.list_id not in self._jobs]
+        due = [
+            entry
+            for entry in found
+            if entry.list_id not in self._jobs and self._accepts[entry.scope.platform](entry.scope)
+        ]
         running = Counter(_user(job.scope) for job in self._jobs.values())
         while due and self._has_room():
             # Whoever has the fewest turns running goes first, and among those whoever waited longest.

@@ -22,6 +22,8 @@ async def run(visit: Visit, scope: Scope, text: str, *, private: bool) -> Answer
     command = commands.read_command(text)
     if command is None:
         raise Declined(help.misread(text, office.command, office.words))
+    if command.verb in office.withheld:
+        raise _not_offered(visit)
     if command.verb in ("", "delete", "clear", "prune", "connect") or command == Command("add"):
         return await _show(visit, scope, command, door_to=None if private else text)
     return Toast(await _do(visit, scope, command))
@@ -131,7 +133,7 @@ def offered(visit: Visit) -> list[str]:
         **dict.fromkeys(("connect", "disconnect"), office.connector),
         "new": office.turns,
     }
-    return [verb for verb in commands.VERBS if needs.get(verb, True)]
+    return [verb for verb in commands.VERBS if needs.get(verb, True) and verb not in office.withheld]
 
 
 def _within(plan: Plan | None, command: Command) -> Command:

@@ -63,6 +63,7 @@ class Office:
     cards: Cards | None = None
     turns: Turns | None = None
     connector: Connector | None = None
+    withheld: tuple[str, ...] = ()  # verbs of typed commands that this surface leaves to others
 
 
 class Declined(TaskcardError):

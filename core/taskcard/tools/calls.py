@@ -52,6 +52,11 @@ def run(plan: Plan, request: Request, actor: Person | None, now: float) -> Data:
     return {"success": True, **data}
 
 
+def listed(plan: Plan, task: Task) -> Data:
+    """A task as TaskList gives it, with nothing private."""
+    return {**_brief(task), "blockedBy": list(map(str, graph.open_blockers(plan, task))), **_optional(task)}
+
+
 def check_access(plan: Plan, person: Person, request: Request | None = None, *, changing: bool = False) -> None:
     """Refuse a person who may not make this request. Without one, refuse all but the list's user."""
     if person.user not in (None, plan.scope.user) and not (plan.shared and _only_steers(request)):
@@ -90,10 +95,7 @@ def _delete(plan: Plan, request: Delete, actor: Person | None) -> Data:
 
 def _page(plan: Plan, after: int) -> Data:
     following = [task for task in plan.tasks.values() if task.id > after]
-    page = [
-        {**_brief(task), "blockedBy": list(map(str, graph.open_blockers(plan, task))), **_optional(task)}
-        for task in following[:PAGE_TASKS]
-    ]
+    page = [listed(plan, task) for task in following[:PAGE_TASKS]]
     return {"tasks": page, "nextAfter": page[-1]["id"]} if len(following) > PAGE_TASKS else {"tasks": page}
 
 

@@ -53,6 +53,7 @@ class CardRoom:
     rows: int
     task_buttons: int
     fits: Callable[[CardView], bool]  # whether the view, once drawn, is within the platform's limits
+    panel_command: str = ""  # what opens the panel, where the card has no buttons
 
 
 def whole_card(plan: Plan, words: Words) -> Card | None:
@@ -80,7 +81,8 @@ def card_view(plan: Plan, words: Words, now: float, room: CardRoom, *, hosting: 
     def view(count: int, subject_units: int) -> CardView:
         shown = sorted(urgent[:count], key=lambda task: task.id)
         rows = tuple(task_line(plan, task, words, subject_units) for task in shown)
-        left_out = _left_out(max(0, open_count - count), len(urgent) - max(count, open_count), words)
+        way_in = room.panel_command or manage.label
+        left_out = _left_out(max(0, open_count - count), len(urgent) - max(count, open_count), way_in, words)
         buttons = task_buttons(plan, shown, words, room.task_buttons)
         return CardView(title, rows, (*left_out, *notes), buttons, list_buttons)
 
@@ -208,13 +210,13 @@ def agent_buttons(plan: Plan, words: Words, now: float, *, hosting: bool) -> tup
     return ()
 
 
-def _left_out(open_count: int, done_count: int, words: Words) -> tuple[Line, ...]:
+def _left_out(open_count: int, done_count: int, way_in: str, words: Words) -> tuple[Line, ...]:
     parts = [
         words.plural("{n} more open task", "{n} more open tasks", open_count) if open_count else "",
         words.plural("{n} completed task", "{n} completed tasks", done_count) if done_count else "",
     ]
     listed = ", ".join(filter(None, parts))
-    return (Line(words.say("Not shown: {tasks}. Manage shows all.", tasks=listed)),) if listed else ()
+    return (Line(words.say("Not shown: {tasks}. {way_in} shows all.", tasks=listed, way_in=way_in)),) if listed else ()
 
 
 def _label(name: str) -> str:

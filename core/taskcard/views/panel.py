@@ -76,16 +76,7 @@ class Panel:
         part = min(part, len(parts) - 1)
         reading = [button(say("◀ Earlier text"), Verb.TASK, part - 1)] if part else []
         reading += [button(say("Read on ▶"), Verb.TASK, part + 1)] if part + 1 < len(parts) else []
-        statuses = [
-            (Status.PENDING, say("⬜ Pending"), Verb.REOPEN),
-            (Status.IN_PROGRESS, say("▶️ In progress"), Verb.START),
-            (Status.COMPLETED, say("✅ Done"), Verb.DONE),
-        ]
-        menu = [button(label, verb) for status, label, verb in statuses if status is not task.status]
-        if task.is_open:
-            menu.append(
-                button(say("Hold"), Verb.HOLD) if task.held_by is None else button(say("Release"), Verb.RELEASE)
-            )
+        menu = [button(label, verb) for label, verb in state_choices(task, self.words)]
         edits = [
             button(say("Rename"), Verb.RENAME),
             button(say("Owner"), Verb.OWNER),
@@ -196,6 +187,17 @@ class Panel:
     def _screen(self, title: str, lines: Sequence[str], items: Sequence[Item], *rows: Sequence[Button]) -> Screen:
         lines = [self.note, *lines] if self.note else lines
         return Screen(title, tuple(lines), tuple(items), tuple(tuple(row) for row in rows if row))
+
+
+def state_choices(task: Task, words: Words) -> list[tuple[str, Verb]]:
+    """A task's status menu: each state that it is not in."""
+    statuses = [
+        (Status.PENDING, words.say("⬜ Pending"), Verb.REOPEN),
+        (Status.IN_PROGRESS, words.say("▶️ In progress"), Verb.START),
+        (Status.COMPLETED, words.say("✅ Done"), Verb.DONE),
+    ]
+    hold = (words.say("Hold"), Verb.HOLD) if task.held_by is None else (words.say("Release"), Verb.RELEASE)
+    return [(label, verb) for status, label, verb in statuses if status is not task.status] + [hold] * task.is_open
 
 
 def add_form(words: Words, data: str) -> Form:

@@ -1,0 +1,237 @@
+"""The terminal chat: messages, the live card, and the input beneath it."""
+
+import asyncio
+import traceback
+from datetime import UTC, datetime
+from queue import SimpleQueue
+
+from rich.text import Text
+from textual import work
+from textual.app import App, ComposeResult
+from textual.screen import Screen as Layer
+from textual.widgets import Footer
+
+from taskcard.chat.transcripts import new_conversation
+from taskcard.errors import StoreUnavailable
+from taskcard.tasks.model import Plan
+from taskcard.tasks.text import drawn
+from taskcard.views import card, commands
+from taskcard.views.actions import Verb, read_action
+from taskcard.views.card import CardRoom, CardView
+from taskcard.views.parts import Answer, Form, Line, Screen, Toast
+from taskcard_cli.terminal import text
+from taskcard_cli.terminal.dialogs import Choice, LiveScreen, SubagentCard
+from taskcard_cli.terminal.picker import Picker
+from taskcard_cli.terminal.seat import Seat, State
+from taskcard_cli.terminal.widgets import Card, Composer, Thread
+
+TICK_SECONDS = 1.0  # running times move on
+FRAME_SECONDS = 0.05  # a burst of changes, or of an answer's words, is drawn once
+
+
+class Chat(Layer[None]):
+    """Its keys are its own, so that none of them works under a window."""
+
+    AUTO_FOCUS = "Composer"
+
+    def __init__(self, seat: Seat, warnings: SimpleQueue[str]) -> None:
+        super().__init__()
+        self._seat, self._warnings, say = seat, warnings, seat.words.say
+        self._state = State(Plan("", seat.scope), [], [])
+        self._agent_buttons: dict[Verb, str] = {}
+        self._drawing = asyncio.Lock()
+        self._thread, self._card = Thread(), Card()
+        self._composer = Composer(
+            placeholder=say("Tell the agent what to do, or type /help"), highlight_cursor_line=False
+        )
+        for key, action, label in [
+            ("escape", "stop", say("Stop")),
+            ("ctrl+g", "continue", say("Continue")),
+            ("ctrl+t", "tasks", say("Tasks")),
+            ("ctrl+o", "agents", say("Sub-agents")),
+            ("ctrl+r", "resume", say("Conversations")),
+            ("ctrl+n", "new", say("New")),
+            ("ctrl+q", "app.quit", say("Quit")),
+        ]:
+            self._bindings.bind(key, action, label, priority=True)
+        self._bindings.bind("pageup", "turn_page(-1)", show=False, priority=True)
+        self._bindings.bind("pagedown", "turn_page(1)", show=False, priority=True)
+
+    def compose(self) -> ComposeResult:
+        self._card.display = False
+        yield from (self._thread, self._card, self._composer, Footer())
+
+    async def on_mount(self) -> None:
+        self._follow()
+        if not self._seat.has_agent:
+            await self._thread.note(
+                self._seat.words.say("No model is set: set TASKCARD_MODEL for an agent. /tasks add works without one.")
+            )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in (Verb.STOP, Verb.CONTINUE):
+            return action in self._agent_buttons
+        return bool(self._state.subagents) if action == "agents" else True
+
+    @work
+    async def on_composer_submitted(self, event: Composer.Submitted) -> None:
+        word, rest = commands.split_verb(event.text)
+        own = {"/agents": "agents", "/resume": "resume", "/new": "new", "/quit": "app.quit", "/exit": "app.quit"}
+        answer: Answer = None
+        if word in own and not rest:
+            if not await self.app.run_action(own[word], self):
+                self._tell(self._seat.words.say("There are no sub-agents."))
+        elif word == "/help" or (word, rest.lower()) == ("/tasks", "help"):
+            await self._help()
+        elif word == "/tasks" and not rest:
+            await self.action_tasks()
+        else:
+            answer = await self._deliver(event.text, rest if word == "/tasks" else None)
+        if isinstance(answer, Form) or (isinstance(answer, Toast) and answer.refused):
+            self._composer.insert(event.text, (0, 0))
+        await self._answer(answer)
+
+    async def action_stop(self) -> None:
+        await self._press(self._agent_buttons[Verb.STOP])
+
+    async def action_continue(self) -> None:
+        await self._press(self._agent_buttons[Verb.CONTINUE])
+
+    async def action_tasks(self) -> None:
+        await self._draw()
+        if self._state.plan.tasks:
+            await self._open(Picker(self._seat.words, self._press))
+        else:
+            self._tell(self._seat.words.say("There are no tasks here. Add one with {command} add.", command="/tasks"))
+
+    @work
+    async def action_agents(self) -> None:
+        words = self._seat.words
+        options = [(text.literal(card.heading(plan, words)), plan) for plan in self._state.subagents]
+        if plan := await self.app.push_screen_wait(Choice(words.say("Sub-agents"), options)):
+            await self._open(SubagentCard(words, plan))
+
+    @work
+    async def action_resume(self) -> None:
+        say = self._seat.words.say
+        try:
+            found = await self._seat.conversations()
+        except StoreUnavailable as error:
+            self._tell(str(error), refused=True)
+            return
+        options = [
+            (text.literal(f"{datetime.fromtimestamp(at, UTC).astimezone():%Y-%m-%d %H:%M}  {title or key}"), key)
+            for key, title, at in found
+        ]
+        if not options:
+            self._tell(say("There is no earlier conversation."))
+        elif chosen := await self.app.push_screen_wait(Choice(say("Conversations"), options)):
+            await self._switch(chosen)
+
+    async def action_new(self) -> None:
+        await self._switch(new_conversation())
+
+    def action_turn_page(self, direction: int) -> None:
+        self._thread.scroll_relative(y=direction * self._thread.size.height, animate=False)
+
+    async def _switch(self, conversation: str) -> None:
+        self._seat.open(conversation)
+        await self._thread.clear_notes()
+        self._thread.anchor()
+        self._follow()
+
+    @work(exclusive=True, group="following")
+    async def _follow(self) -> None:
+        seat = self._seat
+        with seat.lists.feed.watch(seat.scope) as watch, seat.transcripts.watch_draft(seat.scope, watch):
+            while True:
+                # A switch of conversation must not leave the messages half drawn.
+                await asyncio.shield(self._draw())
+                await asyncio.sleep(FRAME_SECONDS)
+                await watch.wait(TICK_SECONDS)
+
+    async def _draw(self) -> None:
+        seat = self._seat
+        async with self._drawing:
+            while not self._warnings.empty():
+                self._tell(self._warnings.get(), refused=True)
+            try:
+                self._state = state = await seat.read()
+            except StoreUnavailable:
+                outage = seat.words.say("The task database is not available. Please try again in a moment.")
+                self._card.show(CardView(seat.words.say("Tasks"), notes=(Line(outage),)), seat.words, 0)
+                return
+            if not self.is_attached:
+                return
+            now, room = seat.lists.now(), CardRoom(max(3, self.app.size.height // 3), 0, lambda _: True, "/tasks")
+            self._card.show(card.card_view(state.plan, seat.words, now, room, hosting=seat.has_agent), seat.words, now)
+            buttons = card.agent_buttons(state.plan, seat.words, now, hosting=seat.has_agent)
+            self._agent_buttons = {action.verb: action.data for b in buttons if (action := read_action(b.data))}
+            working = state.plan.in_turn(now) and not self._card.display  # a card says so itself
+            self._composer.border_title = seat.words.say("The agent is working.") if working else None
+            self.refresh_bindings()
+            for window in self.app.screen_stack:
+                if isinstance(window, LiveScreen):
+                    window.show(state, now)
+            await self._thread.show(state.messages, seat.transcripts.draft_of(state.plan.scope) or "")
+
+    async def _open(self, window: LiveScreen) -> None:
+        await self.app.push_screen(window)
+        window.show(self._state, self._seat.lists.now())
+
+    async def _deliver(self, said: str, command: str | None) -> Answer:
+        self._thread.anchor()
+        try:
+            return await (self._seat.send(said) if command is None else self._seat.command(command))
+        except StoreUnavailable as error:
+            return Toast(str(error), refused=True)
+
+    async def _press(self, data: str) -> None:
+        await self._answer(await self._seat.press(data))
+
+    async def _answer(self, answer: Answer) -> None:
+        match answer:
+            case Toast():
+                self._tell(answer.text, refused=answer.refused)
+            case Form():
+                self._tell(self._seat.words.say("Write the task after “add”, or paste a list there."))
+            case Screen():
+                await self._confirm(answer)
+
+    async def _confirm(self, question: Screen) -> None:
+        """The one screen of the desk that the terminal asks for. Cancel comes first, so that Enter twice is safe."""
+        [[confirm, cancel]] = question.buttons
+        lines = [*map(text.literal, question.lines), *(text.with_icon(item.text) for item in question.items)]
+        options = [(text.literal(cancel.label), False), (text.literal(confirm.label, "$text-error"), True)]
+        if await self.app.push_screen_wait(Choice(question.title, options, lines)):
+            result = await self._seat.press(confirm.data)
+            await self._answer(Toast(result.lines[0]) if isinstance(result, Screen) else result)
+
+    async def _help(self) -> None:
+        overview, say = await self._seat.command("help"), self._seat.words.say
+        own = say("/agents: sub-agents' cards · /resume: earlier conversations · /new: a new one · /quit")
+        keys = say("Enter sends, and Ctrl+J starts a new line. Page Up and Page Down scroll.")
+        await self._thread.note("\n".join([overview.text if isinstance(overview, Toast) else "", own, keys]))
+
+    def _tell(self, line: str, *, refused: bool = False) -> None:
+        self.notify(drawn(line), severity="warning" if refused else "information", markup=False)
+
+
+class ChatApp(App[None]):
+    """`warnings` are lines of the log, shown as notices because standard error is out of sight."""
+
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    TITLE = "taskcard"
+
+    def __init__(self, seat: Seat, warnings: SimpleQueue[str]) -> None:
+        super().__init__()
+        self._chat = Chat(seat, warnings)
+
+    def get_default_screen(self) -> Chat:
+        return self._chat
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints every local variable, with people's private text and the database's password."""
+        self._exit_renderables.append(Text(drawn("".join(traceback.format_exception(self._exception)))))
+        self._close_messages_no_wait()

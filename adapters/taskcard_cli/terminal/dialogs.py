@@ -1,0 +1,70 @@
+"""Small windows over the chat."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Footer, OptionList, Static
+
+from taskcard.tasks.model import Plan
+from taskcard.views import card
+from taskcard.views.words import Words
+from taskcard_cli.terminal import text
+from taskcard_cli.terminal.seat import State
+
+T = TypeVar("T")
+
+
+class Choice(ModalScreen[T | None], Generic[T]):
+    """Answers with the chosen value, or with None on Escape."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
+
+    def __init__(self, title: str, options: Sequence[tuple[Content, T]], lines: Sequence[Content] = ()) -> None:
+        super().__init__()
+        self._heading, self._options, self._lines = title, options, lines
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="window") as window:
+            window.border_title = text.literal(self._heading)
+            if self._lines:
+                yield Static(Content("\n").join(self._lines), classes="lines")
+            yield OptionList(*(label for label, _ in self._options))
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(self._options[event.option_index][1])
+
+
+class LiveScreen(ModalScreen[None]):
+    """A window that the app keeps equal to the conversation's state."""
+
+    def __init__(self, words: Words) -> None:
+        super().__init__()
+        self.words = words
+        self._bindings.bind("escape", "dismiss", words.say("Close"))
+
+    def show(self, state: State, now: float) -> None:
+        raise NotImplementedError
+
+
+class SubagentCard(LiveScreen):
+    """All its rows, and nothing that changes them."""
+
+    def __init__(self, words: Words, plan: Plan) -> None:
+        super().__init__(words)
+        self._plan, self._rows = plan, Static()
+        self._window = VerticalScroll(self._rows, classes="window")
+
+    def compose(self) -> ComposeResult:
+        self._window.border_subtitle = text.literal(self.words.say("A sub-agent's list is read-only."))
+        yield self._window
+        yield Footer()
+
+    def show(self, state: State, now: float) -> None:
+        plan = self._plan = next((plan for plan in state.subagents if plan.id == self._plan.id), self._plan)
+        self._window.border_title = text.literal(card.heading(plan, self.words))
+        self._rows.update(Content("\n").join(text.task_row(plan, t, self.words, now) for t in plan.tasks.values()))

@@ -1,0 +1,89 @@
+"""`/tasks`: the conversation's list with its descriptions, to change a task's status or delete it."""
+
+from collections.abc import Awaitable, Callable
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical, VerticalScroll
+from textual.widgets import Footer, OptionList, Static
+
+from taskcard.tasks.model import Plan, Status, Task
+from taskcard.views import card
+from taskcard.views.actions import Action, Verb
+from taskcard.views.panel import state_choices
+from taskcard.views.words import Words
+from taskcard_cli.terminal import text
+from taskcard_cli.terminal.dialogs import Choice, LiveScreen
+from taskcard_cli.terminal.seat import State
+
+
+class Picker(LiveScreen):
+    """`press` takes the data of a button, as a card would carry it."""
+
+    def __init__(self, words: Words, press: Callable[[str], Awaitable[None]]) -> None:
+        super().__init__(words)
+        self._press = press
+        self._plan: Plan | None = None
+        self._now = 0.0
+        self._list, self._detail = OptionList(), Static(id="detail")
+        self._window = Vertical(self._list, VerticalScroll(self._detail), classes="window")
+        self._list._bindings.key_to_bindings["enter"] = [Binding("enter", "select", words.say("Status"))]
+        self._bindings.bind("space", "tick", words.say("Tick or untick"))
+        self._bindings.bind("delete", "delete", words.say("Delete"))
+
+    def compose(self) -> ComposeResult:
+        yield self._window
+        yield Footer()
+
+    def show(self, state: State, now: float) -> None:
+        plan, shown, chosen = state.plan, self._plan, self._chosen()
+        self._plan, self._now, tasks = plan, now, list(plan.tasks.values())
+        if shown and (shown.id, shown.revision) == (plan.id, plan.revision):
+            for position, task in enumerate(tasks):
+                if task.status is Status.IN_PROGRESS:  # its time moves on
+                    self._list.replace_option_prompt_at_index(position, text.task_entry(plan, task, self.words, now))
+        else:
+            self._window.border_title = text.literal(card.heading(plan, self.words))
+            self._list.set_options(text.task_entry(plan, task, self.words, now) for task in tasks)
+            # The highlight stays with its task, or the next key would hit another.
+            wanted = (i for i, task in enumerate(tasks) if (task.id >= chosen.id if chosen else task.is_open))
+            self._list.highlighted = next(wanted, len(tasks) - 1) if tasks else None
+        self._show_detail()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._show_detail()
+
+    def on_option_list_option_selected(self) -> None:
+        if task := self._chosen():
+            self._act(task, None)
+
+    def action_tick(self) -> None:
+        if task := self._chosen():
+            self._act(task, Verb.DONE if task.is_open else Verb.REOPEN)
+
+    def action_delete(self) -> None:
+        if task := self._chosen():
+            self._act(task, Verb.DELETE)
+
+    @work
+    async def _act(self, task: Task, verb: Verb | None) -> None:
+        assert self._plan is not None
+        list_id, say = self._plan.id, self.words.say
+        if verb is None:
+            choices = [*state_choices(task, self.words), (say("Delete"), Verb.DELETE)]
+            options = [(text.with_icon(label), verb) for label, verb in choices]
+            verb = await self.app.push_screen_wait(Choice(say("Task #{id}", id=task.id), options))
+        if verb is not None:
+            await self._press(Action(verb, list_id, task.id).data)
+
+    def _chosen(self) -> Task | None:
+        position = self._list.highlighted
+        return None if self._plan is None or position is None else list(self._plan.tasks.values())[position]
+
+    def _show_detail(self) -> None:
+        if self._plan and (task := self._chosen()):
+            row = text.task_row(self._plan, task, self.words, self._now)
+            self._detail.update(row + "\n\n" + text.literal(text.preview(task.description)))
+        else:
+            self._detail.update(text.literal(self.words.say("There are no tasks here.")))

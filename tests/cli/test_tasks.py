@@ -1,0 +1,53 @@
+from markdown_it import MarkdownIt
+
+from taskcard import Person, Scope
+from tests.core.lists import create, task, update
+from tests.fakes.serving import taskcard
+
+WHOSE = ("--platform", "slack", "--user", "U1", "--conversation", "T1/C1")
+MARKUP = r"*Fix* [it](x) <b> `a_b` &amp; \ ~~no~~"
+
+
+async def test_a_list_in_each_format(tmp_path, service):
+    tasks = service.tasks(Scope("slack", "U1", "T1/C1"))
+    await create(
+        tasks, task("Test", description="zz-private"), task(MARKUP, owner="山田"), task("Ship", blockedBy=["$2"])
+    )
+    await update(tasks, 1, status="completed")
+    await tasks.call("TaskUpdate", {"taskId": 3, "held": True}, actor=Person("Ann"))
+    table, as_json, markdown = [
+        await taskcard(tmp_path, "tasks", *WHOSE, *flags) for flags in ([], ["--format", "JSON"], ["--format=markdown"])
+    ]
+    assert table.out.splitlines() == [
+        "ID  STATUS     BLOCKED BY  OWNER  SUBJECT",
+        "1   completed  -           -      Test",
+        f"2   pending    -           山田   {MARKUP}",
+        "3   held       2           -      Ship",
+    ]
+    assert as_json.json["tasks"] == (await tasks.call("TaskList")).data["tasks"]
+    lines = [token for token in MarkdownIt("js-default").parse(markdown.out) if token.type == "inline"]
+    assert [[(part.type, part.content) for part in line.children] for line in lines] == [
+        [("text", "[x] 1. Test")],
+        [("text", f"[ ] 2. {MARKUP} · 山田")],
+        [("text", "[ ] 3. Ship · held · blocked by 2")],
+    ]
+
+
+async def test_with_no_flags_it_is_the_whole_of_the_latest_terminal_conversation(tmp_path, service, clock):
+    await create(service.tasks(Scope("terminal", "ann", "old")), task("Old"))
+    clock.advance(minutes=1)
+    await create(service.tasks(Scope("terminal", "ann", "new")), *(task(f"Step {n}") for n in range(250)))
+    done = await taskcard(tmp_path, "tasks", "--format", "json", env={"LOGNAME": "ann"})
+    assert len(done.json["tasks"]) == 250
+    nobodys = await taskcard(tmp_path, "tasks", env={"LOGNAME": "bob"})
+    assert (nobodys.code, nobodys.out) == (2, "") and "no terminal conversation of bob's" in nobodys.err
+
+
+async def test_an_empty_list_prints_nothing_but_a_notice(tmp_path):
+    done = await taskcard(tmp_path, "tasks", *WHOSE)
+    assert (done.code, done.out) == (0, "") and "no tasks" in done.err
+
+
+async def test_the_chat_refuses_a_pipe(tmp_path):
+    done = await taskcard(tmp_path, "chat")
+    assert done.code == 2 and "needs a terminal" in done.err
