@@ -64,7 +64,7 @@ class Transcripts:
         scope = Visit(desk.office, visitor).scope()
         # Kept first, or a quick answer could come before its question.
         kept = await self._add(scope, Author.PERSON, text.strip()) if text.strip() else None
-        toast = await desk.message(visitor, text, event_id=secrets.token_hex(12), message_id=None)
+        toast = await desk.message(visitor, text, event_id=secrets.token_hex(12), message_id=None, in_public=False)
         if kept is not None and toast and toast.refused:
 
             def withdraw(connection: Connection, changed: Callable[[Topic], None]) -> None:

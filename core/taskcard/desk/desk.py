@@ -101,8 +101,13 @@ class Desk:
 
         return await self._serve(visitor, work)
 
-    async def message(self, visitor: Visitor, text: str, *, event_id: str, message_id: str | None) -> Toast | None:
-        """A message to the agent, without the mention. Returns once it is stored, with anything to say in reply."""
+    async def message(
+        self, visitor: Visitor, text: str, *, event_id: str, message_id: str | None, in_public: bool = True
+    ) -> Toast | None:
+        """A message to the agent, without the mention. Returns once it is stored, with anything to say in reply.
+
+        Where a reply spends no chat's budget, turn `in_public` off, and no refusal is left unsaid.
+        """
 
         async def work(visit: Visit) -> Toast | None:
             office, admission, scope = self.office, visit.admit(), visit.scope()
@@ -127,7 +132,7 @@ class Desk:
             await office.turns.submit(Prompt(scope, visitor.person.name, said, admission, visitor.groups, message_id))
             return None
 
-        answer = await self._serve(visitor, work, self._messages, in_public=True)
+        answer = await self._serve(visitor, work, self._messages, in_public=in_public)
         return answer if isinstance(answer, Toast) else None
 
     async def suggest(self, visitor: Visitor, text: str) -> list[help.Suggestion]:
