@@ -37,8 +37,8 @@ class Caller:
     async def call(self, tool: str, arguments: object, subagent: str | None = None) -> tuple[Data, str | None]:
         """Returns the data, and the note that rides on it."""
         try:
-            if tool in TOOLS and not self.rights.allows(tool):
-                raise Refusal(f"This list's user is not permitted to use {tool}. Carry on without it.")
+            if tool in TOOLS and (denied := self.rights.denied_tool(tool, arguments)):
+                raise Refusal(f"This list's user is not permitted to use {denied}. Carry on without it.")
             session = await self._session(tool, subagent)
         except Refusal as refusal:
             return refused(refusal).data, None

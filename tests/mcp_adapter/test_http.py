@@ -133,6 +133,11 @@ async def test_a_denied_tool_is_neither_listed_nor_run(lists):
             assert "TaskDelete" not in [tool.name for tool in (await client.list_tools()).tools]
             assert "not permitted" in (await call(client, "TaskDelete", {"taskId": "1"})).data["error"]
         assert "not permitted" in (await site.post("/mcp/call/TaskDelete", token, '{"taskId": "1"}')).text
+        by_update = {"taskId": "1", "status": "deleted"}
+        assert "not permitted to use TaskDelete" in (await site.call(token, "TaskUpdate", by_update)).data["error"]
+        assert (
+            "not permitted" in (await site.post("/mcp/call/TaskUpdate", token, '{"id": 1, "status": "Deleted"}')).text
+        )
         assert await site.subjects() == ["Keep"]
         assert len((await site.post("/mcp/tools", await site.token(BOBS))).json()["tools"]) == 5
 
