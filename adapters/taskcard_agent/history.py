@@ -25,7 +25,7 @@ KEPT_SHARE = 0.6
 WORDS_SHARE = 0.2
 
 CUT_OFF = "The turn was cut off, so this call may or may not have taken effect. Check before you repeat it."
-DROPPED = "Earlier messages were dropped to save room. Your task list is whole: TaskList shows it as it is now."
+DROPPED = "Earlier messages were dropped to save room. Your task list is whole."
 
 
 def written(messages: Sequence[ModelMessage]) -> str:

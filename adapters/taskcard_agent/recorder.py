@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic_ai import AgentRunResult, RunContext
-from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler
+from pydantic_ai import AgentRunResult, RunContext, ToolDefinition
+from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler, WrapToolExecuteHandler
+from pydantic_ai.exceptions import ToolFailedError
 from pydantic_ai.messages import (
     AgentStreamEvent,
     ModelMessage,
@@ -16,13 +17,34 @@ from pydantic_ai.messages import (
     PartStartEvent,
     TextPart,
     TextPartDelta,
+    ToolCallPart,
+    ToolReturnPart,
     UserPromptPart,
 )
 from pydantic_ai.models import ModelRequestContext
 
+from taskcard.api import Tasks, session_of
+from taskcard.briefing.context import turn_context
 from taskcard.chat.agent import Turn
 from taskcard.errors import TaskcardError
 from taskcard_agent import history
+from taskcard_agent.briefing import briefed
+from taskcard_agent.mending import storable
+
+
+@dataclass
+class Trimmer(AbstractCapability[Any]):
+    tasks: Tasks
+    budget: int
+
+    async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
+        kept = history.trimmed(messages, self.budget)
+        if kept is messages or ctx.run_step <= 1:  # a turn's first request gets the list anyway
+            return kept
+        session = session_of(self.tasks)
+        plan = await session.lists.read(session.address)
+        context = plan and turn_context(plan, session.lists.now())
+        return briefed(kept, context) if context else kept
 
 
 @dataclass
@@ -30,16 +52,18 @@ class Recorder(AbstractCapability[Any]):
     """It goes before TaskCard, so that a notice is stored only together with the model's answer to it."""
 
     turn: Turn
-    budget: int
-    _tools_running: bool = field(default=False, init=False)
+    trimmer: Trimmer
+    # The latest response with all before it, and those of its results that are not stored yet.
+    _answered: list[ModelMessage] = field(default_factory=list, init=False)
+    _results: list[ToolReturnPart] = field(default_factory=list, init=False)
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
-        self._tools_running = False
         if text := await self.turn.new_text():
             *earlier, request = messages
             assert isinstance(request, ModelRequest)
             messages = [*earlier, replace(request, parts=[*request.parts, UserPromptPart(text)])]
-        messages = history.trimmed(messages, self.budget)
+        messages = await self.trimmer.process_history(ctx, messages)
+        self._results = []
         await self.turn.save(history.written(messages))
         return messages
 
@@ -47,17 +71,34 @@ class Recorder(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
         # Before its tools run, so that after a crash the model knows what it had begun.
-        await self.turn.save(history.written([*ctx.messages, response]))
-        self._tools_running = bool(response.tool_calls)
+        self._answered = [*ctx.messages, response]
+        await self.turn.save(history.written(self._answered))
         return response
+
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: WrapToolExecuteHandler,
+    ) -> Any:
+        try:
+            result = await handler(args)
+        except ToolFailedError as failure:
+            self._results.append(failure.tool_failed)
+            raise
+        self._results.append(ToolReturnPart(call.tool_name, result, call.tool_call_id))
+        return result
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
         try:
             return await handler()
         except BaseException:
-            if self._tools_running:  # some of several calls may have finished
+            if self._results:  # the next turn must not take these calls for cut off
                 with suppress(TaskcardError):
-                    await self.turn.save(history.written(ctx.messages))
+                    await self.turn.save(history.written([*self._answered, ModelRequest(self._results)]))
             raise
 
     async def show_drafts(self, ctx: RunContext[Any], events: AsyncIterable[AgentStreamEvent]) -> None:
@@ -69,5 +110,5 @@ class Recorder(AbstractCapability[Any]):
                     PartStartEvent(part=TextPart(content=piece))
                     | PartDeltaEvent(delta=TextPartDelta(content_delta=piece))
                 ):
-                    draft += piece
+                    draft += storable(piece)
                     await self.turn.draft(draft)

@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import json
 import logging
-import re
 from functools import partial
 
 from mcp import Client, types
@@ -13,6 +12,7 @@ from pydantic_ai import ToolDefinition, ToolFailed
 
 from taskcard_agent.config import McpServer, tool_prefix
 from taskcard_agent.dialing import Dialer
+from taskcard_agent.mending import NAME_CHARACTERS, sendable_name
 from taskcard_agent.toolbox import PlainTool, object_in
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,6 @@ CONNECT_SECONDS = 60.0
 LIST_SECONDS = 5.0
 FIRST_RETRY_SECONDS = 1.0
 LAST_RETRY_SECONDS = 60.0
-NAME_CHARACTERS = 64  # what providers allow a tool
 _PAGES = 100
 
 
@@ -71,7 +70,7 @@ class ToolServer:
         """By name, so that the prompt stays the same however the server orders them."""
         tools: dict[str, PlainTool] = {}
         for tool in sorted(self._listed, key=lambda tool: tool.name):
-            name = self.prefix + re.sub(r"[^A-Za-z0-9_-]", "_", tool.name)
+            name = self.prefix + sendable_name(tool.name)
             if len(name) > NAME_CHARACTERS or name in tools:
                 digest = hashlib.sha256((self.prefix + tool.name).encode()).hexdigest()[:8]
                 name = f"{name[: NAME_CHARACTERS - 9]}-{digest}"

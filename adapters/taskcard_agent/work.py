@@ -7,21 +7,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pydantic_ai import Agent, RunContext, ToolDefinition, ToolFailed
+from pydantic_ai import Agent, ToolFailed
 from pydantic_ai.agent import EventStreamHandler
-from pydantic_ai.capabilities import AbstractCapability, ProcessHistory
+from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior
-from pydantic_ai.messages import ModelMessage, ModelRequest, ToolCallPart, UserContent
+from pydantic_ai.messages import ModelMessage, ModelRequest, UserContent
 from pydantic_ai.usage import RunUsage, UsageLimits
 
-from taskcard.access.permissions import Rights
 from taskcard.chat.agent import Turn
 from taskcard.tasks.text import shorten, utf8_bytes
 from taskcard_agent import history, models, prompts
+from taskcard_agent.bounds import Bounds
 from taskcard_agent.briefing import briefing
 from taskcard_agent.capability import TaskCard
 from taskcard_agent.config import AgentConfig
-from taskcard_agent.recorder import Recorder
+from taskcard_agent.mending import Mending, storable
+from taskcard_agent.recorder import Recorder, Trimmer
 from taskcard_agent.toolbox import PlainTool, Toolbox, object_in
 
 if TYPE_CHECKING:
@@ -34,30 +35,20 @@ RESULT_SHARE = 0.25  # of the history's budget, for one tool's result
 
 
 @dataclass
-class _Permitted(AbstractCapability[Any]):
-    rights: Rights
-
-    async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
-        return [tool for tool in tool_defs if self.rights.allows(tool.name)]
-
-    async def before_tool_execute(
-        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
-    ) -> dict[str, Any]:
-        if denied := self.rights.denied_tool(call.tool_name, call.args):
-            raise ToolFailed(f"Nothing changed. This user may not use {denied}.")
-        return args
-
-
-@dataclass
 class Work:
     agent: Agent[None, str]
     config: AgentConfig
     servers: Sequence["ToolServer"]
     turn: Turn
     usage: RunUsage = field(default_factory=RunUsage)
+    bounds: Bounds = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.bounds = Bounds(self.turn.rights, self.config.max_requests)
 
     async def answer(self) -> str:
-        turn, recorder = self.turn, Recorder(self.turn, self.config.history_bytes)
+        turn = self.turn
+        recorder = Recorder(turn, Trimmer(turn.tasks, self.config.history_bytes))
         await asyncio.gather(*(server.refresh() for server in self.servers))
         earlier = history.read(turn.history)
         if down := [server.name for server in self.servers if server.problem]:
@@ -84,10 +75,10 @@ class Work:
             prompt,
             message_history=earlier,
             instructions=[instructions, self.config.instructions.strip()],
-            capabilities=[*capabilities, _Permitted(self.turn.rights)],
+            capabilities=[*capabilities, self.bounds, Mending()],
             toolsets=[tools],
             usage=self.usage,
-            usage_limits=UsageLimits(request_limit=self.config.max_requests, total_tokens_limit=self.config.max_tokens),
+            usage_limits=UsageLimits(request_limit=None, total_tokens_limit=self.config.max_tokens),
             event_stream_handler=on_events,
         )
         return result.output
@@ -101,9 +92,9 @@ class Work:
 
     async def _bounded(self, tool: PlainTool, arguments: object) -> str:
         try:
-            return self._shortened(str(await tool.run(arguments)))
+            return self._shortened(storable(str(await tool.run(arguments))))
         except ToolFailed as failure:
-            raise ToolFailed(self._shortened(failure.message)) from None
+            raise ToolFailed(self._shortened(storable(failure.message))) from None
 
     def _shortened(self, text: str) -> str:
         start = shorten(text, int(self.config.history_bytes * RESULT_SHARE), utf8_bytes)
@@ -117,16 +108,14 @@ class Work:
         if kind is None or not isinstance(prompt, str) or not prompt.strip() or given.keys() - {"type", "prompt"}:
             raise ToolFailed(f"Nothing was run. Give only type ({', '.join(prompts.KINDS)}) and prompt (the work).")
 
-        async def trim(messages: list[ModelMessage]) -> list[ModelMessage]:
-            return history.trimmed(messages, self.config.history_bytes)
-
         async with slots:
+            tasks = await self.turn.subagent(name)
             try:
                 return await self._run(
-                    prompt,
+                    storable(prompt),
                     [],
                     f"{prompts.DELEGATED} {kind.instructions}",
-                    [ProcessHistory(trim), TaskCard(await self.turn.subagent(name))],
+                    [Trimmer(tasks, self.config.history_bytes), TaskCard(tasks)],
                     self._tools(depth=depth, read_only=kind.read_only),
                 )
             except (ModelAPIError, UnexpectedModelBehavior) as error:

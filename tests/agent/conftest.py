@@ -5,6 +5,7 @@ import pytest
 from taskcard.views.words import words_for
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent
+from tests.agent.tools import http_entry, http_server
 from tests.fakes.model import FakeModel
 from tests.fakes.turns import chatting
 
@@ -45,3 +46,10 @@ def hosting(lists, model, model_name):
 async def chat(hosting):
     async with hosting() as chat:
         yield chat
+
+
+@pytest.fixture(scope="session")
+def files():
+    """`mcpServers` with one server, whose process the tests share."""
+    with http_server() as port:
+        yield {"files": http_entry(port)}
