@@ -54,6 +54,9 @@ def free_port():
 
 
 class PostgresCluster:
+    def __init__(self, durable=False):
+        self._settings = SETTINGS + "fsync = on\nfull_page_writes = on\n" * durable
+
     def __enter__(self):
         self._binaries = find_binaries()
         if self._binaries is None:
@@ -69,7 +72,7 @@ class PostgresCluster:
             self._run("initdb", "-D", self._data, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
             self.port = free_port()
             with (self._data / "postgresql.conf").open("a") as conf:
-                conf.write(f"{SETTINGS}port = {self.port}\n")
+                conf.write(f"{self._settings}port = {self.port}\n")
             self.start()
         except BaseException:
             self.__exit__()

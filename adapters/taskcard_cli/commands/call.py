@@ -1,5 +1,7 @@
 """`taskcard call`: one tool call, for scripts and CI jobs."""
 
+import atexit
+import gc
 import json
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -30,6 +32,9 @@ def call(
     Exits with 1 if the call was refused, and with 2 if it could not be made. With TASKCARD_URL and TASKCARD_TOKEN it
     calls a server instead of a database, and the token says which list.
     """
+    # Looking for garbage among the imports, and once more at the exit, would take a third of the time.
+    gc.disable()
+    atexit.register(gc.freeze)
     settings = common.settings_from(database_url=database_url)
     text = _standard_input() if arguments == "-" else arguments
     if database_url is None and (settings.url or settings.token):

@@ -42,11 +42,7 @@ class Database:
 
         `then` is called on the event loop afterwards, even if the caller was cancelled meanwhile.
         """
-        transaction = self._submit(work, "BEGIN IMMEDIATE")
-        if then is None:
-            return await transaction
-        transaction.add_done_callback(lambda done: done.cancelled() or done.exception() or then())
-        return await asyncio.shield(transaction)
+        return await self._submit(work, "BEGIN IMMEDIATE", then)
 
     async def read(self, work: Callable[[Connection], T]) -> T:
         return await self._submit(work, "BEGIN")
@@ -64,8 +60,35 @@ class Database:
             with suppress(DBAPIError):
                 connection.close()
 
-    def _submit(self, work: Callable[[Connection], T], sqlite_begin: str | None) -> "asyncio.Future[T]":
-        return asyncio.get_running_loop().run_in_executor(self._executor, self._run, work, sqlite_begin)
+    def _submit(
+        self, work: Callable[[Connection], T], sqlite_begin: str | None, then: Callable[[], None] | None = None
+    ) -> "asyncio.Future[T]":
+        """A shielded `run_in_executor` would do, but its chain of futures costs a tenth of a whole change."""
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[T] = loop.create_future()
+
+        def succeed(result: T) -> None:
+            if not future.cancelled():
+                future.set_result(result)
+            if then:
+                then()
+
+        def fail(error: BaseException) -> None:
+            if not future.cancelled():
+                future.set_exception(error)
+
+        def job() -> None:
+            if then or not future.cancelled():
+                try:
+                    result = self._run(work, sqlite_begin)
+                except BaseException as error:
+                    # A future cannot hold this one, and its caller would wait for ever.
+                    loop.call_soon_threadsafe(fail, RuntimeError(error) if isinstance(error, StopIteration) else error)
+                else:
+                    loop.call_soon_threadsafe(succeed, result)
+
+        self._executor.submit(job)
+        return future
 
     def _run(self, work: Callable[[Connection], T], sqlite_begin: str | None, *, may_retry: bool = True) -> T:
         thread, committing = threading.get_ident(), False

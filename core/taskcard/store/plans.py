@@ -1,6 +1,7 @@
 """Loading a list under its lock, and writing back only what changed."""
 
 import secrets
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
@@ -30,15 +31,17 @@ def _parameters(*columns: str) -> dict[str, ColumnElement[Any]]:
 
 _BY_ID = _matching("id")
 _BY_ADDRESS = _matching("platform", "conversation", "user_id", "subagent")
-_SAVE_LIST = Prepared(
-    update(LISTS).where(LISTS.c.id == bindparam("list_id")).values(_parameters(*rows.STATE_COLUMNS, "tasks_stamp"))
-)
 _LOAD_TASKS = Prepared(select(TASKS).where(TASKS.c.list_id == bindparam("list_id")).order_by(TASKS.c.id))
 _THAT_TASK = (TASKS.c.list_id == bindparam("of_list"), TASKS.c.id == bindparam("task_id"))
 _TASK_FIELDS = _parameters(*(column.name for column in TASKS.c if not column.primary_key))
 _INSERT_TASK = Prepared(insert(TASKS).values(list_id=bindparam("of_list"), id=bindparam("task_id"), **_TASK_FIELDS))
 _UPDATE_TASK = Prepared(update(TASKS).where(*_THAT_TASK).values(_TASK_FIELDS))
 _DELETE_TASK = Prepared(delete(TASKS).where(*_THAT_TASK))
+
+
+@lru_cache(256)
+def _saving(*columns: str) -> Prepared:
+    return Prepared(update(LISTS).where(LISTS.c.id == bindparam("list_id")).values(_parameters(*columns)))
 
 
 class Opened(NamedTuple):
@@ -66,7 +69,7 @@ class Plans:
         row = self._find(connection, ref, lock)
         if row is None:
             return None
-        plan = rows.plan_from(row)
+        plan = rows.plan_from(row, None if isinstance(ref, str) else ref.scope)
         stored = self._cache.get(plan.id, row["tasks_stamp"])
         if stored is None:
             tasks = {task.id: task for task in map(rows.task_from, _LOAD_TASKS.run(connection, list_id=plan.id))}
@@ -89,7 +92,8 @@ class Plans:
         if plan.touched:
             stored = self._save_tasks(connection, plan, stored)
         plan.revision += 1
-        _SAVE_LIST.run(connection, list_id=plan.id, tasks_stamp=stored.stamp, **rows.state_row(plan))
+        changed = rows.state_row(plan, since=opened.state)
+        _saving("tasks_stamp", *changed).run(connection, list_id=plan.id, tasks_stamp=stored.stamp, **changed)
         looks_differ = _looks(plan) != opened.looks or plan.in_turn(now) != (opened.lease_until > now)
         if not plan.subagent and (plan.touched or plan.alert or looks_differ):
             cards.mark_behind(connection, plan, now)

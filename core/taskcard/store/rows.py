@@ -20,6 +20,7 @@ _PLAIN = (
 STATE_COLUMNS = (*_PLAIN, "driver", "user_groups", "notices", "tombstones")
 # Everything about a list but its tasks, in a form that is quick to compare.
 state_of = attrgetter(*_PLAIN, "driver", "groups", "notices", "tombstones")
+_UNKNOWN = (object(),) * len(STATE_COLUMNS)
 _STATUSES = {status.value: status for status in Status}
 
 
@@ -27,12 +28,14 @@ def subagent_key(names: Sequence[str]) -> str:
     return "\n".join(names)
 
 
-def plan_from(row: dict[str, Any]) -> Plan:
-    """The list without its tasks."""
+def plan_from(row: dict[str, Any], scope: Scope | None = None) -> Plan:
+    """The list without its tasks. The scope by which it was found need not be checked again, unless it has moved."""
+    if scope is None or scope.conversation != row["conversation"]:
+        scope = Scope(row["platform"], row["user_id"], row["conversation"])
     plain: dict[str, Any] = {name: bool(row[name]) if name in _FLAGS else row[name] for name in _PLAIN}
     return Plan(
         row["id"],
-        Scope(row["platform"], row["user_id"], row["conversation"]),
+        scope,
         tuple(row["subagent"].split("\n")) if row["subagent"] else (),
         row["root_id"],
         driver=Driver(row["driver"]),
@@ -43,14 +46,16 @@ def plan_from(row: dict[str, Any]) -> Plan:
     )
 
 
-def state_row(plan: Plan) -> dict[str, Any]:
-    *plain, driver, groups, notices, tombstones = state_of(plan)
-    values = (*plain, driver.value, _encoded(groups), _encoded(notices), _encoded(tombstones))
-    return dict(zip(STATE_COLUMNS, values, strict=True))
+def state_row(plan: Plan, since: Sequence[object] = _UNKNOWN) -> dict[str, Any]:
+    """The columns that differ from an earlier `state_of`, or else all."""
+    changed = ((name, new) for name, new, old in zip(STATE_COLUMNS, state_of(plan), since, strict=True) if new != old)
+    return {name: _encoded(value) for name, value in changed}
 
 
-def _encoded(items: Sequence[object]) -> str:
-    return json.dumps(items, ensure_ascii=False) if items else "[]"
+def _encoded(value: object) -> object:
+    if isinstance(value, tuple | list):
+        return json.dumps(value, ensure_ascii=False)
+    return value.value if isinstance(value, Driver) else value
 
 
 def _decoded(text: str) -> Any:
