@@ -78,6 +78,7 @@ class GatewayClient(discord.AutoShardedClient):
             )
         finally:
             connecting.cancel()
+            await self.close()  # in the midst of reconnecting, discord.py swallows the cancellation and carries on
             await asyncio.wait([connecting])
         if self._halted.done():
             raise self._halted.result()

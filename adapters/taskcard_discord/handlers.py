@@ -129,7 +129,7 @@ class Handlers:
             )
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
+        task = asyncio.create_task(work, name="taskcard-discord-event")
         self._working.add(task)
         task.add_done_callback(self._finished)
 

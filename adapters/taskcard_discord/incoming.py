@@ -6,6 +6,9 @@ from typing import Any
 
 import discord
 
+from taskcard.views.card import SEPARATOR
+from taskcard.views.commands import ID_VERBS, read_command
+
 _MENTION = re.compile(r"<(?:@[!&]?|#)([0-9]{1,20})>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]{1,20}>")
 
@@ -22,6 +25,10 @@ def message_text(content: str, message: discord.Message, own_ids: Collection[int
 
 def command_text(text: str, data: Any) -> str:
     """Discord lists whom and what a command's text mentions in the interaction's data."""
+    # A suggestion that was picked and then touched arrives as its label, "done 3 · Buy milk".
+    start = text.partition(SEPARATOR)[0]
+    if (command := read_command(start)) and command.verb in ID_VERBS:
+        return start
     resolved, names = data.get("resolved", {}), {}
     for key, user in resolved.get("users", {}).items():
         nick = resolved.get("members", {}).get(key, {}).get("nick")

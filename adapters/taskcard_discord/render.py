@@ -7,7 +7,7 @@ import discord
 from discord import ui
 
 from taskcard.tasks.text import drawn, shorten, utf16_units
-from taskcard.views.card import CardRoom, CardView
+from taskcard.views.card import SEPARATOR, CardRoom, CardView
 from taskcard.views.parts import Button, Form, Item, Line, PanelRoom, Screen
 from taskcard_discord.markdown import code_block, escape
 
@@ -67,7 +67,12 @@ def with_copy(content: str, typed: str) -> str:
 
 def screen(view: Screen) -> ui.LayoutView:
     box: ui.Container[ui.LayoutView] = ui.Container()
-    box.add_item(ui.TextDisplay("\n".join([f"### {escape(view.title)}", *map(escape, view.lines)])))
+    # A line such as "Tasks · Ann · 1 of 5 done" would repeat the title, so it takes its place.
+    title = next((line for line in view.lines if line.startswith(view.title + SEPARATOR)), view.title)
+    lines = [line for line in view.lines if line != title]
+    box.add_item(ui.TextDisplay("\n".join([f"### {escape(title)}", *map(escape, lines)])))
+    if view.items:
+        box.add_item(ui.Separator())
     beside = all(len(item.buttons) <= 1 for item in view.items)
     for item in view.items:
         if beside and item.buttons:
@@ -108,7 +113,12 @@ def _line(line: Line) -> str:
 def _item(item: Item) -> str:
     # ">>>" quotes all that follows it, so code comes after a detail that is not quoted.
     quote = "" if item.code else ">>> "
-    parts = escape(item.text), item.detail and quote + escape(item.detail), item.code and code_block(item.code)
+    text = escape(item.text.strip())
+    parts = (
+        f"**{text}**" if item.buttons or item.detail else text,
+        item.detail and quote + escape(item.detail),
+        item.code and code_block(item.code),
+    )
     return "\n".join(filter(None, parts))
 
 

@@ -16,6 +16,7 @@ from taskcard.delivery.errors import PlatformError
 from taskcard.desk.desk import Desk
 from taskcard.desk.visit import Visitor
 from taskcard.views.actions import Expect, expects, is_ours
+from taskcard.views.commands import Command, read_command
 from taskcard.views.parts import Answer, Door, Toast
 from taskcard.views.words import words_for
 from taskcard_slack import incoming, modals, threads
@@ -169,7 +170,7 @@ class Handlers(AsyncMiddleware):
         if (command := self._desk.command_in(text)) is None:
             answer = await self._desk.message(visitor, text, event_id=event_id, message_id=event["ts"])
         elif shown_in.thread:
-            answer = await self._desk.command(visitor, command, private=False, event_id=event_id)
+            answer = await self._command(visitor, command, event_id)
         else:
             answer = await self._outside_threads(visitor, shown_in, command, event_id)
         if isinstance(answer, Toast | Door):
@@ -202,9 +203,20 @@ class Handlers(AsyncMiddleware):
             )
             return Toast(several, refused=True)
         there = replace(visitor, conversation=meant[0].key) if meant else visitor
-        answer = await self._desk.command(there, text, private=event_id is None, event_id=event_id)
+        answer = await self._command(there, text, event_id)
         if meant and meant[0].thread and isinstance(answer, Toast):
             return replace(answer, text=answer.text + " " + say("(This is about your list in a thread here.)"))
+        return answer
+
+    async def _command(self, visitor: Visitor, text: str, event_id: str | None) -> Answer:
+        """One that came in a message has an `event_id`, and no trigger that could open a modal."""
+        answer = await self._desk.command(visitor, text, private=event_id is None, event_id=event_id)
+        if isinstance(answer, Toast) and not (answer.refused or self._guest) and read_command(text) == Command("help"):
+            hint = self._words.say(
+                "Slack allows no slash commands in a thread. There, mention me and write: {command} done 3",
+                command=self._desk.office.command.lstrip("/"),
+            )
+            return Toast(f"{answer.text}\n{hint}")
         return answer
 
     async def _visitor(self, body: Json, place: Place) -> Visitor:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 PATIENCE_SECONDS = 1.2
 _LONGEST_PAUSE_SECONDS = 60.0
 _REDRAW_ATTEMPTS = 3
+_RETRY_SECONDS = 1.0
 
 
 async def is_prompt(work: asyncio.Future[Answer] | asyncio.Future[None]) -> bool:
@@ -38,7 +39,7 @@ async def redraw(api: Api, view_id: str, view: Json) -> None:
         except RetryAfter as pause:
             await asyncio.sleep(min(pause.seconds, _LONGEST_PAUSE_SECONDS))
         except Unavailable:
-            await asyncio.sleep(PATIENCE_SECONDS)
+            await asyncio.sleep(_RETRY_SECONDS)
     await api.call("views.update", view_id=view_id, view=view)
 
 

@@ -1,5 +1,11 @@
 """Steps that many contract tests share."""
 
+import asyncio
+import re
+import sqlite3
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from pathlib import Path
+
 from taskcard.session import Session
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
@@ -64,3 +70,32 @@ class RecordedTurns:
 
     async def forget(self, scope):
         self.forgotten.append(scope)
+
+
+@contextmanager
+def database_busy(database_url):
+    """Another process is in the midst of a write, so every change has to wait."""
+    with closing(sqlite3.connect(database_url.removeprefix("sqlite:///"), timeout=60)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def documented_example(page):
+    """The names that the one Python example of a page in docs/ defines."""
+    path = Path(__file__).parents[2] / "docs" / page
+    [source] = re.findall(r"```python\n(.*?)```", path.read_text(), re.DOTALL)
+    example = {"__name__": "example"}
+    exec(compile(source, str(path), "exec"), example)
+    return example
+
+
+@asynccontextmanager
+async def in_background(work):
+    """Runs work that never ends by itself, for the length of the block."""
+    task = asyncio.create_task(work)
+    try:
+        yield task
+    finally:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task

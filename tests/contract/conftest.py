@@ -4,6 +4,8 @@ from importlib import import_module
 
 import pytest
 
+from tests.contract.deadlines import unhurried  # noqa: F401
+
 
 @pytest.fixture(params=["discord", "slack", "telegram"])
 def stage_class(request):

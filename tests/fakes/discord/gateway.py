@@ -71,7 +71,7 @@ class Gateway:
         self.refuse_with = None  # A close code for every identify, until set to None again.
         self.heartbeat_interval = 41.25
         self.identifies = []
-        self.resumes = 0
+        self.resumes = self.sockets_opened = 0
 
     @property
     def connected(self):
@@ -110,6 +110,7 @@ class Gateway:
         await socket.prepare(request)
         connection = Connection(socket, request.transport)
         self._connections.add(connection)
+        self.sockets_opened += 1
         pump = asyncio.create_task(connection.pump())
         connection.send(HELLO, {"heartbeat_interval": int(self.heartbeat_interval * 1000)})
         try:

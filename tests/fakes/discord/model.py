@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from .checks import BUTTON, TEXT, limit_problems, walk
 
 EPHEMERAL, LOADING, SILENT, V2 = 1 << 6, 1 << 7, 1 << 12, 1 << 15
-GUILD_TEXT, DM, THREAD = 0, 1, 11
+GUILD_TEXT, DM, CATEGORY, THREAD = 0, 1, 4, 11
 DEFAULT, PIN_NOTICE, REPLY = 0, 6, 19
+COMMAND, CLICK, AUTOCOMPLETE = 2, 3, 4
 # View, send, read history, send in threads and pin.
 PERMISSIONS = str(1 << 10 | 1 << 11 | 1 << 16 | 1 << 38 | 1 << 51)
 LONG_AGO = "2024-01-01T00:00:00+00:00"
@@ -72,7 +73,7 @@ class Guild:
             "roles": [role.json() for role in [Role("@everyone", self.id), *self.roles]],
             "members": [self.member_json(bot)],
             "member_count": 1,
-            "channels": [channel.json() for channel in own if channel.type == GUILD_TEXT],
+            "channels": [channel.json() for channel in own if channel.type != THREAD],
             "threads": [channel.json() for channel in own if channel.type == THREAD and not channel.archived],
         }
 
@@ -111,8 +112,8 @@ class Channel:
         if self.type == DM:
             return data | {"recipients": [self.owner.json()]}
         data |= {"guild_id": str(self.guild.id), "name": self.name}
-        if self.type == GUILD_TEXT:
-            return data | {"position": 0, "permission_overwrites": []}
+        if self.type != THREAD:
+            return data | {"position": 0, "permission_overwrites": [], "parent_id": self.parent and str(self.parent.id)}
         state = {"archived": self.archived, "locked": self.locked}
         return data | {
             "parent_id": str(self.parent.id),
@@ -248,13 +249,15 @@ class Message:
 class Interaction:
     """A click or a command, and the bot's answer so far."""
 
+    kind: int
     channel: Channel = field(repr=False)
     source: Message | None = field(repr=False)  # The message that was clicked.
     id: int = field(default_factory=snowflake)
     started: float = field(default_factory=time.monotonic, repr=False)
-    callback: int | None = None  # 4 message, 5 thinking, 6 acknowledged, 7 source updated, 9 modal.
+    callback: int | None = None  # 4 message, 5 thinking, 6 acknowledged, 7 source updated, 8 choices, 9 modal.
     answered_after: float | None = None
     modal: dict | None = None
+    choices: dict | None = None
     messages: list = field(default_factory=list)  # New messages: the first answer, then follow-ups.
 
     @property

@@ -1,8 +1,22 @@
 """What people, and other bots, do on the fake."""
 
+import re
 from functools import cached_property
 
-from .model import DEFAULT, DM, PERMISSIONS, REPLY, Button, Channel, Interaction, Message, snowflake
+from .model import (
+    AUTOCOMPLETE,
+    CLICK,
+    COMMAND,
+    DEFAULT,
+    DM,
+    PERMISSIONS,
+    REPLY,
+    Button,
+    Channel,
+    Interaction,
+    Message,
+    snowflake,
+)
 
 
 class User:
@@ -40,6 +54,10 @@ class User:
         """Reply to a message. Without the ping, a bot that lacks the content intent gets no text."""
         return self._post(message.channel, text, message, ping)
 
+    async def edit(self, message, text):
+        message.write({"content": text})
+        self._fake.announce("MESSAGE_UPDATE", message)
+
     async def delete(self, message):
         self._fake.remove(message)
 
@@ -54,13 +72,28 @@ class User:
 
     async def slash(self, channel, name, /, *, wait=True, **options):
         """Run a command with text options, as soon as the bot has registered it."""
+        return await self._interact(COMMAND, channel, None, await self._invocation(name, options), wait)
+
+    async def suggestions(self, channel, name, /, **options):
+        """What the bot offers while an option is being typed, as {label: value}."""
+        data = await self._invocation(name, options)
+        data["options"][-1]["focused"] = True
+        return (await self._interact(AUTOCOMPLETE, channel, None, data, True)).choices
+
+    async def _invocation(self, name, options):
         command = await self._fake.until(lambda: self._fake.commands.get(name), what=f"the command /{name}")
         declared = {option["name"]: option.get("required") for option in command.get("options") or ()}
         required = {option for option in declared if declared[option]}
         assert required <= options.keys() <= declared.keys(), f"/{name} takes {list(declared)}, not {list(options)}"
         values = [{"name": option, "type": 3, "value": value} for option, value in options.items()]
         data = {"id": command["id"], "name": name, "type": 1} | ({"options": values} if values else {})
-        return await self._interact(channel, None, data, wait)
+        return data | self._resolved(" ".join(options.values()))
+
+    def _resolved(self, text):
+        fake, ids = self._fake, set(map(int, re.findall(r"<[@#&!]+(\d+)>", text)))
+        kinds = {"users": fake.users, "roles": fake.guild.roles, "channels": fake.channels.values()}
+        found = {kind: {str(each.id): each.json() for each in all_ if each.id in ids} for kind, all_ in kinds.items()}
+        return {"resolved": {kind: named for kind, named in found.items() if named}} if ids else {}
 
     async def click(self, message, button, *, wait=True):
         """Press a button by label or custom_id. A `Button` kept from before an edit makes a stale click."""
@@ -70,7 +103,7 @@ class User:
             button = matches[0]
         assert button.custom_id and not button.disabled, f"{button} sends nothing to the bot"
         data = {"component_type": 2, "custom_id": button.custom_id}
-        return await self._interact(message.channel, message, data, wait)
+        return await self._interact(CLICK, message.channel, message, data, wait)
 
     def _post(self, channel, text, reference=None, ping=False):
         message = Message(channel, self, REPLY if reference else DEFAULT, reference=reference)
@@ -78,14 +111,14 @@ class User:
         message.write({"content": text, "allowed_mentions": allowed})
         return self._fake.publish(message)
 
-    async def _interact(self, channel, source, data, wait):
+    async def _interact(self, kind, channel, source, data, wait):
         """Send an interaction and return it, with `wait` once the bot has answered and stopped "thinking"."""
-        fake, guild, interaction = self._fake, channel.guild, Interaction(channel, source)
+        fake, guild, interaction = self._fake, channel.guild, Interaction(kind, channel, source)
         fake.interactions[interaction.token] = interaction
         payload = channel.place() | {
             "id": str(interaction.id),
             "application_id": str(fake.bot.id),
-            "type": 3 if source else 2,
+            "type": kind,
             "token": interaction.token,
             "version": 1,
             "data": data,

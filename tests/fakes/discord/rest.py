@@ -3,6 +3,7 @@
 import time
 
 from .model import (
+    AUTOCOMPLETE,
     EPHEMERAL,
     LOADING,
     PIN_NOTICE,
@@ -69,6 +70,7 @@ class Rest:
             "verify_key": "0" * 64,
             "flags": 1 << 19 if fake.gateway.message_content else 0,
             "approximate_guild_count": len(fake.guilds),
+            "interactions_endpoint_url": fake.interactions_url,
         }
 
     def gateway(self, body):
@@ -162,7 +164,7 @@ class Rest:
         if not found or str(found.id) != interaction or time.monotonic() - found.started > deadline:
             raise ApiError(404, 10062, "Unknown interaction")
         kind, data = body["type"], body.get("data") or {}
-        allowed = (4, 5, 6, 7, 9) if found.source else (4, 5, 9)
+        allowed = (8,) if found.kind == AUTOCOMPLETE else (4, 5, 6, 7, 9) if found.source else (4, 5, 9)
         refuse_invalid([] if kind in allowed else [f"type: {kind} does not answer this kind of interaction"])
         if kind == 4:
             self._answer(found, data)
@@ -171,10 +173,12 @@ class Rest:
             found.messages.append(self._fake.publish(Message(found.channel, self._fake.bot, flags=flags)))
         elif kind == 7:
             self._rewrite(self._find([found.source], str(found.source.id)), data)
+        elif kind == 8:
+            found.choices = {choice["name"]: choice["value"] for choice in data["choices"]}
         elif kind == 9:
             found.modal = data
         found.callback, found.answered_after = kind, time.monotonic() - found.started
-        result = {"interaction": {"id": interaction, "type": 3 if found.source else 2}, "resource": {"type": kind}}
+        result = {"interaction": {"id": interaction, "type": found.kind}, "resource": {"type": kind}}
         if kind in (4, 5, 7):
             result["interaction"] |= {
                 "response_message_id": str(found.original.id),

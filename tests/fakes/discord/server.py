@@ -42,6 +42,7 @@ class FakeDiscord:
     def __init__(self, *, shards=1, message_content=False, interaction_deadline=math.inf):
         # Discord allows 3 s for a first answer, which a loaded machine cannot promise.
         self.interaction_deadline = interaction_deadline
+        self.interactions_url = None  # The developer portal's Interactions Endpoint URL.
         self.gateway, self.faults, self._rest = Gateway(self, shards, message_content), Faults(), Rest(self)
         self.calls, self.violations, self.users, self.guilds = [], [], [], []
         self.channels, self.commands, self.interactions, self._events = {}, {}, {}, {}
@@ -136,12 +137,18 @@ class FakeDiscord:
         self.gateway.dispatch("GUILD_ROLE_CREATE", {"guild_id": str(guild.id), "role": role.json()}, guild, GUILDS)
         return role
 
-    def add_channel(self, name, guild=None):
-        return self._add_channel("CHANNEL_CREATE", Channel(name, GUILD_TEXT, guild or self.guild))
+    def add_channel(self, name, guild=None, *, kind=GUILD_TEXT):
+        return self._add_channel("CHANNEL_CREATE", Channel(name, kind, guild or self.guild))
 
     def add_thread(self, name, parent=None):
         parent = parent or self.channel
         return self._add_channel("THREAD_CREATE", Channel(name, THREAD, parent.guild, parent, self.owner))
+
+    def delete_channel(self, channel):
+        del self.channels[channel.id]
+        self.gateway.dispatch(
+            "THREAD_DELETE" if channel.type == THREAD else "CHANNEL_DELETE", channel.json(), channel.guild, GUILDS
+        )
 
     def _add_channel(self, event, channel):
         self.channels[channel.id] = channel

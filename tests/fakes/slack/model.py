@@ -1,6 +1,7 @@
 """The things in a workspace, and the errors that Slack answers with."""
 
 import copy
+import itertools
 import json
 import secrets
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from .text import pings_in_blocks, pings_in_text, read, read_mrkdwn
 
 TEAM_ID, APP_ID, BOT_ID, BOT_USER_ID = "T0HOME", "A0APP", "B0BOT", "U0BOT"
 TEAM = {"id": TEAM_ID, "domain": "home"}
+_made_up_ids = map("id{}".format, itertools.count())
 
 
 class SlackError(Exception):
@@ -82,8 +84,8 @@ class Surface:
         self.blocks = copy.deepcopy(blocks)
         for block in self.blocks:
             for part in [block, *block.get("child_blocks", [])]:
-                part.setdefault("block_id", secrets.token_hex(3))
-        ids = {(b["block_id"], e.setdefault("action_id", secrets.token_hex(3))) for b, e in self.controls()}
+                part.setdefault("block_id", next(_made_up_ids))
+        ids = {(b["block_id"], e.setdefault("action_id", next(_made_up_ids))) for b, e in self.controls()}
         # Slack keeps what was entered, over any new initial value, for as long as the ids stay the same.
         self.entered = {key: value for key, value in self.entered.items() if key in ids}
 

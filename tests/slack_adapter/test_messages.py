@@ -1,0 +1,147 @@
+"""Which messages reach the agent, as what text, and how the answer comes back."""
+
+import asyncio
+
+import pytest
+
+from taskcard.access.allow import AllowList
+from taskcard.tasks.model import Driver
+from taskcard_slack.incoming import unescape
+from tests.contract.acts import card, contents, plan, session
+from tests.fakes.slack.text import read, walk
+
+
+async def heard(stage):
+    await stage.handled()
+    return [prompt.text for prompt in stage.turns.prompts]
+
+
+async def test_a_message_is_answered_in_its_thread_and_a_plain_direct_message_in_place(stage, slack, ann):
+    _, root = stage.place()
+    top = (await ann.mention("at the top")).message
+    await stage.handled()
+    await ann.mention("in a thread", thread=root)
+    await stage.handled()
+    direct = (await ann.dm("in private")).message
+    await stage.handled()
+    await ann.reply(direct, "in a private thread")
+    assert await heard(stage) == ["at the top", "in a thread", "in private", "in a private thread"]
+    expected = [f"T0HOME/C0GENERAL/{top.ts}", stage.conversation, "T0HOME/D0ANN", f"T0HOME/D0ANN/{direct.ts}"]
+    assert [prompt.scope.conversation for prompt in stage.turns.prompts] == expected
+    assert {(prompt.scope.user, prompt.name) for prompt in stage.turns.prompts} == {(ann.id, "ann")}
+    assert len(slack.calls_to("users.info")) == 1
+
+
+async def test_twin_and_retried_events_count_once_also_after_a_restart(stage, slack, ann):
+    asked, command = await ann.mention("Do it"), await ann.mention("tasks add Milk", thread=stage.place()[1])
+    await stage.handled()
+    await stage.restart()
+    for ack in (asked, asked.twin, command, command.twin):
+        assert (await slack.redeliver(ack)).acked
+    assert await heard(stage) == ["Do it"]
+    assert (len(await contents(stage.tasks(stage.ann))), len(ann.ephemerals)) == (1, 1)
+
+
+async def test_talk_among_people_other_bots_edits_and_deletions_start_nothing(stage, slack, ann, bob):
+    chatter = (await ann.say("Lunch?")).message
+    await bob.reply(chatter, "Yes")
+    await ann.reply(chatter, "Good")
+    await slack.other_bot.mention("Do it")
+    await slack.other_bot.dm("Do it")
+    await ann.edit(ann.write("Before", ann.dm_channel), "After")
+    late_mention = ann.write("Before")
+    late_mention.text = f"<@{slack.bot_user_id}> Before"
+    await ann.edit(late_mention, "After")
+    await ann.delete(late_mention)
+    assert (await slack.send_event({"type": "reaction_added", "user": ann.id})).acked
+    assert (await heard(stage), slack.history) == ([], [])
+
+
+async def test_in_a_thread_that_they_began_with_the_agent_a_person_needs_no_mention(stage, slack, ann, bob):
+    root = stage.place()[1]
+    await session(stage, Driver.HOSTED).begin_turn()
+    await ann.reply(root, "Go on")
+    await ann.say(f"<@{bob.id}> what do you think?", thread=root, raw=True)
+    await bob.reply(root, "Looks fine")
+    await plan(stage, conversation=stage.other_conversation)  # kept by hand
+    await ann.reply(stage.place(stage.other_conversation)[1], "A note to myself")
+    assert await heard(stage) == ["Go on"]
+
+
+async def test_a_reply_to_the_bots_own_message_is_for_the_bot(stage, slack, bob):
+    await stage.delivery.answer(stage.scope(stage.ann, "T0HOME/C0GENERAL"), "Anything else?", None)
+    await bob.reply(slack.bot_messages()[0], "One more thing")
+    assert await heard(stage) == ["One more thing"]
+
+
+async def test_the_agent_reads_names_and_characters(stage, slack, ann, bob):
+    emoji = {"type": "emoji", "name": "+1", "unicode": "1f44d-1f3fd"}
+    event = {"type": "message", "user": ann.id, "channel": ann.dm_channel.id, "ts": slack.next_ts()}
+    text = f"<@{slack.bot_user_id}>, ask <@{bob.id}> if a &lt; b :+1::skin-tone-4: :our-logo:"
+    blocks = [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [emoji]}]}]
+    await slack.send_event(event | {"text": text, "blocks": blocks})
+    assert await heard(stage) == ["ask @bob if a < b 👍🏽 :our-logo:"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        ("<http://setup.py|setup.py>", "setup.py"),
+        ("<https://example.com?a=1&amp;b=2>", "https://example.com?a=1&b=2"),
+        ("<https://example.com|the docs>", "the docs (https://example.com)"),
+        ("<mailto:a@example.com|a@example.com>", "a@example.com"),
+        ("<#C1|general> <#C2|> <@U9>", "#general #C2 @U9"),
+        ("<!here> <!subteam^S1|@crew>", "@here @crew"),
+        ("&amp;lt; &lt;@U1&gt;", "&lt; <@U1>"),
+    ],
+)
+def test_slacks_markup_is_undone(sent, typed):
+    assert unescape(sent, {}) == typed
+
+
+async def test_a_persons_messages_keep_their_order_while_their_name_is_looked_up(stage, slack, ann, hurried):
+    lookup = slack.hold("users.info")
+    first = asyncio.create_task(ann.dm("One"))
+    await slack.until(lambda: slack.calls_to("users.info"))
+    await asyncio.gather(first, ann.dm("Two"))  # acknowledged although Slack never gives the name
+    lookup.set()
+    assert await heard(stage) == ["One", "Two"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "admitted"),
+    [("*", {"ann"}), ("T0HOME", {"ann"}), ("U0OUTSIDER", {"outsider"}), ("C0SHARED", {"ann", "outsider"})],
+)
+async def test_the_wildcard_admits_nobody_from_another_workspace(stage, slack, ann, entry, admitted):
+    await stage.restart(allow=AllowList.parse(f"slack:{entry}"))
+    for person in (ann, slack.outsider):
+        await person.mention(person.name, slack.shared)
+    assert set(await heard(stage)) == admitted
+    for person in (ann, slack.outsider):
+        refusals = [f"slack:{person.id}" in whisper.visible_text for whisper in person.ephemerals]
+        assert refusals == ([] if person.name in admitted else [True])
+    assert all(prompt.scope.conversation.startswith("T0HOME/C0SHARED/") for prompt in stage.turns.prompts)
+
+
+async def test_an_outsider_cannot_steer_a_shared_card_nor_pass_as_a_member_by_omission(stage, slack):
+    await stage.restart(allow=AllowList.parse("slack:*"))
+    thread = stage.new_thread(slack.shared)
+    tasks = await plan(stage, conversation=thread)
+    await stage.command(stage.ann, "share", thread)
+    await slack.outsider.click((await card(stage, thread)).native, "Done 2")
+    unmarked = {"type": "app_mention", "user": slack.outsider.id, "channel": slack.shared.id, "text": "Hello"}
+    await slack.events.send(unmarked | {"ts": slack.next_ts()}, shared=True)
+    assert (await heard(stage), (await contents(tasks))[2].is_open) == ([], True)
+    assert ["not allowed" in whisper.visible_text for whisper in slack.outsider.ephemerals] == [True, True]
+
+
+async def test_a_thread_shows_that_the_agent_works_until_its_answer_which_keeps_its_code_blocks(stage, slack):
+    scope, code = stage.scope(stage.ann), [f"line_{number} = '<!channel>'" for number in range(400)]
+    async with stage.delivery.working(scope):
+        await slack.until(lambda: list(slack.statuses.values()) == ["is working…"])
+    await stage.delivery.answer(scope, "```python\n" + "\n".join(code) + "\n```", None)
+    parts = slack.bot_messages(thread=stage.place()[1])
+    blocks = [node for part in parts for node in walk(part.blocks) if node["type"] == "rich_text_preformatted"]
+    assert 1 < len(parts) == len(blocks) and "\n".join(map(read, blocks)).splitlines() == code
+    assert (slack.statuses, stage.pings()) == ({}, [])
+    assert not any(part.args["unfurl_links"] or part.args["unfurl_media"] for part in parts)
