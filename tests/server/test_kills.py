@@ -56,12 +56,16 @@ async def test_a_kill_loses_nothing_and_leaves_one_true_card_and_one_pin(tmp_pat
         assert [len(place.cards) for place in caught["post"]] == [1, 2, 2]
         await server.until(lambda: server.has_states(dict.fromkeys(PLATFORMS, "listening")))
         for place in caught["post"][1:]:
-            await place.press(place.cards[0], "Manage")
-            await until(lambda place=place: place.cards == place.pinned, lambda place=place: place)
+            stray, card = place.cards
+            await place.press(stray, "Manage")
+            await until(lambda place=place, stray=stray: stray not in place.messages, lambda place=place: place)
+            assert place.pinned == [card]
 
         for place in turning:
             await server.until(lambda place=place: place.times_said("interrupted"))
             await place.press(place.pinned[0], "Continue")
         await server.until(lambda: all(place.times_said("Back again.") for place in turning))
         assert all(place.times_said("interrupted") == 1 for place in turning)
-    assert "Traceback" not in server.log and world.violations == []
+    assert "Traceback" not in server.log
+    # Nobody knows what a card shows after a call without an answer, so the next edit may change nothing.
+    assert [violation for violation in world.violations if "not modified" not in violation] == []
