@@ -13,6 +13,8 @@ _FIRST_GUESS = 1024
 _LONGEST_FENCE_LINE = 80
 _LONGEST_CLUSTER = 32
 _JOINER = "\u200d"
+_EMOJI_MODIFIER = re.compile("[\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # a skin tone, or a region's tag
+_FLAG_HALVES = "".join(map(chr, range(0x1F1E6, 0x1F200)))
 
 
 class _Block(NamedTuple):
@@ -85,19 +87,24 @@ class _Splitter:
         return fitting
 
     def _best_break(self, start: int, end: int) -> int:
+        """Past `start`, and past `end` only where that is known to fit. Otherwise `cut` would never finish."""
         if end == len(self._text):
             return end
         block = self._around(end)
         if block is None:
             return self._break_between(start, end, _BREAKS, in_code=False)
+        if end >= block.code_end and self._fit(start, block.end):  # half a fence and a whole one are longer than one
+            return block.end
         if block.start > start and (end <= block.code_start + 1 or self._fit(block.start, block.end)):
             return block.start
         # The last line of code stays with the closing fence, so that no message is an empty block.
-        first, end = max(start, block.code_start), min(end, block.code_end - 2)
-        if block.start > start and "\n" not in self._text[first:end]:
+        first, last = max(start, block.code_start), min(end, block.code_end - 2)
+        if block.start > start and "\n" not in self._text[first:last]:
             return block.start
-        line_end = self._text.rfind("\n", first + 1, end)
-        return line_end + 1 if line_end > 0 else self._break_between(first, end, _BREAKS[-1:], in_code=True)
+        if last <= first:  # a fence's own line is longer than a message
+            return self._break_between(start, end, _BREAKS[-1:], in_code=True)
+        line_end = self._text.rfind("\n", first + 1, last)
+        return line_end + 1 if line_end > 0 else self._break_between(first, last, _BREAKS[-1:], in_code=True)
 
     def _break_between(self, start: int, end: int, breaks: tuple[re.Pattern[str], ...], *, in_code: bool) -> int:
         for pattern in breaks:
@@ -105,7 +112,7 @@ class _Splitter:
                 if in_code or not self._around(found.end()):
                     return found.end()
         for cut in range(end, max(start, end - _LONGEST_CLUSTER), -1):
-            if not _belong_together(self._text[cut - 1], self._text[cut]) and (in_code or not self._around(cut)):
+            if not _belong_together(self._text[start:cut], self._text[cut]) and (in_code or not self._around(cut)):
                 return cut
         return max(end, start + 1)
 
@@ -141,6 +148,7 @@ def _code_blocks(text: str) -> list[_Block]:
 
 
 def _belong_together(before: str, after: str) -> bool:
-    """Whether a cut here would part a letter from its accent, or take an emoji apart."""
-    is_modifier = unicodedata.category(after)[0] == "M" or "\U0001f3fb" <= after <= "\U0001f3ff"
-    return is_modifier or _JOINER in (before, after)
+    """Whether a cut between this text and the next character would take a letter's accent, or an emoji, apart."""
+    is_modifier = unicodedata.category(after)[0] == "M" or _EMOJI_MODIFIER.match(after) is not None
+    ends_a_flag = after in _FLAG_HALVES and (len(before) - len(before.rstrip(_FLAG_HALVES))) % 2 == 1
+    return is_modifier or ends_a_flag or _JOINER in (before[-1], after)
