@@ -43,7 +43,7 @@ class Answers:
 
     @asynccontextmanager
     async def typing(self, conversation: str) -> AsyncIterator[None]:
-        # The task is told to stop rather than cancelled, so that the turn's end neither waits for a call nor cuts it.
+        # The task is told to stop rather than cancelled, so that the turn's end cuts no call short.
         over = asyncio.Event()
         _start(self._type_until(over, conversation), self._typing)
         try:
@@ -63,7 +63,7 @@ class Answers:
         while not over.is_set():
             pause = TYPING_SECONDS
             try:
-                await self._spender.if_free(Call.TYPING, conversation, partial(self._transport.typing, conversation))
+                await self._type(conversation)
             except errors.RetryAfter as error:
                 pause = max(pause, error.seconds)
             except (errors.Unavailable, StoreUnavailable):
@@ -75,6 +75,13 @@ class Answers:
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(over.wait(), pause)
+
+    async def _type(self, conversation: str) -> None:
+        """Never beside an answer: if it arrived second, it would go on showing, on Slack for two minutes."""
+        order = self._order[conversation]
+        if not order.locked():
+            async with order:
+                await self._spender.if_free(Call.TYPING, conversation, partial(self._transport.typing, conversation))
 
     async def _send(self, address: _Address, markdown: str) -> None:
         async with self._order[address.conversation]:

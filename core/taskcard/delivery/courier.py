@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from taskcard.delivery.calls import Caller, Job, Observer, Report
 from taskcard.delivery.errors import MessageGone
+from taskcard.delivery.meter import ARRIVAL_SECONDS
 from taskcard.delivery.planner import Planner
 from taskcard.delivery.rounds import LEASE_SECONDS, News, Round
 from taskcard.errors import StoreUnavailable
@@ -27,7 +28,7 @@ IDLE_SECONDS = 5.0
 STORE_RETRY_SECONDS = 1.0
 LOCKED_RETRY_SECONDS = 0.01
 SWEEP_SECONDS = 60.0
-HANDOVER_SECONDS = 1.0  # for a call that was cut off to arrive, before its successor sets out
+CANCEL_SECONDS = 1.0
 
 
 class Courier:
@@ -137,18 +138,19 @@ class Courier:
             self._observer.card_lag(self._platform, max(0.0, report.ended_at - errand.asked_at))
 
     async def _hand_over(self) -> None:
-        """Let the next process begin at once, rather than when the leases have run out."""
+        """Let the next process begin soon, rather than when the leases have run out."""
         calls = list(self._under_way)
         for call in calls:
             call.cancel()
         if calls:
-            await asyncio.wait(calls, timeout=HANDOVER_SECONDS)
+            await asyncio.wait(calls, timeout=CANCEL_SECONDS)
         self._under_way.clear()
         news = self._news.copy()
 
         def work(connection: Connection) -> None:
             Round(connection, self._planner, self._process, self._now).record(news)
-            errands.release_all(connection, self._platform, self._process, self._now() + HANDOVER_SECONDS)
+            # A call that was cut off must arrive before its successor, or it would put an older state on top.
+            errands.release_all(connection, self._platform, self._process, self._now() + ARRIVAL_SECONDS)
 
         if self._may_hold_leases or news:
             with suppress(StoreUnavailable):

@@ -126,6 +126,8 @@ class Round:
     def _begin(self, errand: Errand, request: Request, counted: tuple[Budget, ...]) -> None:
         """Store what a successor must know if this process dies during the call."""
         holder = self._process + secrets.token_hex(4)
+        if request.nonce and not request.is_repeat:  # a new card has all its tries, whatever became of the old one
+            errand.failures = 0
         self.jobs.append(Job(replace(errand), request, counted, holder, self._now))
         errand.holder, errand.asked_at, errand.heard = holder, None, False
         errand.due_at = errand.not_before = self._now + LEASE_SECONDS

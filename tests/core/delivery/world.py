@@ -1,0 +1,127 @@
+"""Server processes that share one database and one platform, all inside one virtual event loop."""
+
+import asyncio
+
+from sqlalchemy import select
+
+from taskcard.api import Service
+from taskcard.delivery.delivery import Delivery
+from taskcard.desk.desk import Desk
+from taskcard.desk.visit import Office, Visitor
+from taskcard.errors import StoreUnavailable
+from taskcard.service import Lists
+from taskcard.session import Session
+from taskcard.store.feed import SQLITE_POLL_SECONDS, Feed
+from taskcard.store.tables.delivery import ERRANDS
+from taskcard.tasks.identity import Address, Scope
+from taskcard.views.parts import PanelRoom
+from taskcard.views.words import words_for
+
+
+class Link:
+    """One process's way to the database. When it is cut, a commit may go through and still be reported as failed."""
+
+    def __init__(self, database, delay):
+        self._database, self._delay = database, delay
+        self.is_cut, self.transactions = False, 0
+
+    async def write(self, work, then=None):
+        return await self._carry(self._database.write, work, then)
+
+    async def read(self, work):
+        return await self._carry(self._database.read, work)
+
+    async def _carry(self, transaction, *arguments):
+        self._check()
+        self.transactions += 1
+        result = await transaction(*arguments)
+        await asyncio.sleep(self._delay())
+        self._check()
+        return result
+
+    def _check(self):
+        if self.is_cut:
+            raise StoreUnavailable("The database is not available.")
+
+
+class Grapevine(Feed):
+    """Tells the other processes as late as the real feed might, without its polls, which would take most of a run."""
+
+    def __init__(self, world):
+        super().__init__(world.database)
+        self._world = world
+
+    def announce(self, connection, topic):
+        for process in self._world.processes:
+            if process.lists.feed is not self:
+                asyncio.get_running_loop().call_later(SQLITE_POLL_SECONDS, process.lists.feed.ring, topic)
+
+    async def _listen(self):
+        pass
+
+
+class Process:
+    def __init__(self, world, language="en", **options):
+        self._world, words = world, words_for(language)
+        self.lists = world.connect()
+        self.link = self.lists.database
+        self.delivery = Delivery(self.lists, world.chats, words, **options)
+        self.desk = Desk(Office(self.lists, world.chats.platform, words, PanelRoom(10, 4000), cards=self.delivery))
+        self.running = asyncio.create_task(self.delivery.run())
+
+    def tasks(self, conversation, user="ann"):
+        return Service(self.lists).tasks(self._world.scope(conversation, user), display_name=user.title())
+
+    def session(self, driver, conversation, user="ann"):
+        return Session(self.lists, Address(self._world.scope(conversation, user)), driver, user.title())
+
+    async def press(self, message, label, user="ann"):
+        visitor, buttons = Visitor(user, user.title(), message.conversation), message.buttons
+        return await self.desk.press(visitor, buttons[label], message_id=message.id, buttons=list(buttons.values()))
+
+    async def command(self, conversation, text, user="ann"):
+        return await self.desk.command(Visitor(user, user.title(), conversation), text, private=True)
+
+    async def stop(self):
+        self._world.processes.remove(self)
+        self.running.cancel()
+        await asyncio.wait([self.running])
+        if not self.running.cancelled():
+            self.running.result()
+
+    async def kill(self):
+        self.link.is_cut = True
+        await self.stop()
+
+
+class World:
+    def __init__(self, database, chats, database_delay=lambda: 0):
+        self.database, self.chats, self._database_delay = database, chats, database_delay
+        self.processes = []
+        self.lists = self.connect()  # of a process that delivers nothing, such as a script
+        self.service = Service(self.lists)
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *_):
+        for process in self.processes.copy():
+            await process.stop()
+
+    def connect(self):
+        lists = Lists(Link(self.database, self._database_delay), 4, 10, asyncio.get_running_loop().now)
+        lists.feed = Grapevine(self)
+        return lists
+
+    def start(self, **options):
+        self.processes.append(Process(self, **options))
+        return self.processes[-1]
+
+    def scope(self, conversation, user="ann"):
+        return Scope(self.chats.platform, user, conversation)
+
+    def tasks(self, conversation, user="ann"):
+        return self.service.tasks(self.scope(conversation, user), display_name=user.title())
+
+    async def rows(self, table=ERRANDS):
+        return await self.database.read(lambda connection: connection.execute(select(table)).all())
