@@ -14,7 +14,7 @@ from taskcard_web import members
 from taskcard_web.live import EventStream
 from taskcard_web.members import LIST_ID, TheMember, TheScope
 from taskcard_web.site import TheSite
-from taskcard_web.snapshot import MESSAGES, lists_in, take_snapshot
+from taskcard_web.snapshot import MESSAGES, take_snapshot
 
 router = APIRouter()
 
@@ -62,7 +62,7 @@ async def panel(
     page: Number = 0,
     around: int | None = None,
 ) -> dict[str, str]:
-    plan, subagents = await site.lists.database.read(lambda connection: lists_in(site.lists, connection, scope))
+    plan, subagents = await site.lists.database.read(lambda c: site.lists.load_with_subagents(c, scope))
     return {"html": await asyncio.to_thread(site.render.panel, plan, subagents, q, page, around)}
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from taskcard.chat.protocol import TurnRefused
 from taskcard.chat.transcripts import Author, Transcripts
-from taskcard.desk.desk import Desk
+from taskcard.desk.desk import MESSAGES_A_MINUTE, Desk
 from taskcard.desk.steering import Steering
 from taskcard.desk.visit import Office, Visitor
 from taskcard.service import open_lists
@@ -87,3 +87,22 @@ async def test_a_draft_lasts_only_as_long_as_its_turn(transcripts):
         assert transcripts.draft_of(ANN) == "So far"
     await transcripts.draft(ANN, "Too late")
     assert transcripts.draft_of(ANN) is None
+
+
+async def test_what_a_stopped_turn_had_said_is_kept_and_an_answer_replaces_its_draft(transcripts, say):
+    await say("Hello")
+    async with transcripts.working(ANN):
+        await transcripts.draft(ANN, "Half of")
+    async with transcripts.working(ANN):
+        await transcripts.draft(ANN, "All of")
+        await transcripts.answer(ANN, "All of it", None)
+    async with transcripts.working(ANN):
+        pass
+    assert [message.text for message in await transcripts.messages(ANN)][2:] == ["Half of", "All of it"]
+
+
+async def test_every_message_past_the_flood_limit_is_refused_and_none_of_them_is_kept(lists, transcripts, say):
+    lists.now = lambda: 0.0
+    toasts = [await say("Hello") for _ in range(MESSAGES_A_MINUTE + 3)]
+    assert [toast.refused and "too fast" in toast.text for toast in toasts[-3:]] == [True] * 3
+    assert len(await transcripts.messages(ANN)) == 2 * MESSAGES_A_MINUTE

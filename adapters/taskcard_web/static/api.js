@@ -8,6 +8,8 @@ export const here = document.body.dataset.address;
 async function ask(path, options) {
   try {
     const response = await fetch(`api/${path}`, options);
+    // The limit on a body's size, ours or a proxy's, answers in plain text.
+    if (response.status === 413) return { refused: true, text: document.body.dataset.tooLong, status: 413 };
     return { ...(await response.json()), status: response.status };
   } catch {
     return { refused: true, text: document.body.dataset.unreachable, status: 0 };

@@ -1,0 +1,105 @@
+"""`taskcard accounts`, beside a running server."""
+
+import asyncio
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from taskcard import Scope
+from taskcard.access import tokens
+from taskcard.api import Service
+from taskcard.errors import ListGone, SetupError
+from taskcard.tasks.identity import Address
+from taskcard_cli.commands.accounts import register
+from tests.fakes.serving import taskcard
+from tests.web.hosting import HOME, create
+
+
+@pytest.fixture
+def accounts(database_url, tmp_path, monkeypatch):
+    """Runs the command in this process, which saves a second each time. Returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    app = typer.Typer()
+    register(app)
+
+    async def run(*arguments):
+        arguments = ["accounts", *arguments, "--database-url", database_url]
+        return (await asyncio.to_thread(CliRunner().invoke, app, arguments, catch_exceptions=False)).stdout
+
+    return run
+
+
+async def test_add_prints_only_a_link_that_signs_in_and_a_mistake_is_one_line(web, tmp_path):
+    added = await taskcard(tmp_path, "accounts", "add", "Žofie Nová")
+    assert added.out.startswith("http://127.0.0.1:8321/?token=") and added.out.count("\n") == 1
+    assert "Žofie Nová" in (await (await web.stranger().sign_in(added.out)).get("/")).body
+    again = await taskcard(tmp_path, "accounts", "add", " žofie  NOVÁ ")
+    assert again.code != 0 and again.out == ""
+    assert "already an account named žofie nová" in again.err and again.err.count("\n") == 1
+
+
+async def test_list_shows_every_account(accounts):
+    await accounts("add", "Bob")
+    await accounts("add", "Ann")
+    rows = [line.split()[:2] for line in (await accounts("list")).splitlines()]
+    assert rows == [["USER", "NAME"], ["ann", "Ann"], ["bob", "Bob"]]
+
+
+@pytest.mark.parametrize("name", ["", "  ", "a:b", "<b>", "a\x1bb", "x" * 65], ids=ascii)
+async def test_a_bad_name_is_refused_with_the_rule(accounts, name):
+    with pytest.raises(SetupError, match="1 to 64 letters"):
+        await accounts("add", name)
+
+
+async def test_a_new_link_leaves_sessions_alone_unless_it_revokes_them(web, ann, accounts):
+    first = await accounts("link", "ANN")
+    assert (await ann.get("/")).status == 200
+    async with ann.events() as events:
+        await events.until("stamp")
+        second = await accounts("link", "ann", "--revoke")
+        await events.end()
+    assert (await ann.get("/")).status == 401
+    assert (await web.stranger().get("/", token=first.strip().partition("=")[2])).status == 401
+    assert (await (await web.stranger().sign_in(second)).get("/")).status == 200
+    with pytest.raises(SetupError, match="no account named nobody"):
+        await accounts("link", "Nobody")
+
+
+async def test_remove_signs_out_and_takes_all_of_that_account_and_nothing_of_another(web, ann, accounts):
+    bob = await web.member("Bob")
+    await web.add("Milk")
+    await web.add("Eggs", user="bob")
+    helper = await web.subagent("explore-1", "Errand")
+    await ann.post("say", {"text": "Hello"}, c="other")
+    await web.agent.turn()
+    secret, _ = await tokens.issue(web.lists, Scope("web", "ann", HOME))
+    async with ann.events() as events:
+        await events.until("Milk")
+        assert await accounts("remove", " ANN ") == "Removed web:ann, with 2 conversations.\n"
+        await events.end()
+    assert (await ann.get("/")).status == 401
+    assert await tokens.find(web.lists, secret) is None
+    with pytest.raises(ListGone):
+        await web.lists.read(helper.id)
+    namesake = (await (await web.member("Ann")).get("/")).body
+    assert "Milk" not in namesake and "Hello" not in namesake
+    assert "Eggs" in (await bob.get("/")).body
+
+
+@pytest.mark.parametrize("whom", [["telegram:5"], [" Telegram : 5 "], ["--platform", "telegram", "--user", "5"]])
+async def test_remove_takes_a_platforms_user(lists, accounts, whom):
+    scopes = [Scope("telegram", "5", "-100"), Scope("telegram", "6", "-100"), Scope("discord", "5", "-100")]
+    for scope in scopes:
+        await create(Service(lists).tasks(scope), "Milk")
+    assert await accounts("remove", *whom) == "Removed telegram:5, with 1 conversation.\n"
+    assert [await lists.read(Address(scope)) is not None for scope in scopes] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("whom", "reason"),
+    [(["nobody"], "Nothing is kept of web:nobody"), ([], "Give either"), (["ann", "--user", "5"], "Give either")],
+)
+async def test_remove_says_when_it_removed_nothing(accounts, whom, reason):
+    with pytest.raises(SetupError, match=reason):
+        await accounts("remove", *whom)
