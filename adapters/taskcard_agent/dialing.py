@@ -1,11 +1,12 @@
 """Reaching an MCP server, and saying why that failed without giving away its secrets."""
 
+import asyncio
 import os
 import re
 import threading
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import TextIO
 
@@ -23,6 +24,7 @@ HTTP_CONNECT_SECONDS = 30.0
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _LINE_CHARACTERS = 2_000
 _SHORTEST_SECRET = 8
+_LAST_WORDS_SECONDS = 2.0
 
 
 class Dialer:
@@ -46,7 +48,7 @@ class Dialer:
                     env={name: fill(value) for name, value in server.env.items()},
                     cwd=server.cwd and fill(server.cwd),
                 )
-                transport = stdio_client(program, stack.enter_context(self._error_output()))
+                transport = stdio_client(program, await stack.enter_async_context(self._error_output()))
             elif server.type == "sse":
                 transport = sse_client(fill(server.url or ""), headers)
             else:
@@ -93,8 +95,8 @@ class Dialer:
     async def _saw(self, response: httpx2.Response) -> None:
         self._status = response.status_code
 
-    @contextmanager
-    def _error_output(self) -> Iterator[TextIO]:
+    @asynccontextmanager
+    async def _error_output(self) -> AsyncIterator[TextIO]:
         """Ours will not do: the program's chatter would spoil the log, or the terminal chat's screen."""
         reading, writing = os.pipe()
 
@@ -102,6 +104,11 @@ class Dialer:
             with open(reading, errors="replace") as lines:
                 self._last_line.extend(filter(str.strip, iter(partial(lines.readline, _LINE_CHARACTERS), "")))
 
-        threading.Thread(target=drain, name="taskcard-mcp-stderr", daemon=True).start()
-        with open(writing, "w") as output:
-            yield output
+        draining = threading.Thread(target=drain, name="taskcard-mcp-stderr", daemon=True)
+        draining.start()
+        try:
+            with os.fdopen(writing, "w") as output:
+                yield output
+        except Exception:
+            await asyncio.to_thread(draining.join, _LAST_WORDS_SECONDS)
+            raise

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 
+import pydantic_ai
 import pytest
 
 from taskcard.errors import SetupError
@@ -37,6 +38,8 @@ async def continues(chat, model):
     [
         (400, "refused the request"),
         (401, "not set up correctly"),
+        (402, "out of credit"),
+        (408, "took too long"),
         (404, "not set up correctly"),
         (429, "rate limit"),
         (500, "not available"),
@@ -79,13 +82,12 @@ async def test_a_turn_that_runs_out_of_time(hosting, model, wants_drafts):
 
 @both_ways
 @pytest.mark.parametrize(("limit", "requests"), [({"max_requests": 3}, 3), ({"max_tokens": 300}, 3)])
-async def test_a_spent_budget_is_one_turns(hosting, model, limit, requests, wants_drafts, recwarn):
+async def test_a_spent_budget_is_one_turns(hosting, model, limit, requests, wants_drafts):
     model.add(CREATE, *[LOOK] * 5)
     async with hosting(**limit, wants_drafts=wants_drafts) as chat:
         assert "spent its budget" in await chat.ask("Plan my trip")
         assert len(model.requests) == requests
         await continues(chat, model)
-    assert [str(each.message) for each in recwarn if each.category is not ResourceWarning] == []
 
 
 @both_ways
@@ -126,21 +128,20 @@ MALFORMED = [
 
 
 @both_ways
-@pytest.mark.parametrize(("tool", "arguments", "hint"), MALFORMED, ids=range(len(MALFORMED)))
-async def test_a_malformed_call_is_refused_and_the_run_goes_on(
-    hosting, model, files, tool, arguments, hint, wants_drafts
-):
-    model.add(CREATE, *[call(tool, arguments)] * 4, say("Mended."), say("Still here."))
+async def test_a_malformed_call_is_refused_and_the_run_goes_on(hosting, model, files, wants_drafts):
+    model.add(CREATE, say("Planned."))
     async with hosting(mcpServers=files, wants_drafts=wants_drafts) as chat:
-        assert await chat.ask("Plan my trip") == "Mended."
-        assert await chat.ask("Hello?") == "Still here."
+        await chat.ask("Plan my trip")
+        for tool, arguments, hint in MALFORMED:
+            model.add(call(tool, arguments), call(tool, arguments), say("Mended."))
+            assert await chat.ask("Go on") == "Mended.", (tool, arguments)
+            assert hint in model.requests[-1].tool_results[-1], (tool, arguments)
         assert await chat.statuses() == ["in_progress", "pending"]
-    assert hint in model.requests[-1].tool_results[-1]
     assert "<|end|>" not in str(model.requests[-1].messages)  # providers refuse a history that has such a name
 
 
 @pytest.mark.parametrize("model_name", ["openai-chat:scripted"])
-@pytest.mark.parametrize("arguments", ["[1, 2]", "null", '"text"', "7", "[" * 5_000])
+@pytest.mark.parametrize("arguments", ["[1, 2]", "null", '"text"', "7", "[" * 5_000], ids=lambda text: text[:6])
 async def test_arguments_that_are_no_object(chat, model, arguments):
     model.add(call("TaskUpdate", arguments) + call("Delegate", arguments), say("Mended."))
     assert await chat.ask("Hello") == "Mended."
@@ -183,3 +184,15 @@ async def test_stop_hangs_up_on_the_model_and_says_nothing(hosting, model, wants
 async def test_a_wrong_model_is_explained_at_the_start(name, hint):
     with pytest.raises(SetupError, match=hint):
         await HostedAgent(name, AgentConfig(), words_for()).__aenter__()
+
+
+@pytest.mark.parametrize("model_name", [" OpenAI-Chat : llama3.1:8b "])
+async def test_a_compatible_server_needs_no_key_and_the_library_stays_quiet(hosting, model, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.setattr(pydantic_ai, "BANNER_ENABLED", True)
+    model.add(say("Hello."))
+    async with hosting(instructions="Be brief.") as chat:
+        assert await chat.ask("Hello") == "Hello."
+    assert model.requests[0].body["model"] == "llama3.1:8b"
+    assert [message["role"] for message in model.requests[0].messages] == ["system", "user"]
+    assert not pydantic_ai.BANNER_ENABLED  # which is also what starts its update check

@@ -30,12 +30,14 @@ def closed_port():
 
 
 @pytest.mark.parametrize("model_name", ["openai-chat:scripted", "anthropic:claude-sonnet-4-6"])
-@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize("transport", ["stdio", "http", "sse"])
 async def test_the_agent_works_with_a_servers_tools(hosting, model, files, tmp_path, transport):
     path = str(tmp_path / "note")
     read = call("files_read", {"path": path})
     model.add(read, read, call("files_write", {"path": path, "text": "žluťoučký"}), read, say("Written."))
-    async with hosting(mcpServers=files if transport == "http" else {"files": STDIO}) as chat:
+    http = files["files"]
+    entries = {"stdio": STDIO, "http": http, "sse": http | {"type": "sse", "url": http["url"].replace("/mcp", "/sse")}}
+    async with hosting(mcpServers={"files": entries[transport]}) as chat:
         assert await chat.ask("Write a note") == "Written."
     assert sorted(model.requests[0].tools) == sorted([*TASK_TOOLS, "Delegate", *FILE_TOOLS])
     missing, _, written, text = model.requests[-1].tool_results

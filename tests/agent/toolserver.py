@@ -56,10 +56,11 @@ def crash() -> str:
 
 
 def serve_http(port, key):
-    inner = server.streamable_http_app()
+    streamable, legacy = server.streamable_http_app(), server.sse_app()
 
     async def app(scope, receive, send):
         refused = scope["type"] == "http" and (b"authorization", f"Bearer {key}".encode()) not in scope["headers"]
+        inner = legacy if scope.get("path", "/mcp") != "/mcp" else streamable
         await (Response(status_code=401) if refused else inner)(scope, receive, send)
 
     listener = socket.create_server(("127.0.0.1", port))
