@@ -27,13 +27,13 @@ class Rights:
     daily_turns: int | None = 0  # None for no cap
 
     def allows(self, tool_name: str) -> bool:
-        return _matches(tool_name, self.allow) and not _matches(tool_name, self.deny)
+        return _matches(tool_name, self.allow) and not _denies(tool_name, self.deny)
 
     def may_allow(self, prefix: str) -> bool:
         """Whether any tool whose name starts so might be allowed, for a server whose tools are not known yet."""
         starts = (pattern[:length] for pattern in self.allow for length in range(1, len(pattern) + 1))
         denied_whole = tuple(pattern for pattern in self.deny if pattern.endswith("*"))
-        return _matches(prefix, tuple(starts)) and not _matches(prefix, denied_whole)
+        return _matches(prefix, tuple(starts)) and not _denies(prefix, denied_whole)
 
     def denied_tool(self, tool_name: str, arguments: object) -> str | None:
         """The tool that this call needs and the user lacks. Setting the status `deleted` needs TaskDelete too."""
@@ -48,6 +48,16 @@ class Rights:
 
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
+
+
+def _denies(name: str, patterns: tuple[str, ...]) -> bool:
+    """The server my_files has tools such as my-files_read, and a denial must hold whichever way it is spelt."""
+    return _matches(name.replace("-", "_"), tuple(pattern.replace("-", "_") for pattern in patterns))
+
+
+def _spelt_out(allow: tuple[str, ...]) -> tuple[str, ...]:
+    """`Task*` is meant as our five tools, and must not also open a server named, say, taskmaster."""
+    return tuple(name for pattern in allow for name in (TOOLS if pattern.lower() == "task*" else [pattern]))
 
 
 class Grant(BaseModel):
@@ -77,7 +87,7 @@ class Grant(BaseModel):
 
     def over(self, beneath: Rights) -> Rights:
         turns = beneath.daily_turns if self.daily_turns is None else self.daily_turns
-        allow = beneath.allow if self.allow is None else self.allow
+        allow = beneath.allow if self.allow is None else _spelt_out(self.allow)
         return Rights(allow, beneath.deny + self.deny, None if turns == "unlimited" else turns)
 
 

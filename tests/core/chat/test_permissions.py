@@ -72,3 +72,16 @@ def test_an_update_is_no_way_round_a_denied_delete(tool, arguments, denied):
 )
 def test_whether_a_server_concerns_a_user(allow, deny, expected):
     assert Rights((allow,), (deny,)).may_allow("files_") is expected
+
+
+def test_allowing_the_task_tools_opens_no_server_whose_name_starts_alike():
+    rights = Permissions(broad={"allow": ["Task*", "tasks_*"]}).for_user(ANN, Admission.BROAD)
+    assert all(map(rights.allows, ["TaskCreate", "TaskDelete", "tasks_add"]))
+    assert not rights.allows("taskmaster_run") and not rights.may_allow("taskmaster_")
+
+
+@pytest.mark.parametrize("pattern", ["my_files_*", "my-files_*", "My_Files*"])
+def test_a_denial_holds_however_the_servers_name_is_spelt(pattern):
+    rights = Permissions(named={"deny": [pattern]}).for_user(ANN, Admission.NAMED)
+    assert not rights.allows("my-files_write") and not rights.may_allow("my-files_")
+    assert rights.allows("files_write")
