@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -155,3 +156,11 @@ async def test_the_command_explains_a_mistake(tmp_path, arguments, hint):
     ran = await run(tmp_path, TASKCARD, "token", *arguments.split())
     assert (ran.status, ran.out) == (2, "")
     assert hint in ran.err
+
+
+async def test_the_manual_prints_the_set_ups_that_connect_gives(lists):
+    manual = (Path(__file__).parents[2] / "docs" / "own-agent.md").read_text("utf-8")
+    screen = await TokenConnector(lists, words_for(), "https://tasks.example.com").connect(SCOPE, "Ann", ())
+    _, claude, codex, generic = (item.code for item in screen.items)
+    assert claude in manual and codex in manual
+    assert json.loads(generic) == json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])
