@@ -1,7 +1,7 @@
 """An agent's way to one list: its tool calls, and the moments of its turn."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -22,13 +22,14 @@ T = TypeVar("T")
 
 
 def apply(
-    lists: Lists, change: Change, requests: Iterable[Request], actor: Person | None, *, infer_turn: bool = False
+    lists: Lists, change: Change, requests: Sequence[Request], actor: Person | None, *, infer_turn: bool = False
 ) -> list[Data]:
     """Run requests inside a transaction. With `infer_turn`, a change after a long quiet begins a turn."""
     plan, now = change.plan, change.now
     begins_turn = infer_turn and turns.change_would_begin_turn(plan, now)
     plan.turn += begins_turn
-    results = [calls.run(plan, request, actor, now) for request in requests]
+    # Finding what is next may search the whole list, and only the last answer would still be true.
+    results = [calls.run(plan, r, actor, now, name_next=n == len(requests)) for n, r in enumerate(requests, 1)]
     if not plan.touched:
         plan.turn -= begins_turn
         return results
@@ -122,17 +123,27 @@ class Session:
         return await self.lists.change(self.address, fenced, create=create)
 
     def _run(self, change: Change, request: Request, actor: Person | None) -> tuple[Data, str | None]:
+        if self.driver is Driver.NOBODY:
+            return self._run_for_script(change, request, actor), None
         if actor is None:
             self._take_over(change.plan, change.now)
             self._heard(change)
-        infer_turn = self.driver in (Driver.NOBODY, Driver.UNHOOKED)
-        [data] = apply(self.lists, change, [request], actor, infer_turn=infer_turn)
+        [data] = apply(self.lists, change, [request], actor, infer_turn=self.driver is Driver.UNHOOKED)
         return data, self._overheard(change) if self.driver is Driver.UNHOOKED else None
+
+    def _run_for_script(self, change: Change, request: Request, actor: Person | None) -> Data:
+        """A script is not the list's agent: its call is no sign of that agent's life, and no part of its message."""
+        by_agent = change.plan.message_changed_tasks
+        [data] = apply(self.lists, change, [request], actor, infer_turn=True)
+        change.plan.message_changed_tasks = by_agent
+        return data
 
     def _take_over(self, plan: Plan, now: float) -> None:
         # During a turn that hooks or a host report, they alone count messages and deliver.
         if self.driver is Driver.UNHOOKED and not plan.in_turn(now):
-            plan.driver, plan.lease_until, plan.turn_holder, plan.stopping = Driver.UNHOOKED, None, None, False
+            if plan.lease_until is not None:
+                moments.lapse(plan, now)
+            plan.driver = Driver.UNHOOKED
 
     def _heard(self, change: Change) -> None:
         if change.plan.driver in (Driver.EMBEDDED, Driver.HOOKED, Driver.UNHOOKED):

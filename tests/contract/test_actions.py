@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pytest
 
 import taskcard
-from tests.contract.acts import SECRET, card, contents, plan, secret_task
+from tests.contract.acts import SECRET, card, contents, plan, secret_task, walk
 from tests.core.lists import create, ok, update
 
 
@@ -113,6 +113,15 @@ async def test_an_action_leaves_the_same_list_as_its_tool_calls(stage, service, 
     await stage.settle()
     assert SECRET not in stage.ever_public()
     assert stage.pings() == []
+
+
+async def test_a_range_of_blockers_skips_the_gaps_that_deleted_tasks_left(stage):
+    tasks = await plan(stage)
+    await create(tasks, "Last")
+    await ok(tasks, "TaskDelete", {"taskId": 2})
+    last = max(await contents(tasks))
+    await stage.submit(stage.ann, await walk(stage, "Manage", f"More {last}…", "Blockers"), "1-3")
+    assert (await contents(tasks))[last].blocked_by == (1, 3)
 
 
 async def test_the_panel_shows_descriptions_and_filters_whatever_the_accents(stage):

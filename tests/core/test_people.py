@@ -22,6 +22,12 @@ def test_a_scope_needs_real_keys(user):
         taskcard.Scope("slack", user, "C")
 
 
+async def test_a_persons_id_is_read_like_the_scopes(tasks):
+    await create(tasks, "A")
+    await update(tasks, 1, taskcard.Person("Ann", " U1\n"), held=True)
+    assert (await get(tasks, 1))["held"]
+
+
 async def test_reading_and_reporting_create_no_list(tasks):
     await ok(tasks, "TaskList")
     await tasks.assistant_message()
@@ -160,6 +166,7 @@ async def held(tasks):
         {"taskId": 1, "removeBlocks": [2]},
         {"taskId": 3, "removeBlockedBy": [2]},
         {"taskId": 5, "addBlocks": [2]},
+        {"taskId": 2, "addBlocks": [5]},
         {"taskId": 1, "status": "deleted"},
         {"taskId": 3, "status": "deleted"},
         {"taskId": 3, "status": "in_progress"},

@@ -164,10 +164,14 @@ def test_commands_are_read_as_people_type_them(text, command):
     assert commands.read_command(text) == command
 
 
+def test_the_filter_finds_letters_with_a_stroke():
+    plan = plan_of(Task(1, "Łódź", "x"), Task(2, "Søren", "x"))
+    assert [[task.id for task in matching(plan, query)] for query in ("lodz", "SOREN")] == [[1], [2]]
+
+
 def test_a_pasted_list_loses_its_marks_and_nothing_else():
-    pasted = (
-        "\ufeff- [ ] Milk\r\n\r\n  * [x] Eggs\n1. Bread\n2)\tJam\n• Tea\n-\n3.5 kg of flour\n-v flag\n[draft] Letter"
-    )
+    pasted = "\ufeff- [ ] Milk\r\n\r\n  * [x] Eggs\n1. Bread\n2)\tJam\n• Tea\n-\n\u200b\n"
+    pasted += "3.5 kg of flour\n-v flag\n[draft] Letter"
     subjects = ["Milk", "Eggs", "Bread", "Jam", "Tea", "3.5 kg of flour", "-v flag", "[draft] Letter"]
     assert commands.read_subjects(pasted) == subjects
 

@@ -6,7 +6,7 @@ from taskcard.tasks.text import utf8_bytes
 
 CONTEXT_BYTES = 8_000
 STALE_SECONDS = 20 * 60
-# Descriptions are shortened in these steps before any open task is left out.
+# Descriptions are shortened in these steps before any open task is left out. The last has no metadata.
 _DESCRIPTION_BYTES = (6_000, 3_000, 1_500, 700, 300, 150)
 _SHORTEST_SUBJECT_BYTES = 240
 
@@ -36,4 +36,8 @@ def _entry(plan: Plan, task: Task, allowance: int, now: float) -> str:
     line = headline(plan, task, max(allowance // 4, _SHORTEST_SUBJECT_BYTES))
     if task.started_at is not None and now - task.started_at >= STALE_SECONDS:
         line += f", stale: started {int(now - task.started_at) // 60} minutes ago, so check that the work still matches"
-    return f"{line}\n  {quoted(task.description, allowance if task.is_open else _DESCRIPTION_BYTES[-1])}"
+    allowance = allowance if task.is_open else _DESCRIPTION_BYTES[-1]
+    lines = [line, quoted(task.description, allowance)]
+    if task.metadata != "{}" and allowance > _DESCRIPTION_BYTES[-1]:
+        lines.append(f"metadata {quoted(task.metadata, allowance // 2)}")
+    return "\n  ".join(lines)

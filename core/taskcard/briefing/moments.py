@@ -30,6 +30,13 @@ def closing(plan: Plan, now: float, *, interrupted: bool) -> None:
     turns.end(plan, now, interrupted=interrupted)
 
 
+def lapse(plan: Plan, now: float) -> None:
+    """Close a turn whose lease ran out. It was interrupted long ago, so the list's quiet goes on."""
+    quiet_since = plan.active_at
+    closing(plan, now, interrupted=True)
+    plan.active_at = quiet_since
+
+
 def request_stop(plan: Plan, person: Person, now: float) -> bool:
     """Ask whoever runs the turn to end it. Returns whether there was a turn that can be stopped."""
     if not turns.can_stop(plan, now):

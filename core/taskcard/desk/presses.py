@@ -26,6 +26,11 @@ FILTER_CHARACTERS = 200
 async def press(visit: Visit, action: Action) -> Answer:
     plan = await _admitted_to(visit, action)
     if action.verb in WANTED_STATE:
+        if action.place is Place.CARD and action.task not in plan.tasks:
+            say = visit.office.words.say
+            raise Declined(
+                say("There is no task #{id} now. This card is outdated, so nothing changed.", id=action.task)
+            )
         plan = await visit.steering(plan.id).set_state(action.verb, [action.task])
         return (
             None if action.place is Place.CARD else await _return_to(visit, await _panel(visit, plan, action), action)
@@ -79,7 +84,9 @@ async def submit(visit: Visit, action: Action, text: str) -> Answer:
         case Verb.OWNER:
             plan = await steering.update(action.task, owner=text)
         case Verb.BLOCKERS:
-            plan = await steering.set_blockers(action.task, commands.read_ids(text))
+            named = commands.read_ids(text)
+            gaps = commands.spanned(named, text).difference(plan.tasks)
+            plan = await steering.set_blockers(action.task, [i for i in named if i not in gaps])
         case _:
             raise visit.outdated()
     return await _return_to(visit, replace(panel, plan=plan), action)

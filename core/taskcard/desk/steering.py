@@ -50,7 +50,7 @@ class Steering:
 
     async def set_blockers(self, task_id: int, blockers: Sequence[int]) -> Plan:
         def calls(plan: Plan) -> list[ToolCall]:
-            dropped = [blocker for blocker in existing(plan, task_id).blocked_by if blocker not in blockers]
+            dropped = sorted(set(existing(plan, task_id).blocked_by).difference(blockers))
             return [("TaskUpdate", {"taskId": task_id, "addBlockedBy": list(blockers), "removeBlockedBy": dropped})]
 
         return (await self.call(calls))[0]

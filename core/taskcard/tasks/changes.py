@@ -1,12 +1,12 @@
 """Creating, updating and deleting tasks. The actor is a person, or None for the agent."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from taskcard.tasks import graph, holds
 from taskcard.tasks.identity import Person
-from taskcard.tasks.limits import LIST_TASKS, merged_metadata
+from taskcard.tasks.limits import check_task_count, merged_metadata
 from taskcard.tasks.model import Plan, Status, Task, Tombstone
 from taskcard.tasks.refusal import Reason, Refusal
 
@@ -88,13 +88,7 @@ def create(plan: Plan, batch: Sequence[NewTask], actor: Person | None, now: floa
             existing(plan, blocker, f"tasks[{position}].blockedBy", 'For a task of this batch, write "$n". ')
     if plan.finished_turn is not None and plan.turn > plan.finished_turn:
         plan.drop(plan.tasks)
-    if len(plan.tasks) + len(batch) > LIST_TASKS:
-        raise Refusal(
-            f"A list holds at most {LIST_TASKS:,} tasks, and this one has {len(plan.tasks):,}. "
-            "Delete finished tasks, or create fewer.",
-            Reason.TOO_MANY_TASKS,
-            limit=LIST_TASKS,
-        )
+    check_task_count(len(plan.tasks) + len(batch))
     ids = range(plan.next_id, plan.next_id + len(batch))
     plan.next_id = ids.stop
     for task_id, new in zip(ids, batch, strict=True):
@@ -118,7 +112,7 @@ def update(plan: Plan, wanted: Update, actor: Person | None, now: float) -> Upda
         task = with_status(task, wanted.status, now)
     if actor is not None and wanted.held is not None:
         task = _held(task, actor, now) if wanted.held else task._replace(held_by=None)
-    if actor is None and task != before:
+    if actor is None and (changed_blocks or task != before):
         holds.guard_task(before, "change it")
         if task.status is not before.status and task.status is not Status.PENDING:
             holds.guard_progress(plan, task)
@@ -172,23 +166,29 @@ def _change_edges(plan: Plan, wanted: Update, actor: Person | None) -> bool:
                 raise Refusal(
                     f"Task #{own} cannot wait for itself. Leave {own} out of {where}.", Reason.WAITS_FOR_ITSELF, id=own
                 )
-    # An edge is (the task that waits, its blocker).
-    added = {(own, b) for b in wanted.add_blocked_by} | {(w, own) for w in wanted.add_blocks}
-    removed = {(own, b) for b in wanted.remove_blocked_by} | {(w, own) for w in wanted.remove_blocks}
-    changed = set()
-    for waiter_id, blocker_id in sorted(added | removed):
-        waiter, adding = plan.tasks.get(waiter_id), (waiter_id, blocker_id) in added
-        if waiter is None or (blocker_id in waiter.blocked_by) == adding:
-            continue
-        if actor is None:
-            holds.guard_task(waiter, "change what it waits for")
-            if not adding:
-                holds.guard_task(plan.tasks[blocker_id], f"stop #{waiter_id} from waiting for it")
-        plan.put(waiter._replace(blocked_by=tuple(sorted({*waiter.blocked_by} ^ {blocker_id}))))
-        changed.add(waiter_id)
-    if added and changed:
+    _change_blockers(plan, own, wanted.add_blocked_by, wanted.remove_blocked_by, actor)
+    gained = [_change_blockers(plan, waiter, (own,), (), actor) for waiter in wanted.add_blocks]
+    lost = [
+        _change_blockers(plan, waiter, (), (own,), actor) for waiter in wanted.remove_blocks if waiter in plan.tasks
+    ]
+    if wanted.add_blocked_by or wanted.add_blocks:
         graph.check_edges(plan, {})
-    return bool(changed - {own})
+    return any(gained) or any(lost)
+
+
+def _change_blockers(plan: Plan, task_id: int, add: Iterable[int], remove: Iterable[int], actor: Person | None) -> bool:
+    """Returns whether what the task waits for has changed."""
+    task = plan.tasks[task_id]
+    blockers = {*task.blocked_by, *add}.difference(remove)
+    if blockers == set(task.blocked_by):
+        return False
+    if actor is None:
+        holds.guard_task(task, "change what it waits for")
+        for blocker in task.blocked_by:
+            if blocker not in blockers:
+                holds.guard_task(plan.tasks[blocker], f"stop #{task_id} from waiting for it")
+    plan.put(task._replace(blocked_by=tuple(sorted(blockers))))
+    return True
 
 
 def _remember_deleter(plan: Plan, ids: Collection[int], name: str) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
-from taskcard.tasks.limits import LIST_EDGES
+from taskcard.tasks.limits import check_edge_count
 from taskcard.tasks.model import Plan, Status, Task
 from taskcard.tasks.refusal import Reason, Refusal
 
@@ -57,12 +57,7 @@ def waits_for_people(plan: Plan) -> bool:
 def check_edges(plan: Plan, names: Mapping[int, str]) -> None:
     """Refuse too many edges, or a cycle. `names` are what the caller calls tasks that have no id yet."""
     edges = {task.id: task.blocked_by for task in plan.tasks.values() if task.blocked_by}
-    if sum(map(len, edges.values())) > LIST_EDGES:
-        raise Refusal(
-            f"A list holds at most {LIST_EDGES:,} dependencies. Name only each task's direct blockers.",
-            Reason.TOO_MANY_EDGES,
-            limit=LIST_EDGES,
-        )
+    check_edge_count(sum(map(len, edges.values())))
     try:
         TopologicalSorter(edges).prepare()
     except CycleError as error:

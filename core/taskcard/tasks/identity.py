@@ -38,6 +38,8 @@ class Person:
     user: str | None = None
 
     def __post_init__(self) -> None:
+        if self.user is not None:
+            object.__setattr__(self, "user", checked_key("user", self.user))
         object.__setattr__(self, "name", clean_name(self.name) or clean_name(self.user or "") or "?")
 
 

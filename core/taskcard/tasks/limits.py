@@ -17,6 +17,25 @@ LIST_TASKS = 2_000
 LIST_EDGES = 20_000
 
 
+def check_task_count(count: int) -> None:
+    if count > LIST_TASKS:
+        raise Refusal(
+            f"A list holds at most {LIST_TASKS:,} tasks, and this call needs room for {count:,}. "
+            "Delete finished tasks, or create fewer.",
+            Reason.TOO_MANY_TASKS,
+            limit=LIST_TASKS,
+        )
+
+
+def check_edge_count(count: int) -> None:
+    if count > LIST_EDGES:
+        raise Refusal(
+            f"A list holds at most {LIST_EDGES:,} dependencies. Name only each task's direct blockers.",
+            Reason.TOO_MANY_EDGES,
+            limit=LIST_EDGES,
+        )
+
+
 def check_text(text: str, where: str, limit: int) -> None:
     if len(text) > limit:
         raise Refusal(

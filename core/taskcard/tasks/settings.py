@@ -7,9 +7,11 @@ DEFAULT_REMINDER_INTERVAL = 10
 
 
 def check_settings(retention_hours: float, reminder_interval: int) -> None:
-    if not LEAST_RETENTION_HOURS <= retention_hours <= MOST_RETENTION_HOURS:
+    if not (
+        isinstance(retention_hours, int | float) and LEAST_RETENTION_HOURS <= retention_hours <= MOST_RETENTION_HOURS
+    ):
         raise ValueError(
-            f"retention_hours must be from {LEAST_RETENTION_HOURS} to {MOST_RETENTION_HOURS}, not {retention_hours}"
+            f"retention_hours must be from {LEAST_RETENTION_HOURS} to {MOST_RETENTION_HOURS}, not {retention_hours!r}"
         )
     if not isinstance(reminder_interval, int) or reminder_interval < 0:
-        raise ValueError(f"reminder_interval must be a whole number, with 0 for none, not {reminder_interval}")
+        raise ValueError(f"reminder_interval must be a whole number, with 0 for none, not {reminder_interval!r}")

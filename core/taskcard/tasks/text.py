@@ -15,6 +15,8 @@ _UNDRAWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _FILLERS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0000-\U000e0fff]"
 )
+# Unicode does not take these apart into a letter and its accent.
+_PLAIN_LETTERS = dict(zip("łøđħŧ\u0131", "lodhti", strict=True))
 
 
 def is_blank(text: str) -> bool:
@@ -60,4 +62,8 @@ def shorten(text: str, limit: int, size: Callable[[str], int] = len) -> str:
 
 def folded(text: str) -> str:
     """The form in which a filter compares text: no letter case and no accents."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if not unicodedata.combining(c))
+    text = unicodedata.normalize("NFKD", text).casefold()
+    for character in () if text.isascii() else set(text):
+        if unicodedata.combining(character) or character in _PLAIN_LETTERS:
+            text = text.replace(character, _PLAIN_LETTERS.get(character, ""))
+    return text

@@ -93,3 +93,4 @@ def can_continue(plan: Plan, now: float) -> bool:
 def pause_running(plan: Plan, now: float) -> None:
     for task in plan.with_status(Status.IN_PROGRESS):
         plan.put(with_status(task, Status.PENDING, now))
+        plan.quiet_messages = 0

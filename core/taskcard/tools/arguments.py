@@ -18,6 +18,7 @@ from taskcard.tools.values import (
     read_ids,
     read_list,
     read_object,
+    read_optional_id,
     read_status,
     read_text,
     shown,
@@ -61,7 +62,7 @@ _POSITION = re.compile(r"\$([0-9]{1,9})")
 def read_request(tool: object, arguments: object, *, by_person: bool) -> Request:
     if not isinstance(tool, str) or tool not in TOOLS:
         raise Refusal(f"There is no tool {shown(tool)}. The task tools are: {', '.join(TOOLS)}.")
-    if arguments is None or (isinstance(arguments, str) and not arguments.strip()):
+    if arguments is None or (isinstance(arguments, str) and arguments.strip() in ("", "null")):
         arguments = {}
     arguments = unpacked(arguments, "The input", _SHAPES[tool])
     if tool == "TaskCreate" and isinstance(arguments, list):
@@ -124,9 +125,9 @@ def _update_fields(by_person: bool) -> Fields:
 _NEW_TASK = {by_person: _new_task_fields(by_person) for by_person in (False, True)}
 _UPDATE = {by_person: _update_fields(by_person) for by_person in (False, True)}
 _CREATE = Fields({"tasks": lambda value, where: read_list(value, where, _SHAPES["TaskCreate"])}, ["tasks"])
-_LIST = Fields({"after": lambda value, where: 0 if value == "" else read_id(value, where)}, ["after"])
+_LIST = Fields({"after": read_optional_id}, ["after"])
 _GET = Fields({"taskId": read_id}, ["taskId"], id="taskId")
-_DELETE = Fields({"taskId": read_id, "taskIds": read_ids}, ["taskId", "taskIds"], id="taskId")
+_DELETE = Fields({"taskId": read_optional_id, "taskIds": read_ids}, ["taskId", "taskIds"], id="taskId")
 
 
 def _task_id(values: Mapping[str, Any], tool: str) -> int:
@@ -144,7 +145,14 @@ def _read_create(given: Mapping[Any, object], by_person: bool) -> Create:
         items = _CREATE.read(given).get("tasks", [])
     if not items:
         raise Refusal(f"TaskCreate needs at least one task in tasks, like this: {_SHAPES['TaskCreate']}")
-    return Create(tuple(_read_new_task(item, index, len(items), fields) for index, item in enumerate(items)))
+    # Reading runs on the event loop, so a batch that no list could hold is not read to its end.
+    limits.check_task_count(len(items))
+    batch, edges = [], 0
+    for index, item in enumerate(items):
+        batch.append(new := _read_new_task(item, index, len(items), fields))
+        edges += len(set(new.blocked_by)) + len(set(new.blocked_by_positions))
+        limits.check_edge_count(edges)
+    return Create(tuple(batch))
 
 
 def _read_new_task(item: object, index: int, batch_size: int, fields: Fields) -> NewTask:
@@ -181,9 +189,9 @@ def _read_new_task(item: object, index: int, batch_size: int, fields: Fields) ->
 def _read_update(given: Mapping[Any, object], by_person: bool) -> Update | Delete:
     fields = _UPDATE[by_person]
     values = fields.read(given)
-    task_id, status = _task_id(values, "TaskUpdate"), values.get("status")
-    if len(values) == 1:
+    if values.keys() <= {"taskId"}:
         raise Refusal(f"TaskUpdate names no field to change. The accepted fields are: {fields.accepted}.")
+    task_id, status = _task_id(values, "TaskUpdate"), values.get("status")
     if values.get("held") and status not in (None, "pending"):
         raise Refusal(f"held and status {status} contradict each other, as a held task is pending. Give one of them.")
     for add, remove in (("addBlockedBy", "removeBlockedBy"), ("addBlocks", "removeBlocks")):

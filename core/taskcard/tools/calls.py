@@ -32,12 +32,12 @@ def refused(refusal: Refusal) -> ToolResult:
     return ToolResult({"success": False, "error": f"Nothing changed. {refusal}"})
 
 
-def run(plan: Plan, request: Request, actor: Person | None, now: float) -> Data:
+def run(plan: Plan, request: Request, actor: Person | None, now: float, *, name_next: bool = True) -> Data:
     if actor is not None:
         check_access(plan, actor, request)
     match request:
         case Update():
-            data = _update(plan, request, actor, now)
+            data = _update(plan, request, actor, now, name_next)
         case Create():
             created = changes.create(plan, request.batch, actor, now)
             notices.record_batch(plan, actor, "added", created)
@@ -70,13 +70,13 @@ def _only_steers(request: Request | None) -> bool:
     return isinstance(request, Update) and request == Update(request.task_id, status=request.status, held=request.held)
 
 
-def _update(plan: Plan, wanted: Update, actor: Person | None, now: float) -> Data:
+def _update(plan: Plan, wanted: Update, actor: Person | None, now: float, name_next: bool) -> Data:
     before, task, fields = updated = changes.update(plan, wanted, actor, now)
     notices.record_update(plan, actor, updated)
     data: Data = {"taskId": str(task.id), "updatedFields": fields}
     if task.status is not before.status:
         data["statusChange"] = {"from": before.status.value, "to": task.status.value}
-    if wanted.status is Status.COMPLETED and (following := graph.next_task(plan)):
+    if name_next and wanted.status is Status.COMPLETED and (following := graph.next_task(plan)):
         data["next"] = {"id": str(following.id), "subject": following.subject}
     if wanted.status in (Status.IN_PROGRESS, Status.COMPLETED) and (blockers := graph.open_blockers(plan, task)):
         data["openBlockers"] = list(map(str, blockers))

@@ -28,9 +28,24 @@ def unpacked(value: object, where: str, shape: str) -> object:
     if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
         return value
     try:
-        return json.loads(value)
+        # Not strict, because a bare line break inside a string has one meaning.
+        return json.loads(value, strict=False, object_pairs_hook=lambda pairs: _without_contradiction(pairs, where))
     except (ValueError, RecursionError):
         raise Refusal(f"{where} is not valid JSON; it may be cut off. Send it like this: {shape}") from None
+
+
+def _without_contradiction(pairs: list[tuple[str, object]], where: str) -> dict[str, object]:
+    members: dict[str, object] = {}
+    for key, value in pairs:
+        if key in members and members[key] != value:
+            raise Refusal(f"{where} gives {shown(key)} twice, with different values. Give it once.")
+        members[key] = value
+    return members
+
+
+def _is_empty_text(value: object) -> bool:
+    """What a model that fills in every field puts where it has nothing to say."""
+    return isinstance(value, str) and not value.strip()
 
 
 def read_object(value: object, where: str, shape: str = '{"key": "value"}') -> Mapping[Any, object]:
@@ -42,7 +57,7 @@ def read_object(value: object, where: str, shape: str = '{"key": "value"}') -> M
 
 def read_list(value: object, where: str, shape: str = '["1", "2"]') -> list[object]:
     value = unpacked(value, where, shape)
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return list(value) if isinstance(value, list | tuple) else [] if _is_empty_text(value) else [value]
 
 
 def read_text(value: object, where: str) -> str:
@@ -59,6 +74,10 @@ def read_id(value: object, where: str) -> int:
     if isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= _LARGEST_ID:
         return value
     raise Refusal(f'{where} must be a task id such as "3", not {shown(value)}. Call TaskList for the current ids.')
+
+
+def read_optional_id(value: object, where: str) -> int | None:
+    return None if _is_empty_text(value) else read_id(value, where)
 
 
 def read_ids(value: object, where: str) -> tuple[int, ...]:
@@ -102,11 +121,11 @@ class Fields:
             if name is None:
                 place = f" in {prefix.rstrip('.')}" if prefix else ""
                 raise Refusal(f"Unknown field {shown(key)}{place}. The accepted fields are: {self.accepted}.")
-            if raw is None:
+            if raw is None or (value := self._readers[name](raw, prefix + name)) is None:
                 continue
-            value = self._readers[name](raw, prefix + name)
             if not _same(values.setdefault(name, value), value):
-                raise Refusal(f"{prefix}{name} is given twice, also as {key}, with different values. Give it once.")
+                spellings = " and ".join(other for other in given if self._names.get(other) == name)
+                raise Refusal(f"{prefix}{name} is given twice, as {spellings}, with different values. Give it once.")
         return values
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from taskcard.tasks.limits import LIST_TASKS
 from taskcard.tasks.refusal import Reason, Refusal
+from taskcard.tasks.text import is_blank
 
 STATE_VERBS = ("done", "start", "reopen", "hold", "release")
 ID_VERBS = (*STATE_VERBS, "delete")
@@ -51,8 +52,7 @@ def read_command(text: str) -> Command | None:
             ids = read_ids(rest)
         except Refusal:
             return None
-        typed = {int(number) for number in re.findall("[0-9]+", rest)}
-        return Command(verb, ids, spanned=frozenset(ids) - typed) if ids else None
+        return Command(verb, ids, spanned=spanned(ids, rest)) if ids else None
     return Command(verb) if verb in ("", "clear", *BARE_VERBS) and not rest else None
 
 
@@ -68,9 +68,14 @@ def read_ids(text: str) -> tuple[int, ...]:
     return tuple(ids)
 
 
+def spanned(ids: tuple[int, ...], text: str) -> frozenset[int]:
+    """Those of the ids read from `text` that lie inside a range. They may be gaps that deleted tasks left."""
+    return frozenset(ids) - {int(number) for number in re.findall("[0-9]+", text)}
+
+
 def read_subjects(text: str) -> list[str]:
     """One subject for each line that has one, without its bullet, number or checkbox."""
     subjects = [_LIST_MARK.sub("", line.strip().replace("\t", " ")) for line in text.lstrip("\ufeff").splitlines()]
-    if not any(subjects):
+    if not (visible := [subject for subject in subjects if not is_blank(subject)]):
         raise Refusal("There is nothing to add.", Reason.BLANK)
-    return list(filter(None, subjects))
+    return visible
