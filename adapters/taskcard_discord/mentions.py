@@ -8,6 +8,7 @@ import discord
 
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
+from taskcard.delivery.locks import Locks
 from taskcard.delivery.transport import Call
 from taskcard.desk.desk import Desk
 from taskcard.views.parts import Answer, Door, Toast
@@ -26,6 +27,7 @@ class Mentions:
         self._desk = desk
         self._delivery = delivery
         self._transport = transport
+        self._in_order = Locks()  # by sender
         self._words = words_for(desk.office.words.language, "taskcard_discord")
 
     def is_for_bot(self, message: discord.Message) -> bool:
@@ -39,7 +41,8 @@ class Mentions:
         return isinstance(message.channel, discord.DMChannel) or bool(self._own_ids(message) & {n.id for n in named})
 
     async def answer(self, message: discord.Message) -> None:
-        answer = await self._ask_desk(message)
+        async with self._in_order[str(message.author.id)]:
+            answer = await self._ask_desk(message)
         if isinstance(answer, Toast | Door):
             conversation = str(message.channel.id)
             send = partial(self._transport.tell, conversation, answer, str(message.id))

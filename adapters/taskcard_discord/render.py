@@ -115,7 +115,7 @@ def _item(item: Item) -> str:
     quote = "" if item.code else ">>> "
     text = escape(item.text.strip())
     parts = (
-        f"**{text}**" if item.buttons or item.detail else text,
+        f"**{text}**" if item.buttons or item.detail or item.code else text,
         item.detail and quote + escape(item.detail),
         item.code and code_block(item.code),
     )

@@ -93,6 +93,7 @@ class SlackConnection:
     async def close(self) -> None:
         if self.handlers:
             await self.handlers.finish(FINISH_SECONDS)
+        await self.transport.statuses.close()
         session, self._api.client.session, self._app = self._api.client.session, None, None
         if session:
             await session.close()

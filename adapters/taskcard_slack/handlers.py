@@ -5,7 +5,6 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import replace
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
 
 from slack_bolt import BoltResponse
 from slack_bolt.middleware.async_middleware import AsyncMiddleware
@@ -13,6 +12,7 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
+from taskcard.delivery.locks import Locks
 from taskcard.desk.desk import Desk
 from taskcard.desk.visit import Visitor
 from taskcard.views.actions import Expect, expects, is_ours
@@ -53,7 +53,7 @@ class Handlers(AsyncMiddleware):
         self._guest = guest
         self._words = words_for(desk.office.words.language, "taskcard_slack")
         self._running: set[asyncio.Task[Any]] = set()
-        self._modal_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._in_order = Locks()  # by modal, and by a message's sender
 
     async def async_process(
         self, *, req: AsyncBoltRequest, resp: BoltResponse, next: Callable[[], Awaitable[BoltResponse]]
@@ -109,7 +109,7 @@ class Handlers(AsyncMiddleware):
         view = body["view"]
         drawing = Modals.like(view, self._words)
         # One at a time, or the answer to an earlier click could be drawn last.
-        async with self._modal_locks.setdefault(view["id"], asyncio.Lock()):
+        async with self._in_order[view["id"]]:
             answer = await self._desk.press(await self.people.visitor(Sender.of(body), drawing.channel, None), data)
             if answer is not None:
                 drawn = modals.with_notice(view, answer) if isinstance(answer, Toast) else drawing.of(answer)
@@ -161,9 +161,13 @@ class Handlers(AsyncMiddleware):
             if event["type"] == "app_mention" or is_direct(event):
                 await self.people.name(event["user"])  # for the card, should the app's own listener make a list
             return
-        if not await self._is_for_us(event, shown_in):
-            return
-        visitor, text = await self._visitor(body, Place.of_event(team, event)), await self._text(event)
+        async with self._in_order[event["user"]]:
+            if await self._is_for_us(event, shown_in):
+                await self._pass_on(body, shown_in)
+
+    async def _pass_on(self, body: Json, shown_in: Place) -> None:
+        event = body["event"]
+        visitor, text = await self._visitor(body, Place.of_event(self._me.team, event)), await self._text(event)
         # Each kind of event has an id of its own, so the message's address is what tells a repeat.
         event_id = f"{event['channel']}/{event['ts']}"
         answer: Answer

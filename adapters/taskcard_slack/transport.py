@@ -7,7 +7,7 @@ from taskcard.delivery.transport import Budget, Call, Mention
 from taskcard.views.card import CardView
 from taskcard.views.words import words_for
 from taskcard_slack import markdown as answers
-from taskcard_slack import render
+from taskcard_slack import render, status
 from taskcard_slack.api import Api, Json
 from taskcard_slack.places import PLATFORM, Place
 
@@ -18,7 +18,7 @@ _METHODS = {
     Call.PIN: ("pins.add", 18, 60.0),
     Call.UNPIN: ("pins.remove", 18, 60.0),
     Call.DELETE: ("chat.delete", 45, 60.0),
-    Call.TYPING: ("assistant.threads.setStatus", 50, 10.0),
+    Call.TYPING: (status.METHOD, 50, 10.0),
 }
 _SECONDS_BETWEEN_POSTS = 1.1  # in one channel, its threads included
 _SECONDS_BETWEEN_EDITS = 1.0  # in one conversation; our own limit, which leaves some edits for the others
@@ -33,6 +33,7 @@ class SlackTransport:
 
     def __init__(self, api: Api) -> None:
         self._api = api
+        self.statuses = status.Statuses(api)
         self.words = words_for("en", "taskcard_slack")
 
     def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
@@ -73,11 +74,10 @@ class SlackTransport:
         await self._post(conversation, answers.answer(markdown))
 
     async def typing(self, conversation: str) -> None:
-        """Only threads have an indicator. Slack clears it at the bot's next message, or after two minutes."""
+        """Only threads have an indicator."""
         place = Place.of_key(conversation)
         if place.thread:
-            method, status = _METHODS[Call.TYPING][0], self.words.say("is working…")
-            await self._api.call(method, channel_id=place.channel, thread_ts=place.thread, status=status)
+            await self.statuses.show(place, self.words.say("is working…"))
 
     async def _post(self, conversation: str, message: Json) -> str:
         quiet = {**_INERT, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}

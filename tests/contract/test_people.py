@@ -1,11 +1,13 @@
 """Who may press what, and what a press that cannot work is told."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
 from taskcard.access.allow import AllowList
 from taskcard.views.actions import Place, Verb, read_action
+from taskcard_mcp.connector import TokenConnector
 from tests.contract.acts import SECRET, assert_refused, card, contents, plan, walk
 from tests.core.lists import create, ok, update
 
@@ -63,7 +65,9 @@ async def test_buttons_outlive_a_restart_and_a_double_click_is_harmless(stage):
     assert (after[2].is_open, after[3].subject) == (False, "Write it up")
 
 
-@pytest.mark.parametrize(("removed", "says"), [(False, "There is no task #2"), (True, "outdated")])
+@pytest.mark.parametrize(
+    ("removed", "says"), [(False, "There is no task #2 now. This card is outdated"), (True, "outdated")]
+)
 async def test_an_old_button_cannot_hit_a_new_task(stage, service, removed, says):
     tasks = await plan(stage)
     old = (await card(stage)).buttons["Done 2"]
@@ -139,3 +143,11 @@ async def test_a_sub_agents_list_refuses_changes(stage):
     done = replace(read_action(screen.buttons["View 1"]), verb=Verb.DONE, task=1, place=Place.LIST)
     assert_refused(await stage.press(stage.ann, screen, data=done.data), "read-only")
     assert (await contents(helper))[1].is_open
+
+
+async def test_a_token_for_an_outside_agent_is_shown_whole_and_in_private(stage):
+    await stage.restart(connector=TokenConnector(stage.lists, stage.words, "http://127.0.0.1:8000"))
+    screen = await stage.command(stage.ann, "connect")
+    [token] = re.findall(r"^export TASKCARD_TOKEN=(\S+)$", screen.text, re.MULTILINE)
+    assert (screen.kind, screen.private, '"url": "http://127.0.0.1:8000/mcp"' in screen.text) == ("screen", True, True)
+    assert token not in stage.ever_public()

@@ -53,7 +53,19 @@ async def test_the_agent_reads_names_and_not_ids(fake, bot, ann, bob):
     }
     for text in texts:
         await ann.say(fake.channel, text)
-    assert sorted(await bot.heard()) == sorted(texts.values())
+    assert await bot.heard() == list(texts.values())
+
+
+async def test_a_persons_messages_keep_their_order_while_one_is_fetched(fake, service, ann, bob):
+    fake.gateway.message_content = True
+    async with Bot(fake, service) as bot:
+        fetching = fake.faults.stall("get_message")
+        await ann.say(fake.channel, f"<@&{fake.guild.bot_role.id}> One")
+        await ann.mention(fake.channel, "Two")
+        await bob.mention(fake.channel, "Not held up")
+        await fake.until(lambda: fetching.hits and bot.turns.prompts)
+        fetching.clear()
+        assert await bot.heard() == ["Not held up", "One", "Two"]
 
 
 async def test_a_bare_mention_gets_a_hint(fake, bot, ann):

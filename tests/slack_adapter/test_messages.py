@@ -6,6 +6,7 @@ import pytest
 
 from taskcard.access.allow import AllowList
 from taskcard.tasks.model import Driver
+from taskcard_slack import status
 from taskcard_slack.incoming import unescape
 from tests.contract.acts import card, contents, plan, session
 from tests.fakes.slack.text import read, walk
@@ -145,3 +146,12 @@ async def test_a_thread_shows_that_the_agent_works_until_its_answer_which_keeps_
     assert 1 < len(parts) == len(blocks) and "\n".join(map(read, blocks)).splitlines() == code
     assert (slack.statuses, stage.pings()) == ({}, [])
     assert not any(part.args["unfurl_links"] or part.args["unfurl_media"] for part in parts)
+
+
+async def test_the_working_line_goes_after_a_turn_that_ends_with_no_message(stage, slack, monkeypatch):
+    await stage.transport.typing(stage.conversation)
+    monkeypatch.setattr(status, "LIFE_SECONDS", 0.2)
+    await stage.transport.typing(stage.conversation)
+    await stage.transport.typing(await stage.direct_conversation(stage.ann))  # not a thread, so it has no such line
+    await slack.until(lambda: len(slack.calls_to(status.METHOD)) == 3)
+    assert sorted(call.args["status"] for call in slack.calls_to(status.METHOD)) == ["", "is working…", "is working…"]

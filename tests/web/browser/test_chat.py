@@ -214,3 +214,22 @@ async def test_a_message_that_is_too_large_for_a_request_is_refused_in_words_and
     await tab.say("A novel")
     await expect(tab.notice).to_have_text("That is too long, so nothing changed.")
     await expect(tab.box).to_have_value("A novel")
+
+
+async def test_a_tab_in_the_background_hangs_up_and_catches_up_when_shown(web, tab):
+    async def set_hidden(hidden):  # a headless browser shows every tab
+        await tab.page.evaluate(
+            """hidden => {
+              Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+              document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            hidden,
+        )
+
+    await web.add("Milk")
+    await shows(tab.card, "Milk")
+    async with tab.page.expect_event("requestfailed", lambda request: "/api/events" in request.url):
+        await set_hidden(True)
+    await web.add("Eggs")
+    await set_hidden(False)
+    await shows(tab.card, "Milk", "Eggs")
