@@ -10,7 +10,10 @@ class CardRow(Row, table=True):
     """`taskcard.store.cards.Card` says what the columns mean."""
 
     __tablename__ = "taskcard_cards"
-    __table_args__ = (Index("taskcard_cards_conversation", "platform", "conversation"),)
+    __table_args__ = (
+        Index("taskcard_cards_conversation", "conversation", "platform"),
+        Index("taskcard_cards_refused", "pin_refusal_told"),
+    )
 
     list_id: str = Field(primary_key=True)
     platform: str

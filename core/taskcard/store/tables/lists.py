@@ -8,9 +8,10 @@ from taskcard.store.tables.base import Row, of_list, table_of
 
 class ListRow(Row, table=True):
     __tablename__ = "taskcard_lists"
+    # No index starts with the platform: SQLite takes that for a narrow search, and would walk all of its lists.
     __table_args__ = (
-        UniqueConstraint("platform", "conversation", "user_id", "subagent", name="taskcard_lists_address"),
-        Index("taskcard_lists_user", "platform", "user_id"),
+        UniqueConstraint("conversation", "platform", "user_id", "subagent", name="taskcard_lists_address"),
+        Index("taskcard_lists_user", "user_id", "platform"),
         Index("taskcard_lists_root", "root_id"),
     )
 
@@ -65,6 +66,7 @@ class AliasRow(Row, table=True):
     """The old key of a conversation that moved."""
 
     __tablename__ = "taskcard_aliases"
+    __table_args__ = (Index("taskcard_aliases_new", "new_key", "platform", "old_key"),)
 
     platform: str = Field(primary_key=True)
     old_key: str = Field(primary_key=True)

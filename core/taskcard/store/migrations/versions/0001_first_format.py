@@ -22,6 +22,7 @@ def upgrade() -> None:
         sa.Column("new_key", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("platform", "old_key"),
     )
+    op.create_index("taskcard_aliases_new", "taskcard_aliases", ["new_key", "platform", "old_key"], unique=False)
     op.create_table(
         "taskcard_allowances",
         sa.Column("platform", sa.String(), nullable=False),
@@ -59,7 +60,8 @@ def upgrade() -> None:
         sa.Column("repost", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("list_id"),
     )
-    op.create_index("taskcard_cards_conversation", "taskcard_cards", ["platform", "conversation"], unique=False)
+    op.create_index("taskcard_cards_conversation", "taskcard_cards", ["conversation", "platform"], unique=False)
+    op.create_index("taskcard_cards_refused", "taskcard_cards", ["pin_refusal_told"], unique=False)
     op.create_table(
         "taskcard_errands",
         sa.Column("list_id", sa.String(), nullable=False),
@@ -125,10 +127,10 @@ def upgrade() -> None:
         sa.Column("tombstones", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["root_id"], ["taskcard_lists.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("platform", "conversation", "user_id", "subagent", name="taskcard_lists_address"),
+        sa.UniqueConstraint("conversation", "platform", "user_id", "subagent", name="taskcard_lists_address"),
     )
     op.create_index("taskcard_lists_root", "taskcard_lists", ["root_id"], unique=False)
-    op.create_index("taskcard_lists_user", "taskcard_lists", ["platform", "user_id"], unique=False)
+    op.create_index("taskcard_lists_user", "taskcard_lists", ["user_id", "platform"], unique=False)
     op.create_table(
         "taskcard_prompts",
         sa.Column("key", sa.String(), nullable=False),

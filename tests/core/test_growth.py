@@ -1,0 +1,50 @@
+"""What one person or an idle server asks of the store costs the same however many other lists it holds."""
+
+import pytest
+
+from taskcard import Scope
+from taskcard.store import accounts, cards, conversations, errands, inbox, transcripts
+from tests.core.lists import SCOPE, create
+
+PLATFORM, USER, CONVERSATION = SCOPE.platform, SCOPE.user, SCOPE.conversation
+OTHERS = 50
+
+WORK = {
+    "due turns": lambda c: inbox.due(c, [PLATFORM, "web"], 0),
+    "due cards": lambda c: errands.next_due(c, PLATFORM),
+    "waiting messages": lambda c: inbox.waiting_of_user(c, SCOPE),
+    "a user's lists": lambda c: conversations.lists_with_tasks(c, PLATFORM, USER, 10),
+    "a user's conversations": lambda c: transcripts.conversations(c, PLATFORM, USER, 10),
+    "counting a user's lists": lambda c: accounts.count_lists(c, PLATFORM, USER),
+    "former keys": lambda c: conversations.former_keys(c, PLATFORM, CONVERSATION),
+    "new rights": lambda c: cards.try_again(c, PLATFORM, "T1/C1", 0),
+    "removing a user": lambda c: conversations.remove(c, PLATFORM, "user_id", USER, 0),
+    "removing a conversation": lambda c: conversations.remove(c, PLATFORM, "conversation", CONVERSATION, 0),
+    "moving a conversation": lambda c: conversations.move(c, PLATFORM, CONVERSATION, "T1/C2", 0),
+}
+
+
+async def steps_of(lists, work):
+    """Instructions of SQLite's machine, which are the same on every run."""
+
+    def count(connection):
+        steps, driver = [], connection.connection.driver_connection
+        driver.execute("DELETE FROM taskcard_errands")  # as when every card is true
+        driver.execute("SAVEPOINT counting")
+        driver.set_progress_handler(lambda: steps.append(1), 1)
+        work(connection)
+        driver.set_progress_handler(None, 1)
+        driver.execute("ROLLBACK TO counting")
+        return len(steps)
+
+    return await lists.database.write(count)
+
+
+@pytest.mark.parametrize("name", WORK)
+async def test_other_peoples_lists_are_not_walked(service, lists, tasks, name):
+    await create(tasks, "A")
+    before = await steps_of(lists, WORK[name])
+    for number in range(OTHERS):
+        await create(service.tasks(Scope(PLATFORM, f"other{number}", f"T2/C{number}")), "A")
+        await lists.move_conversation(PLATFORM, f"T2/C{number}", f"T3/C{number}")
+    assert await steps_of(lists, WORK[name]) < before + OTHERS
