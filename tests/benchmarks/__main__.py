@@ -2,6 +2,7 @@
 
 import importlib
 import multiprocessing
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -16,6 +17,8 @@ def measure(name):
 def main(names):
     if unknown := set(names) - set(NAMES):
         sys.exit(f"No benchmark is named {', '.join(sorted(unknown))}. There are: {', '.join(NAMES)}.")
+    # Checking each call against a platform's API description stalls its fake, which would count as our latency.
+    os.environ.pop("TASKCARD_SPECS", None)
     print("| What | Measured | Target | |\n|---|---|---|---|")
     missed = False
     for name in names or NAMES:
