@@ -83,6 +83,7 @@ class HttpServer(uvicorn.Server):
             timeout_graceful_shutdown=grace_seconds,
         )
         super().__init__(config)
+        self._closing = asyncio.get_running_loop().create_future()
         self._serving = asyncio.create_task(self.serve([listener]), name="taskcard-http")
 
     @contextmanager
@@ -90,6 +91,12 @@ class HttpServer(uvicorn.Server):
         """Signals belong to whoever runs the server."""
         yield
 
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes an idle server ten times a second. The Date header needs only one."""
+        while not await self.on_tick(0):
+            await asyncio.wait([self._closing], timeout=1)
+
     async def close(self) -> None:
         self.should_exit = True
+        self._closing.cancel()
         await self._serving

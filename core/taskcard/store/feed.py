@@ -16,7 +16,8 @@ from taskcard.tasks.identity import Scope
 
 log = logging.getLogger(__name__)
 
-SQLITE_POLL_SECONDS = 0.2
+# Each look wakes two threads, and is the largest cost of an idle server.
+SQLITE_POLL_SECONDS = 1 / 3
 RECONNECT_SECONDS = 1.0
 _CHANNEL = "taskcard"
 _NOTIFY = Prepared(select(func.pg_notify(_CHANNEL, bindparam("payload"))))

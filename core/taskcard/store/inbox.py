@@ -1,9 +1,9 @@
 """Messages on their way to the hosted agent. Whoever writes here holds the list's lock."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, func, insert, or_, select, update
 
 from taskcard.store.tables.chat import CHATS, INBOX
 from taskcard.store.tables.lists import LISTS
@@ -67,19 +67,24 @@ def waiting_of_user(connection: Connection, scope: Scope) -> int:
     return connection.scalar(select(func.count()).select_from(INBOX.join(LISTS)).where(*of_user, ~INBOX.c.taken)) or 0
 
 
+def _due_among(ids: Select[Any]) -> Select[Any]:
+    no_live_turn = or_(
+        LISTS.c.driver != Driver.HOSTED.value, LISTS.c.lease_until.is_(None), LISTS.c.lease_until <= bindparam("now")
+    )
+    served = LISTS.c.platform.in_(bindparam("platforms", expanding=True))
+    columns = (LISTS.c.id, LISTS.c.platform, LISTS.c.user_id, LISTS.c.conversation)
+    return select(*columns).where(LISTS.c.id.in_(ids), served, no_live_turn).limit(_DUE_AT_ONCE)
+
+
+# Built once, since even an idle server asks every second.
+_CUT_OFF = _due_among(select(CHATS.c.list_id).filter_by(running=True))
+_WAITING = _due_among(select(INBOX.c.list_id).where(~INBOX.c.taken)).order_by(
+    select(func.min(INBOX.c.sent_at)).where(INBOX.c.list_id == LISTS.c.id, ~INBOX.c.taken).scalar_subquery()
+)
+
+
 def due(connection: Connection, platforms: Collection[str], now: float) -> list[Due]:
     """The lists with no live turn that need a runner: first those cut off, then those that waited longest."""
-    columns = (LISTS.c.id, LISTS.c.platform, LISTS.c.user_id, LISTS.c.conversation)
-    free = (LISTS.c.platform.in_(platforms), _no_live_turn(now))
-    # Written as subqueries, so that both start from the few rows that match and not from all of a platform's lists.
-    cut_off = select(*columns).where(LISTS.c.id.in_(select(CHATS.c.list_id).filter_by(running=True)), *free)
-    waiting = select(*columns).where(LISTS.c.id.in_(select(INBOX.c.list_id).where(~INBOX.c.taken)), *free)
-    since = select(func.min(INBOX.c.sent_at)).where(INBOX.c.list_id == LISTS.c.id, ~INBOX.c.taken).scalar_subquery()
-    rows = [
-        row for query in (cut_off, waiting.order_by(since)) for row in connection.execute(query.limit(_DUE_AT_ONCE))
-    ]
-    return [Due(list_id, Scope(*key)) for list_id, *key in dict.fromkeys(map(tuple, rows))]
-
-
-def _no_live_turn(now: float) -> ColumnElement[bool]:
-    return or_(LISTS.c.driver != Driver.HOSTED.value, LISTS.c.lease_until.is_(None), LISTS.c.lease_until <= now)
+    values = {"platforms": list(platforms), "now": now}
+    rows = [tuple(row) for query in (_CUT_OFF, _WAITING) for row in connection.execute(query, values)]
+    return [Due(list_id, Scope(*key)) for list_id, *key in dict.fromkeys(rows)]
