@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from sqlalchemy import Connection, delete, exists, or_, select, update
+from sqlalchemy import Connection, delete, exists, select, update
 
 from taskcard.store import cards, chats, rows
 from taskcard.store.statements import upsert
-from taskcard.store.tables.lists import ALIASES, LISTS, TASKS
+from taskcard.store.tables.lists import ALIASES, LISTS, NOT_IN_TURN, TASKS
 from taskcard.store.tables.shared import PROMPTS
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Plan
@@ -44,9 +44,9 @@ def remove_quiet_subagents(connection: Connection, parent: Plan, quiet_since: fl
     candidates = select(LISTS.c.id, LISTS.c.subagent).where(
         LISTS.c.root_id == (parent.root_id or parent.id),
         LISTS.c.active_at <= quiet_since,
-        or_(LISTS.c.lease_until.is_(None), LISTS.c.lease_until <= now),
+        NOT_IN_TURN,
     )
-    for list_id, names in connection.execute(candidates).all():
+    for list_id, names in connection.execute(candidates, {"now": now}).all():
         if names.startswith(beneath):
             connection.execute(delete(LISTS).where(LISTS.c.id == list_id))
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Select, bindparam, delete, func, insert, or_, select, update
 
 from taskcard.store.tables.chat import CHATS, INBOX
-from taskcard.store.tables.lists import LISTS
+from taskcard.store.tables.lists import LISTS, NOT_IN_TURN
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Driver
 
@@ -68,9 +68,7 @@ def waiting_of_user(connection: Connection, scope: Scope) -> int:
 
 
 def _due_among(ids: Select[Any]) -> Select[Any]:
-    no_live_turn = or_(
-        LISTS.c.driver != Driver.HOSTED.value, LISTS.c.lease_until.is_(None), LISTS.c.lease_until <= bindparam("now")
-    )
+    no_live_turn = or_(LISTS.c.driver != Driver.HOSTED.value, NOT_IN_TURN)
     served = LISTS.c.platform.in_(bindparam("platforms", expanding=True))
     columns = (LISTS.c.id, LISTS.c.platform, LISTS.c.user_id, LISTS.c.conversation)
     return select(*columns).where(LISTS.c.id.in_(ids), served, no_live_turn).limit(_DUE_AT_ONCE)

@@ -1,6 +1,6 @@
 """Lists and their tasks. `taskcard.tasks.model` says what the columns mean."""
 
-from sqlalchemy import BigInteger, Index, UniqueConstraint
+from sqlalchemy import BigInteger, Index, UniqueConstraint, bindparam, or_
 from sqlmodel import Field
 
 from taskcard.store.tables.base import Row, of_list, table_of
@@ -74,3 +74,5 @@ class AliasRow(Row, table=True):
 
 
 LISTS, TASKS, ALIASES = table_of(ListRow), table_of(TaskRow), table_of(AliasRow)
+# The opposite of `Plan.in_turn`. A statement that uses it is given `now`.
+NOT_IN_TURN = or_(LISTS.c.lease_until.is_(None), LISTS.c.lease_until <= bindparam("now"))
