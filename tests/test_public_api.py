@@ -8,7 +8,7 @@ import pytest
 import typer
 
 import taskcard
-from taskcard.views.actions import Action, Place, Verb, read_action
+from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard_cli.app import build_app
 from taskcard_cli.main import COMMANDS
 from taskcard_server.settings import Settings, variable_of
@@ -126,5 +126,5 @@ def test_the_settings():
 def test_the_buttons_on_cards_that_are_already_posted():
     assert list(Verb) == VERBS.split()
     assert read_action("tc_done_0123456789abcd_3__") == Action(Verb.DONE, "0123456789abcd", 3)
-    assert read_action("tc_show_ab__l2_00ff") == Action(Verb.SHOW, "ab", 0, Place.LIST, 2, "00ff")
-    assert read_action("tc_task_ab_7_t_") == Action(Verb.TASK, "ab", 7, Place.TASK)
+    assert read_action("tc_show_ab__l2_00ff") == Action(Verb.SHOW, "ab", 0, Origin.LIST, 2, "00ff")
+    assert read_action("tc_task_ab_7_t_") == Action(Verb.TASK, "ab", 7, Origin.TASK)

@@ -7,7 +7,7 @@ import pytest
 from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po
 
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
 
 ROOT = Path(__file__).parent.parent
 CORE = ROOT / "core" / "taskcard"

@@ -15,7 +15,7 @@ from taskcard.api import Tasks, session_of
 from taskcard.briefing.instructions import INSTRUCTIONS
 from taskcard.tools.schemas import TOOLS
 from taskcard_agent.briefing import briefed
-from taskcard_agent.toolbox import PlainTool, Toolbox
+from taskcard_agent.toolset import PlainTool, PlainToolset
 
 Deps = TypeVar("Deps")
 
@@ -49,7 +49,7 @@ class _OneTurn(AbstractCapability[Any]):
     def get_instructions(self) -> str:
         return INSTRUCTIONS
 
-    def get_toolset(self) -> Toolbox:
+    def get_toolset(self) -> PlainToolset:
         # In the model's order, since a call may build on the one before it.
         definitions = [
             ToolDefinition(
@@ -61,7 +61,7 @@ class _OneTurn(AbstractCapability[Any]):
             )
             for tool in TOOLS.values()
         ]
-        return Toolbox("taskcard", [PlainTool(each, partial(self._call, each.name)) for each in definitions])
+        return PlainToolset("taskcard", [PlainTool(each, partial(self._call, each.name)) for each in definitions])
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
         self._untold = await self.tasks.begin_turn()

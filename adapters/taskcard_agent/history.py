@@ -15,7 +15,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from taskcard.tasks.text import utf8_bytes
+from taskcard.text import utf8_bytes
 from taskcard_agent.briefing import briefing
 
 log = logging.getLogger(__name__)

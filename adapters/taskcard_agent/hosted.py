@@ -10,13 +10,13 @@ from pydantic_ai import Agent
 from pydantic_ai.capabilities import Caching
 from pydantic_ai.exceptions import AgentRunError, ModelContextWindowExceededError
 
-from taskcard.chat.agent import Turn, TurnFailed
 from taskcard.errors import SetupError
+from taskcard.i18n import Words, words_for
 from taskcard.platform import Finding
-from taskcard.views.words import Words, words_for
+from taskcard.turns.agent import Turn, TurnFailed
 from taskcard_agent import history, models
 from taskcard_agent.config import AgentConfig
-from taskcard_agent.work import Work
+from taskcard_agent.run import TurnRun
 
 if TYPE_CHECKING:
     from taskcard_agent.servers import ToolServer
@@ -61,7 +61,7 @@ class HostedAgent:
         servers = [server for server in self._servers if turn.rights.may_allow(server.prefix)]
         try:
             async with asyncio.timeout(self._config.timeout_seconds) as limit:
-                return await Work(self._agent, self._config, servers, turn).answer()
+                return await TurnRun(self._agent, self._config, servers, turn).answer()
         except AgentRunError as error:
             log.warning("A turn failed: %s.", models.for_operator(error))
             if isinstance(error, ModelContextWindowExceededError):  # or Continue would only fail again

@@ -6,7 +6,7 @@ from pydantic_ai import exceptions as errors
 from pydantic_ai.models import Model, infer_model
 
 from taskcard.errors import SetupError
-from taskcard.views.words import Words
+from taskcard.i18n import Words
 
 _NAMING = "Write anthropic:NAME, openai:NAME, or openai-chat:NAME with OPENAI_BASE_URL for a compatible server."
 

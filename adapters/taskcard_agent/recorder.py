@@ -25,11 +25,11 @@ from pydantic_ai.models import ModelRequestContext
 
 from taskcard.api import Tasks, session_of
 from taskcard.briefing.context import turn_context
-from taskcard.chat.agent import Turn
 from taskcard.errors import TaskcardError
+from taskcard.turns.agent import Turn
 from taskcard_agent import history
 from taskcard_agent.briefing import briefed
-from taskcard_agent.mending import storable
+from taskcard_agent.sanitize import storable
 
 
 @dataclass
@@ -42,8 +42,8 @@ class Trimmer(AbstractCapability[Any]):
         if kept is messages or ctx.run_step <= 1:  # a turn's first request gets the list anyway
             return kept
         session = session_of(self.tasks)
-        plan = await session.lists.read(session.address)
-        context = plan and turn_context(plan, session.lists.now())
+        task_list = await session.lists.read(session.address)
+        context = task_list and turn_context(task_list, session.lists.now())
         return briefed(kept, context) if context else kept
 
 

@@ -11,9 +11,9 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from pydantic_ai import ToolDefinition, ToolFailed
 
 from taskcard_agent.config import McpServer, tool_prefix
-from taskcard_agent.dialing import Dialer
-from taskcard_agent.mending import NAME_CHARACTERS, sendable_name
-from taskcard_agent.toolbox import PlainTool, object_in
+from taskcard_agent.mcp_transport import McpTransport
+from taskcard_agent.sanitize import NAME_CHARACTERS, sendable_name
+from taskcard_agent.toolset import PlainTool, object_in
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +38,12 @@ class ToolServer:
         """Until cancelled. The SDK wants one task to open and close a connection, so no turn can own it."""
         pause = FIRST_RETRY_SECONDS
         while True:
-            dialer = Dialer(self._config)
+            transport = McpTransport(self._config)
             try:
-                await self._hold(dialer)
+                await self._hold(transport)
             except Exception as error:
                 if self._client is None:
-                    self._report(dialer.why_not(error))
+                    self._report(transport.why_not(error))
             if self._client is None:
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, LAST_RETRY_SECONDS)
@@ -84,8 +84,8 @@ class ToolServer:
             tools[name] = PlainTool(definition, partial(self._call, tool.name))
         return [tool for tool in tools.values() if not read_only or (tool.definition.metadata or {})["read_only"]]
 
-    async def _hold(self, dialer: Dialer) -> None:
-        async with asyncio.timeout(CONNECT_SECONDS) as limit, dialer.connected() as client:
+    async def _hold(self, transport: McpTransport) -> None:
+        async with asyncio.timeout(CONNECT_SECONDS) as limit, transport.connected() as client:
             self._listed = await _tools_of(client)
             limit.reschedule(None)
             log.info("The MCP server %s is up, with %d tools.", self.name, len(self._listed))

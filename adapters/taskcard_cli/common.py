@@ -9,7 +9,7 @@ import typer
 from taskcard.errors import SetupError
 
 if TYPE_CHECKING:
-    from taskcard.service import Lists
+    from taskcard.service.lists import ListService
     from taskcard.tasks.identity import Scope
     from taskcard_server.settings import Settings
 
@@ -53,9 +53,9 @@ def scope_from(platform: str | None, user: str | None, conversation: str | None)
         raise SetupError(f"--{error}.") from None
 
 
-def opened_lists(settings: "Settings") -> AbstractAsyncContextManager["Lists"]:
+def opened_lists(settings: "Settings") -> AbstractAsyncContextManager["ListService"]:
     """The database as a command opens it: never upgraded under a running server."""
-    from taskcard.service import open_lists
+    from taskcard.service.lists import open_lists
 
     return open_lists(
         settings.database_url.get_secret_value(),

@@ -1,5 +1,5 @@
 """taskcard on Discord, through discord.py. Only `__all__` is public."""
 
-from taskcard_discord.attaching import attach
+from taskcard_discord.attach import attach
 
 __all__ = ["attach"]

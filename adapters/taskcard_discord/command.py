@@ -7,9 +7,9 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from taskcard.desk.visit import Office
 from taskcard.errors import SetupError
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext
 
 OPTION = "text"
 
@@ -23,8 +23,8 @@ def checked_name(command: str) -> str:
     return name
 
 
-def definition(office: Office) -> dict[str, Any]:
-    words = words_for(office.words.language, "taskcard_discord")
+def definition(platform: PlatformContext) -> dict[str, Any]:
+    words = words_for(platform.words.language, "taskcard_discord")
     option = {
         "type": discord.AppCommandOptionType.string.value,
         "name": OPTION,
@@ -34,7 +34,7 @@ def definition(office: Office) -> dict[str, Any]:
     }
     return {
         "type": discord.AppCommandType.chat_input.value,
-        "name": checked_name(office.command),
+        "name": checked_name(platform.command),
         "description": words.say("See and change your tasks in this conversation"),
         "options": [option],
         # In servers and the bot's own DMs, the only places where it can post a card.
@@ -47,9 +47,9 @@ def text_in(data: Any) -> str:
     return next((str(option["value"]) for option in data.get("options", ()) if option["name"] == OPTION), "")
 
 
-def for_tree(office: Office, run: Handler, complete: Handler) -> app_commands.Command[Any, ..., None]:
+def for_tree(platform: PlatformContext, run: Handler, complete: Handler) -> app_commands.Command[Any, ..., None]:
     """The command for a bot's own tree, which publishes it when the bot syncs."""
-    wanted = definition(office)
+    wanted = definition(platform)
 
     @app_commands.command(name=wanted["name"], description=wanted["description"])
     @app_commands.describe(text=wanted["options"][0]["description"])

@@ -9,15 +9,15 @@ from discord.http import Route
 
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError, RetryAfter
-from taskcard.desk.desk import Desk
 from taskcard.errors import SetupError
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.platform import Exclusive, Finding, HttpAnswer
-from taskcard_discord import checkup, command
+from taskcard_discord import command, doctor
+from taskcard_discord.client import Rest
 from taskcard_discord.gateway import GatewayClient, Terms
 from taskcard_discord.handlers import Handlers
 from taskcard_discord.login import log_in
-from taskcard_discord.render import PANEL_ROOM
-from taskcard_discord.rest import Rest
+from taskcard_discord.render import PANEL_LIMITS
 from taskcard_discord.transport import DiscordTransport
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ LOGIN_GAP_SECONDS = 100.0
 class DiscordConnection:
     """Every process sends, through a client that never connects. The one that listens has a second, on the gateway."""
 
-    panel_room = PANEL_ROOM
+    panel_limits = PANEL_LIMITS
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class DiscordConnection:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         self._sender = discord.Client(intents=discord.Intents(guilds=True))
         self._listener: GatewayClient | None = None
-        self._core: tuple[Desk, Delivery] | None = None
+        self._core: tuple[Dispatcher, Delivery] | None = None
         self.transport = DiscordTransport(self._sender)
 
     @property
@@ -62,10 +62,10 @@ class DiscordConnection:
     def is_listening(self) -> bool:
         return self._listener is not None and self._listener.is_listening
 
-    async def open(self, desk: Desk, delivery: Delivery) -> None:
+    async def open(self, dispatcher: Dispatcher, delivery: Delivery) -> None:
         await self._log_in()
-        await self._register_command(desk)
-        self._core = desk, delivery
+        await self._register_command(dispatcher)
+        self._core = dispatcher, delivery
 
     async def listen(self) -> None:
         assert self._core, "open() comes first"
@@ -93,7 +93,7 @@ class DiscordConnection:
         except PlatformError as error:
             return [Finding(False, f"The token could not be checked: {error}. Check the network, and try again.")]
         assert self._sender.application
-        return checkup.findings(str(self._sender.user), self._sender.application, terms, self._shard_count)
+        return doctor.findings(str(self._sender.user), self._sender.application, terms, self._shard_count)
 
     async def _log_in(self) -> None:
         if self._api_url:
@@ -101,10 +101,12 @@ class DiscordConnection:
         if self._sender.application is None:
             await log_in(self._sender, self._token)
 
-    async def _register_command(self, desk: Desk) -> None:
+    async def _register_command(self, dispatcher: Dispatcher) -> None:
         """An upsert by name, which leaves the application's other commands as they are."""
         route = Route("POST", "/applications/{application_id}/commands", application_id=self._sender.application_id)
         try:
-            await Rest(self._sender).request(route, command.definition(desk.office))
+            await Rest(self._sender).request(route, command.definition(dispatcher.platform))
         except (discord.HTTPException, RetryAfter) as refusal:
-            log.warning("Discord did not take the %s command, which stays as it was: %s", desk.office.command, refusal)
+            log.warning(
+                "Discord did not take the %s command, which stays as it was: %s", dispatcher.platform.command, refusal
+            )

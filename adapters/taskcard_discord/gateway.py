@@ -12,8 +12,8 @@ from discord.http import Route
 
 from taskcard.delivery.errors import PlatformError, Unavailable
 from taskcard.errors import SetupError, TaskcardError
+from taskcard_discord.client import Rest
 from taskcard_discord.login import BAD_TOKEN, plain_errors
-from taskcard_discord.rest import Rest
 
 INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True)
 # Discord resets the token of a bot that logs in once too often, and other processes may be logging in too.

@@ -13,8 +13,8 @@ from discord import InteractionType, app_commands
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
 from taskcard.delivery.transport import Call
-from taskcard.desk.desk import Desk
 from taskcard.errors import SetupError, TaskcardError
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.views.actions import is_ours
 from taskcard_discord import command
 from taskcard_discord.interactions import Interactions
@@ -31,16 +31,22 @@ class Handlers:
     """As a `guest` in someone's own bot, it answers no messages and tidies only after its own pins."""
 
     def __init__(
-        self, client: discord.Client, desk: Desk, delivery: Delivery, transport: DiscordTransport, *, guest: bool
+        self,
+        client: discord.Client,
+        dispatcher: Dispatcher,
+        delivery: Delivery,
+        transport: DiscordTransport,
+        *,
+        guest: bool,
     ) -> None:
         self._client = client
-        self._desk = desk
+        self._dispatcher = dispatcher
         self._delivery = delivery
         self._transport = transport
         self._guest = guest
-        self._interactions = Interactions(desk)
-        self._mentions = Mentions(client, desk, delivery, transport)
-        self._command_name = command.checked_name(desk.office.command)
+        self._interactions = Interactions(dispatcher)
+        self._mentions = Mentions(client, dispatcher, delivery, transport)
+        self._command_name = command.checked_name(dispatcher.platform.command)
         self._tree: app_commands.CommandTree[Any] | None = client._connection._command_tree
         self._working: set[asyncio.Task[None]] = set()
 
@@ -84,7 +90,9 @@ class Handlers:
             return
         name, interactions = self._command_name, self._interactions
         try:
-            self._tree.add_command(command.for_tree(self._desk.office, interactions.command, interactions.complete))
+            self._tree.add_command(
+                command.for_tree(self._dispatcher.platform, interactions.command, interactions.complete)
+            )
         except app_commands.CommandAlreadyRegistered:
             raise SetupError(f"This bot already has a /{name} command. Give attach() another `command`.") from None
         try:
@@ -118,7 +126,7 @@ class Handlers:
                 self._start(self._mentions.answer(message))
 
     def _on_deleted(self, channel_id: int) -> None:
-        self._start(self._desk.office.lists.remove_conversation(PLATFORM, str(channel_id)))
+        self._start(self._dispatcher.platform.lists.remove_conversation(PLATFORM, str(channel_id)))
 
     async def _tidy(self, notice: discord.Message) -> None:
         """Discord announces each pin, and the announcement would outlive the card."""

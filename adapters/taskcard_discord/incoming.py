@@ -7,7 +7,7 @@ from typing import Any
 import discord
 
 from taskcard.views.card import SEPARATOR
-from taskcard.views.commands import ID_VERBS, read_command
+from taskcard.views.parsing import ID_VERBS, read_command
 
 _MENTION = re.compile(r"<(?:@[!&]?|#)([0-9]{1,20})>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]{1,20}>")

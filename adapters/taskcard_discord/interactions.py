@@ -10,15 +10,15 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from taskcard.desk.desk import Desk
+from taskcard.i18n import words_for
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.views import actions
 from taskcard.views.actions import Expect
-from taskcard.views.commands import Command, read_command
-from taskcard.views.parts import Answer, Button, Door, Form, Screen, Toast
-from taskcard.views.words import words_for
+from taskcard.views.components import Button, Form, PrivateLink, Screen, Toast, UiResponse
+from taskcard.views.parsing import Command, read_command
 from taskcard_discord import incoming, render
-from taskcard_discord.rest import NETWORK_ERRORS
-from taskcard_discord.visitors import visitor_of
+from taskcard_discord.client import NETWORK_ERRORS
+from taskcard_discord.visitors import sender_of
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +29,15 @@ _NO_PINGS = discord.AllowedMentions.none()
 
 
 class Interactions:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._words = words_for(desk.office.words.language, "taskcard_discord")
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._words = words_for(dispatcher.platform.words.language, "taskcard_discord")
         self._late_forms: dict[tuple[int, str], Form] = {}
 
     async def press(self, interaction: discord.Interaction, data: str) -> None:
-        ask = partial(self._desk.press, visitor_of(interaction), data)
+        ask = partial(self._dispatcher.press, sender_of(interaction), data)
         if interaction.message and not _is_on_panel(interaction):
-            ask = partial(ask, message_id=str(interaction.message.id), buttons=_buttons_of(interaction.message))
+            ask = partial(ask, message_id=str(interaction.message.id), carried=_buttons_of(interaction.message))
         expected = actions.expects(data)
         with _logging_failure():
             if form := self._late_forms.pop((interaction.user.id, data), None):
@@ -51,14 +51,14 @@ class Interactions:
         text = render.typed_in(interaction.data)
         with _logging_failure():
             await interaction.response.defer(ephemeral=True, thinking=not _is_on_panel(interaction))
-            answer = await self._desk.submit(visitor_of(interaction), data, text)
+            answer = await self._dispatcher.submit(sender_of(interaction), data, text)
             # The form has closed by now, and a refused list would have to be typed again.
             is_lost = isinstance(answer, Toast) and answer.refused and "\n" in text.strip()
             await self._show(interaction, answer, typed=text if is_lost else "")
 
     async def command(self, interaction: discord.Interaction, text: str) -> None:
         text = incoming.command_text(text, interaction.data)
-        ask = partial(self._desk.command, visitor_of(interaction), text, private=True)
+        ask = partial(self._dispatcher.command, sender_of(interaction), text, private=True)
         with _logging_failure():
             if read_command(text) == Command("add"):
                 await self._answer_with_form(interaction, ask())
@@ -67,20 +67,22 @@ class Interactions:
 
     async def complete(self, interaction: discord.Interaction, text: str) -> None:
         try:
-            found = await asyncio.wait_for(self._desk.suggest(visitor_of(interaction), text), PATIENCE_SECONDS)
+            found = await asyncio.wait_for(self._dispatcher.suggest(sender_of(interaction), text), PATIENCE_SECONDS)
         except TimeoutError:
             found = []
         with _logging_failure():
             await interaction.response.autocomplete([app_commands.Choice(name=s.label, value=s.text) for s in found])
 
     async def _answer(
-        self, interaction: discord.Interaction, ask: Callable[[], Awaitable[Answer]], *, thinking: bool
+        self, interaction: discord.Interaction, ask: Callable[[], Awaitable[UiResponse]], *, thinking: bool
     ) -> None:
         # If this fails, the person was told that the click failed, or it was a repeat. Either way nothing may change.
         await interaction.response.defer(ephemeral=True, thinking=thinking)
         await self._show(interaction, await ask())
 
-    async def _answer_with_form(self, interaction: discord.Interaction, asking: Coroutine[Any, Any, Answer]) -> None:
+    async def _answer_with_form(
+        self, interaction: discord.Interaction, asking: Coroutine[Any, Any, UiResponse]
+    ) -> None:
         task = asyncio.create_task(asking)
         try:
             await asyncio.wait([task], timeout=PATIENCE_SECONDS)
@@ -91,7 +93,7 @@ class Interactions:
         finally:
             task.cancel()
 
-    async def _show(self, interaction: discord.Interaction, answer: Answer, typed: str = "") -> None:
+    async def _show(self, interaction: discord.Interaction, answer: UiResponse, typed: str = "") -> None:
         """After a deferral. While the bot is "thinking", the first follow-up takes that notice's place."""
         thinking = interaction.response.type is discord.InteractionResponseType.deferred_channel_message
         if isinstance(answer, Form):
@@ -109,15 +111,15 @@ class Interactions:
                 await follow_up(render.with_copy(render.plain(text), typed))
             case Toast(text):
                 await follow_up(render.plain(text))
-            case Door(text, button):
+            case PrivateLink(text, button):
                 await follow_up(render.plain(text), view=render.buttons([button]))
 
-    def _door_to(self, form: Form, user_id: int) -> Door:
+    def _door_to(self, form: Form, user_id: int) -> PrivateLink:
         """A form that came too late is kept, so that the next click opens it however slow the database stays."""
         self._late_forms[user_id, form.data] = form
         if len(self._late_forms) > _LATE_FORMS_KEPT:
             del self._late_forms[next(iter(self._late_forms))]
-        return Door(self._words.say("The form is ready."), Button(self._words.say("Open"), form.data, "primary"))
+        return PrivateLink(self._words.say("The form is ready."), Button(self._words.say("Open"), form.data, "primary"))
 
 
 def _is_on_panel(interaction: discord.Interaction) -> bool:

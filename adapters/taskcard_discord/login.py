@@ -9,7 +9,7 @@ import discord
 
 from taskcard.delivery.errors import Unavailable
 from taskcard.errors import SetupError
-from taskcard_discord.rest import NETWORK_ERRORS, out_of_reach
+from taskcard_discord.client import NETWORK_ERRORS, out_of_reach
 
 LOGIN_SECONDS = 20.0
 BAD_TOKEN = (

@@ -7,7 +7,7 @@ from textwrap import indent
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from taskcard.tasks.text import drawn
+from taskcard.text import drawn
 
 # Discord drops a backslash before any punctuation. Each match ends in the character that gets one.
 _MARKUP = re.compile(

@@ -10,25 +10,27 @@ from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
 from taskcard.delivery.locks import Locks
 from taskcard.delivery.transport import Call
-from taskcard.desk.desk import Desk
-from taskcard.views.parts import Answer, Door, Toast
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
+from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.views.components import PrivateLink, Toast, UiResponse
 from taskcard_discord import incoming
-from taskcard_discord.rest import NETWORK_ERRORS
+from taskcard_discord.client import NETWORK_ERRORS
 from taskcard_discord.transport import DiscordTransport
-from taskcard_discord.visitors import visitor_of
+from taskcard_discord.visitors import sender_of
 
 log = logging.getLogger(__name__)
 
 
 class Mentions:
-    def __init__(self, client: discord.Client, desk: Desk, delivery: Delivery, transport: DiscordTransport) -> None:
+    def __init__(
+        self, client: discord.Client, dispatcher: Dispatcher, delivery: Delivery, transport: DiscordTransport
+    ) -> None:
         self._client = client
-        self._desk = desk
+        self._dispatcher = dispatcher
         self._delivery = delivery
         self._transport = transport
         self._in_order = Locks()  # by sender
-        self._words = words_for(desk.office.words.language, "taskcard_discord")
+        self._words = words_for(dispatcher.platform.words.language, "taskcard_discord")
 
     def is_for_bot(self, message: discord.Message) -> bool:
         if message.author.bot or message.author.system or message.webhook_id:
@@ -43,7 +45,7 @@ class Mentions:
     async def answer(self, message: discord.Message) -> None:
         async with self._in_order[str(message.author.id)]:
             answer = await self._ask_desk(message)
-        if isinstance(answer, Toast | Door):
+        if isinstance(answer, Toast | PrivateLink):
             conversation = str(message.channel.id)
             send = partial(self._transport.tell, conversation, answer, str(message.id))
             try:
@@ -51,13 +53,13 @@ class Mentions:
             except PlatformError as error:
                 log.warning("A reply in Discord channel %s was not sent: %s.", conversation, error)
 
-    async def _ask_desk(self, message: discord.Message) -> Answer:
-        desk, visitor, key = self._desk, visitor_of(message), str(message.id)
+    async def _ask_desk(self, message: discord.Message) -> UiResponse:
+        dispatcher, sender, key = self._dispatcher, sender_of(message), str(message.id)
         content = await self._content(message)
         text = incoming.message_text(content or "", message, self._own_ids(message))
-        if (command := desk.command_in(text)) is not None:
-            return await desk.command(visitor, command, private=False, event_id=key)
-        answer = await desk.message(visitor, text, event_id=key, message_id=key)
+        if (command := dispatcher.command_in(text)) is not None:
+            return await dispatcher.command(sender, command, private=False, event_id=key)
+        answer = await dispatcher.message(sender, text, event_id=key, message_id=key)
         if content is None and answer and not answer.refused:
             return Toast(
                 self._words.say(

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import discord
 from discord import ui
 
-from taskcard.tasks.text import drawn, shorten, utf16_units
-from taskcard.views.card import SEPARATOR, CardRoom, CardView
-from taskcard.views.parts import Button, Form, Item, Line, PanelRoom, Screen
+from taskcard.text import drawn, shorten, utf16_units
+from taskcard.views.card import SEPARATOR, CardLimits, CardView
+from taskcard.views.components import Button, Form, Item, Line, PanelLimits, Screen
 from taskcard_discord.markdown import code_block, escape
 
 CONTENT_UNITS = 2_000
@@ -29,9 +29,9 @@ def fits(content: str) -> bool:
     return utf16_units(content) <= CONTENT_UNITS
 
 
-CARD_ROOM = CardRoom(rows=30, task_buttons=BUTTONS_IN_A_ROW * (BUTTON_ROWS - 1), fits=lambda view: fits(card(view)))
+CARD_LIMITS = CardLimits(rows=30, task_buttons=BUTTONS_IN_A_ROW * (BUTTON_ROWS - 1), fits=lambda view: fits(card(view)))
 # A Components V2 message holds 40 components, of which an item takes 4, and 4,000 units, which escaping can halve.
-PANEL_ROOM = PanelRoom(items=5, text_units=1_900)
+PANEL_LIMITS = PanelLimits(items=5, text_units=1_900)
 
 
 def card(view: CardView) -> str:

@@ -8,13 +8,13 @@ import discord
 from discord.http import Route
 
 from taskcard.delivery.errors import ChatGone, MessageGone
-from taskcard.delivery.transport import Budget, Call, Mention
-from taskcard.views.card import CardRoom, CardView
-from taskcard.views.parts import Door, Toast
+from taskcard.delivery.transport import Budget, Call
+from taskcard.views.card import CardLimits, CardView
+from taskcard.views.components import Mention, PrivateLink, Toast
 from taskcard_discord import render
+from taskcard_discord.client import Rest
+from taskcard_discord.errors import WHOLE_BOT, CannotQuote, meaning
 from taskcard_discord.markdown import from_commonmark
-from taskcard_discord.refusals import WHOLE_BOT, CannotQuote, meaning
-from taskcard_discord.rest import Rest
 
 PLATFORM = "discord"
 # Discord counts each kind of call in each channel apart. Should it announce less in a header, that holds.
@@ -35,7 +35,7 @@ _NO_PINGS: dict[str, Any] = {"parse": []}
 
 class DiscordTransport:
     platform = PLATFORM
-    room: CardRoom = render.CARD_ROOM
+    room: CardLimits = render.CARD_LIMITS
 
     def __init__(self, client: discord.Client) -> None:
         self._rest = Rest(client)
@@ -75,10 +75,10 @@ class DiscordTransport:
     async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
         await self._reply(conversation, {"content": from_commonmark(markdown)}, reply_to, nonce, silent=False)
 
-    async def tell(self, conversation: str, answer: Toast | Door, reply_to: str) -> None:
+    async def tell(self, conversation: str, answer: Toast | PrivateLink, reply_to: str) -> None:
         """The desk's answer to a message, in public. A message gets only one, so its id serves as the nonce."""
         message: dict[str, Any] = {"content": render.plain(answer.text)}
-        if isinstance(answer, Door):
+        if isinstance(answer, PrivateLink):
             message["components"] = render.buttons([answer.button]).to_components()
         await self._reply(conversation, message, reply_to, f"re{reply_to}", silent=True)
 

@@ -2,10 +2,10 @@
 
 import discord
 
-from taskcard.desk.visit import Visitor
+from taskcard.interactions.context import Sender
 
 
-def visitor_of(event: discord.Message | discord.Interaction) -> Visitor:
+def sender_of(event: discord.Message | discord.Interaction) -> Sender:
     if isinstance(event, discord.Message):
         user, channel_id = event.author, event.channel.id
     else:
@@ -18,4 +18,4 @@ def visitor_of(event: discord.Message | discord.Interaction) -> Visitor:
     if isinstance(user, discord.Member):
         groups += [role.id for role in user.roles]
     keys = tuple(dict.fromkeys(str(group) for group in groups if group))
-    return Visitor(str(user.id), user.display_name, str(channel_id) if channel_id else None, keys)
+    return Sender(str(user.id), user.display_name, str(channel_id) if channel_id else None, keys)

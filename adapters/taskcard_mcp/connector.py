@@ -3,13 +3,13 @@
 import json
 import shlex
 
-from taskcard.access import tokens
-from taskcard.desk.visit import Declined
-from taskcard.service import Lists
+from taskcard.i18n import Words, words_for
+from taskcard.interactions.context import Declined
+from taskcard.service import tokens
+from taskcard.service.lists import ListService
 from taskcard.tasks.identity import Address, Scope
-from taskcard.views.parts import Item, Screen
-from taskcard.views.words import Words, words_for
-from taskcard_mcp.remote import is_local
+from taskcard.views.components import Item, Screen
+from taskcard_mcp.client import is_local
 
 # Some chats keep the screen in their history, so a token that is shown there does not last for ever.
 TOKEN_DAYS = 90
@@ -17,7 +17,7 @@ _BEARER = "Bearer ${TASKCARD_TOKEN}"
 
 
 class TokenConnector:
-    def __init__(self, lists: Lists, words: Words, base_url: str) -> None:
+    def __init__(self, lists: ListService, words: Words, base_url: str) -> None:
         self._lists = lists
         self._words = words_for(words.language, "taskcard_mcp")
         self._base_url = base_url.rstrip("/")

@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from taskcard.errors import TaskcardError
-from taskcard_mcp import remote
+from taskcard_mcp import client
 
 # The argument by which a sub-agent's call finds its own list.
 MARKER = "_subagent"
@@ -26,7 +26,7 @@ REST_SECONDS = 30.0
 _FREQUENT = ("PreToolUse", "PostToolBatch")
 _OUR_TOOL = re.compile(r"mcp__.*(?i:taskcard).*__Task(Create|List|Get|Update|Delete)")
 # The events that we listen to, some only when one field has one value.
-EVENTS: dict[str, tuple[str, object] | None] = {
+SEEN_EVENTS: dict[str, tuple[str, object] | None] = {
     "UserPromptSubmit": None,
     "PreToolUse": None,
     "PostToolBatch": None,
@@ -44,7 +44,7 @@ def settings() -> dict[str, Any]:
     """The part of Claude Code's settings that runs this hook."""
     handlers = [{"type": "command", "command": "taskcard hook", "timeout": 10}]
     hooks = {}
-    for event, only in EVENTS.items():
+    for event, only in SEEN_EVENTS.items():
         matcher = {"matcher": only[1]} if only and isinstance(only[1], str) else {}
         hooks[event] = [{**matcher, "hooks": handlers}]
     return {"hooks": hooks}
@@ -55,11 +55,11 @@ def main() -> None:
     try:
         payload = json.loads(sys.stdin.buffer.read())
         event = payload["hook_event_name"]
-        only = EVENTS.get(event)
+        only = SEEN_EVENTS.get(event)
     except (ValueError, TypeError, KeyError, RecursionError):
         _complain("Standard input is not the JSON of a Claude Code hook event.")
         return
-    if event not in EVENTS or (only and payload.get(only[0]) != only[1]):
+    if event not in SEEN_EVENTS or (only and payload.get(only[0]) != only[1]):
         return
     subagent = _subagent(payload)
     answer = _ask({"event": event, "session_id": str(payload.get("session_id") or "")[:200], "subagent": subagent})
@@ -87,7 +87,7 @@ def _ask(report: dict[str, Any]) -> dict[str, Any]:
 
     def send() -> None:
         try:
-            answer.update(remote.post(url, token, "hook", json.dumps(report), seconds + 1, expecting="halt"))
+            answer.update(client.post(url, token, "hook", json.dumps(report), seconds + 1, expecting="halt"))
         except TaskcardError as error:
             _complain(str(error))
 

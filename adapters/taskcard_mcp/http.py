@@ -17,14 +17,14 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from taskcard.access.allow import AllowList
-from taskcard.access.flood import RateLimit
 from taskcard.access.permissions import Permissions
-from taskcard.access.tokens import digest_of
+from taskcard.access.rate_limit import RateLimit
 from taskcard.errors import ListGone, StoreUnavailable
-from taskcard.service import Lists
+from taskcard.service.lists import ListService
+from taskcard.service.tokens import digest_of
 from taskcard_mcp import hook_events
-from taskcard_mcp.gate import BAD_TOKEN, Caller, Gate, Unauthorized
-from taskcard_mcp.remote import BODY_BYTES
+from taskcard_mcp.auth import BAD_TOKEN, Authenticator, Caller, Unauthorized
+from taskcard_mcp.client import BODY_BYTES
 from taskcard_mcp.server import STORE_AWAY, task_server
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ _CALLER = "taskcard.caller"
 class AgentEndpoints:
     """Serves `routes` for the length of its `async with` block. It keeps no sessions, so any server can answer."""
 
-    def __init__(self, lists: Lists, allow: AllowList, permissions: Permissions, *, base_url: str) -> None:
+    def __init__(self, lists: ListService, allow: AllowList, permissions: Permissions, *, base_url: str) -> None:
         address = urlsplit(base_url)
         # The Host header is a proxy's business: without the token, a page that rebinds a name gets nothing.
         security = TransportSecuritySettings(
@@ -50,7 +50,7 @@ class AgentEndpoints:
             security_settings=security,
             max_request_body_size=BODY_BYTES,
         )
-        gate, rate = Gate(lists, allow, permissions), RateLimit(REQUESTS_A_MINUTE)
+        gate, rate = Authenticator(lists, allow, permissions), RateLimit(REQUESTS_A_MINUTE)
         mcp = _Guarded(gate, rate, self._manager.handle_request)
         self.routes = [
             Route("/mcp", mcp),
@@ -85,7 +85,7 @@ class AgentEndpoints:
 class _Guarded:
     """Lets a request through only with a good token, and before any of its body is read."""
 
-    gate: Gate
+    gate: Authenticator
     rate: RateLimit
     app: ASGIApp
 

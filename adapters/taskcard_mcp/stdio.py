@@ -8,7 +8,7 @@ from typing import Any
 
 from mcp.server.stdio import stdio_server
 
-from taskcard_mcp import remote
+from taskcard_mcp import client
 from taskcard_mcp.server import Toolbox, task_server
 
 # An agent waits for the list of tools before it starts.
@@ -24,13 +24,13 @@ class RemoteToolbox:
 
     async def tools(self) -> list[str]:
         answer = await asyncio.to_thread(
-            remote.post, self.url, self.token, "tools", "", _LISTING_SECONDS, expecting="tools"
+            client.post, self.url, self.token, "tools", "", _LISTING_SECONDS, expecting="tools"
         )
         return list(answer["tools"])
 
     async def call(self, tool: str, arguments: object, subagent: str | None) -> tuple[dict[str, Any], str | None]:
         text = json.dumps(arguments, ensure_ascii=False)
-        return await asyncio.to_thread(remote.call, self.url, self.token, tool, text, subagent=subagent)
+        return await asyncio.to_thread(client.call, self.url, self.token, tool, text, subagent=subagent)
 
 
 async def serve(toolbox: Callable[[], Awaitable[Toolbox]]) -> None:

@@ -5,25 +5,27 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 
-from taskcard.chat.runner import TurnRunner
 from taskcard.delivery.delivery import Delivery
-from taskcard.desk.desk import Desk
 from taskcard.errors import SetupError, TaskcardError
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.platform import Connection, HttpAnswer
-from taskcard_server.leasing import SoleListener
+from taskcard.turns.runner import TurnRunner
+from taskcard_server.leader import Leader
 from taskcard_server.retrying import persistently, stop
 
 log = logging.getLogger(__name__)
 
 
 class Platform:
-    def __init__(self, connection: Connection, desk: Desk, delivery: Delivery, turns: TurnRunner | None) -> None:
-        self.name = desk.office.platform
+    def __init__(
+        self, connection: Connection, dispatcher: Dispatcher, delivery: Delivery, turns: TurnRunner | None
+    ) -> None:
+        self.name = dispatcher.platform.name
         self._connection = connection
-        self._desk = desk
+        self._dispatcher = dispatcher
         self._delivery = delivery
         self._turns = turns
-        self._sole: SoleListener | None = None
+        self._sole: Leader | None = None
         self._intake: asyncio.Task[None] | None = None
         self._delivering: asyncio.Task[None] | None = None
         self._stopping = False
@@ -67,13 +69,13 @@ class Platform:
     async def _take_events(self) -> None:
         title, connection, delivery = self.name.title(), self._connection, self._delivery
         try:
-            await persistently(f"Connecting to {title}", lambda: connection.open(self._desk, delivery))
+            await persistently(f"Connecting to {title}", lambda: connection.open(self._dispatcher, delivery))
             log.info("Connected to %s.", title, extra={"platform": self.name})
             self._delivering = asyncio.create_task(persistently(f"Delivery to {title}", delivery.run))
             if self._turns:
-                self._turns.add_outlet(self.name, delivery)
+                self._turns.add_output(self.name, delivery)
             if connection.exclusive:
-                self._sole = SoleListener(self._desk.office.lists, self.name, connection.exclusive)
+                self._sole = Leader(self._dispatcher.platform.lists, self.name, connection.exclusive)
             await persistently(f"Listening to {title}", self._listen)
         except SetupError as error:
             self.failure.set_result(error)

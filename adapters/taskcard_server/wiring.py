@@ -8,16 +8,16 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from taskcard.chat.agent import Agent
-from taskcard.chat.runner import TurnRunner
 from taskcard.delivery.delivery import Delivery
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Office
 from taskcard.errors import SetupError, TaskcardError
-from taskcard.service import Lists, open_lists
-from taskcard.views.words import Words, words_for
+from taskcard.i18n import Words, words_for
+from taskcard.interactions.context import PlatformContext
+from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.service.lists import ListService, open_lists
+from taskcard.turns.agent import Agent
+from taskcard.turns.runner import TurnRunner
 from taskcard_server.connections import CHAT_PLATFORMS, WEBHOOK_PATHS, connection_for
-from taskcard_server.leasing import Heartbeat
+from taskcard_server.leader import Heartbeat
 from taskcard_server.platforms import Platform, until_none_works
 from taskcard_server.retrying import in_background, persistently
 from taskcard_server.settings import Settings
@@ -35,7 +35,7 @@ FLUSH_END_SECONDS = 8
 
 @dataclass(frozen=True, slots=True)
 class Server:
-    lists: Lists
+    lists: ListService
     base_url: str
     port: int
     web: "WebChat | None"
@@ -47,7 +47,7 @@ class Server:
 
 @asynccontextmanager
 async def hosted_turns(
-    lists: Lists,
+    lists: ListService,
     settings: Settings,
     words: Words,
     *,
@@ -114,10 +114,10 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
                 continue
             hosting = turns is not None
             delivery = Delivery(lists, connection.transport, words, pin=settings.pin, hosting=hosting, observer=metrics)
-            office = Office(
-                lists, name, words, connection.panel_room, "/tasks", settings.allow, delivery, turns, connector
+            context = PlatformContext(
+                lists, name, words, connection.panel_limits, "/tasks", settings.allow, delivery, turns, connector
             )
-            platforms.append(Platform(connection, Desk(office), delivery, turns))
+            platforms.append(Platform(connection, Dispatcher(context), delivery, turns))
             if name in WEBHOOK_PATHS:
                 routes.append(http.webhook_route(WEBHOOK_PATHS[name], platforms[-1]))
 
@@ -133,7 +133,7 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
             web = WebChat(lists, words, turns=turns, connector=connector, base_url=base_url)
             routes.append(Mount("/", web.app))
             if turns:
-                turns.add_outlet("web", web.outlet)
+                turns.add_output("web", web.output)
 
         # Only now, with every slow import done, may an event come whose answer is due within seconds.
         http_server = http.HttpServer(routes, listener, INTAKE_STOP_SECONDS)

@@ -6,9 +6,9 @@ People's text only ever goes into rich text, which has no markup to escape and l
 import json
 from collections.abc import Iterable, Sequence
 
-from taskcard.tasks.text import fitting_length, shorten, utf16_units
-from taskcard.views.parts import Button
-from taskcard_slack.api import Json
+from taskcard.text import fitting_length, shorten, utf16_units
+from taskcard.views.components import Button
+from taskcard_slack.client import Json
 
 TEXT_UNITS = 3_000
 FALLBACK_UNITS = 4_000

@@ -13,14 +13,14 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import Unavailable
-from taskcard.desk.desk import Desk
 from taskcard.errors import SetupError, TaskcardError
+from taskcard.i18n import words_for
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.platform import Finding, HttpAnswer
-from taskcard.views.words import words_for
-from taskcard_slack.api import TIMEOUT_SECONDS, Api, Identity, sdk_log
+from taskcard_slack.client import TIMEOUT_SECONDS, Api, Identity, sdk_log
 from taskcard_slack.handlers import FINISH_SECONDS, Handlers
 from taskcard_slack.manifest import NEEDED_SCOPES, OPTIONAL_SCOPES
-from taskcard_slack.modals import PANEL_ROOM
+from taskcard_slack.modals import PANEL_LIMITS
 from taskcard_slack.transport import SlackTransport
 
 CHECK_SECONDS = 1.0
@@ -34,7 +34,7 @@ _NO_WAY_IN = (
 
 
 class SlackConnection:
-    panel_room = PANEL_ROOM
+    panel_limits = PANEL_LIMITS
     exclusive = None  # Slack sends each event to just one of an app's sockets
 
     def __init__(
@@ -54,7 +54,7 @@ class SlackConnection:
         self.transport = SlackTransport(self._api)
         self.is_listening = False
 
-    async def open(self, desk: Desk, delivery: Delivery) -> None:
+    async def open(self, dispatcher: Dispatcher, delivery: Delivery) -> None:
         if not self._app_token and not self._verifier:
             raise SetupError(_NO_WAY_IN)
         me = await self._api.identify()
@@ -64,8 +64,8 @@ class SlackConnection:
         warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
         client = self._api.client
         client.session = client.session or aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS))
-        self.transport.words = words_for(desk.office.words.language, "taskcard_slack")
-        self.handlers = Handlers(self._api, me, desk, delivery, guest=False)
+        self.transport.words = words_for(dispatcher.platform.words.language, "taskcard_slack")
+        self.handlers = Handlers(self._api, me, dispatcher, delivery, guest=False)
         self._app = _bolt_app(client, me, self.handlers)
 
     async def listen(self) -> None:

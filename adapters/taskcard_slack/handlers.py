@@ -13,17 +13,17 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
 from taskcard.delivery.locks import Locks
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Visitor
+from taskcard.i18n import words_for
+from taskcard.interactions.context import Sender
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.views.actions import Expect, expects, is_ours
-from taskcard.views.commands import Command, read_command
-from taskcard.views.parts import Answer, Door, Toast
-from taskcard.views.words import words_for
+from taskcard.views.components import PrivateLink, Toast, UiResponse
+from taskcard.views.parsing import Command, read_command
 from taskcard_slack import incoming, modals, threads
-from taskcard_slack.api import Api, Identity, Json
+from taskcard_slack.addresses import Place, is_direct
+from taskcard_slack.client import Api, Identity, Json
 from taskcard_slack.modals import Modals
-from taskcard_slack.people import People, Sender
-from taskcard_slack.places import Place, is_direct
+from taskcard_slack.people import People, SlackUser
 from taskcard_slack.private import Asker, is_prompt, redraw
 
 log = logging.getLogger(__name__)
@@ -43,15 +43,15 @@ class Handlers(AsyncMiddleware):
     stored. As a `guest` in someone's own app, it takes no messages.
     """
 
-    def __init__(self, api: Api, me: Identity, desk: Desk, delivery: Delivery, *, guest: bool) -> None:
+    def __init__(self, api: Api, me: Identity, dispatcher: Dispatcher, delivery: Delivery, *, guest: bool) -> None:
         self.people = People(api, me.team)
         self.is_on = True  # Bolt has no way to remove middleware
         self._api = api
         self._me = me
-        self._desk = desk
+        self._dispatcher = dispatcher
         self._delivery = delivery
         self._guest = guest
-        self._words = words_for(desk.office.words.language, "taskcard_slack")
+        self._words = words_for(dispatcher.platform.words.language, "taskcard_slack")
         self._running: set[asyncio.Task[Any]] = set()
         self._in_order = Locks()  # by modal, and by a message's sender
 
@@ -82,7 +82,7 @@ class Handlers(AsyncMiddleware):
                 self._start(click(body, action.get("value") or ""))
             case {"type": "view_submission", "view": {"callback_id": modals.CALLBACK_ID}}:
                 return await self._submission(body)
-            case {"command": str(name)} if not self._guest or name.lower() == self._desk.office.command.lower():
+            case {"command": str(name)} if not self._guest or name.lower() == self._dispatcher.platform.command.lower():
                 self._start(self._slash_command(body))
             case {"event": {"type": "app_mention" | "message", "channel": str(), "ts": str()}}:
                 # Stored before it is acknowledged, a message outlives a crash, since Slack sends it again.
@@ -99,9 +99,9 @@ class Handlers(AsyncMiddleware):
         rows = [block for block in body.get("message", {}).get("blocks", ()) if block.get("type") == "actions"]
         buttons = [element.get("value") or "" for row in rows for element in row["elements"]]
 
-        async def press() -> Answer:
-            visitor = await self._visitor(body, place)
-            return await self._desk.press(visitor, data, message_id=message_id, buttons=buttons)
+        async def press() -> UiResponse:
+            sender = await self._sender(body, place)
+            return await self._dispatcher.press(sender, data, message_id=message_id, carried=buttons)
 
         await self._asker(body, place).show(self._start(press()), may_open=expects(data) is not Expect.NOTHING)
 
@@ -110,7 +110,9 @@ class Handlers(AsyncMiddleware):
         drawing = Modals.like(view, self._words)
         # One at a time, or the answer to an earlier click could be drawn last.
         async with self._in_order[view["id"]]:
-            answer = await self._desk.press(await self.people.visitor(Sender.of(body), drawing.channel, None), data)
+            answer = await self._dispatcher.press(
+                await self.people.sender(SlackUser.of(body), drawing.channel, None), data
+            )
             if answer is not None:
                 drawn = modals.with_notice(view, answer) if isinstance(answer, Toast) else drawing.of(answer)
                 await redraw(self._api, view["id"], drawn)
@@ -119,9 +121,9 @@ class Handlers(AsyncMiddleware):
         view = body["view"]
         drawing, form = Modals.like(view, self._words), modals.filled_form(view)
 
-        async def submit() -> Answer:
-            visitor = await self.people.visitor(Sender.of(body), drawing.channel, None)
-            return await self._desk.submit(visitor, form.data, form.value, event_id=body.get("trigger_id"))
+        async def submit() -> UiResponse:
+            sender = await self.people.sender(SlackUser.of(body), drawing.channel, None)
+            return await self._dispatcher.submit(sender, form.data, form.value, event_id=body.get("trigger_id"))
 
         async def answer_late() -> None:
             await asyncio.sleep(_ACK_HEAD_START_SECONDS)
@@ -141,9 +143,9 @@ class Handlers(AsyncMiddleware):
     async def _slash_command(self, body: Json) -> None:
         place = Place(self._me.team, body["channel_id"])
 
-        async def run() -> Answer:
-            visitor, text = await asyncio.gather(self._visitor(body, place), self._text(body))
-            return await (self._outside_threads(visitor, place, text) if text else self._desk.own_lists(visitor))
+        async def run() -> UiResponse:
+            sender, text = await asyncio.gather(self._sender(body, place), self._text(body))
+            return await (self._outside_threads(sender, place, text) if text else self._dispatcher.own_lists(sender))
 
         await self._asker(body, place).show(self._start(run()), may_open=True)
 
@@ -167,17 +169,17 @@ class Handlers(AsyncMiddleware):
 
     async def _pass_on(self, body: Json, shown_in: Place) -> None:
         event = body["event"]
-        visitor, text = await self._visitor(body, Place.of_event(self._me.team, event)), await self._text(event)
+        sender, text = await self._sender(body, Place.of_event(self._me.team, event)), await self._text(event)
         # Each kind of event has an id of its own, so the message's address is what tells a repeat.
         event_id = f"{event['channel']}/{event['ts']}"
-        answer: Answer
-        if (command := self._desk.command_in(text)) is None:
-            answer = await self._desk.message(visitor, text, event_id=event_id, message_id=event["ts"])
+        answer: UiResponse
+        if (command := self._dispatcher.command_in(text)) is None:
+            answer = await self._dispatcher.message(sender, text, event_id=event_id, message_id=event["ts"])
         elif shown_in.thread:
-            answer = await self._command(visitor, command, event_id)
+            answer = await self._command(sender, command, event_id)
         else:
-            answer = await self._outside_threads(visitor, shown_in, command, event_id)
-        if isinstance(answer, Toast | Door):
+            answer = await self._outside_threads(sender, shown_in, command, event_id)
+        if isinstance(answer, Toast | PrivateLink):
             # Not in a thread under the message: Slack hides an ephemeral message in one that has no replies.
             self._start(self._asker(body, shown_in).whisper(answer))
 
@@ -193,44 +195,44 @@ class Handlers(AsyncMiddleware):
         if place.thread is None or incoming.has_mention(event.get("text") or ""):
             return False
         if event.get("parent_user_id") == event["user"]:
-            return await threads.talks_to_agent(self._desk.office.lists, event["user"], place)
+            return await threads.talks_to_agent(self._dispatcher.platform.lists, event["user"], place)
         return event.get("parent_user_id") == self._me.user
 
-    async def _outside_threads(self, visitor: Visitor, top: Place, text: str, event_id: str | None = None) -> Answer:
+    async def _outside_threads(self, sender: Sender, top: Place, text: str, event_id: str | None = None) -> UiResponse:
         """A command at the top of a channel, where the list that it means may be in a thread."""
-        say, office = self._words.say, self._desk.office
-        meant = await threads.places_meant(office.lists, visitor.user, top, text)
+        say, platform = self._words.say, self._dispatcher.platform
+        meant = await threads.places_meant(platform.lists, sender.user, top, text)
         if len(meant) > 1:
             several = say(
                 "Nothing changed: you have lists in several threads here. Choose one with {command}.",
-                command=office.command,
+                command=platform.command,
             )
             return Toast(several, refused=True)
-        there = replace(visitor, conversation=meant[0].key) if meant else visitor
+        there = replace(sender, conversation=meant[0].key) if meant else sender
         answer = await self._command(there, text, event_id)
         if meant and meant[0].thread and isinstance(answer, Toast):
             return replace(answer, text=answer.text + " " + say("(This is about your list in a thread here.)"))
         return answer
 
-    async def _command(self, visitor: Visitor, text: str, event_id: str | None) -> Answer:
+    async def _command(self, sender: Sender, text: str, event_id: str | None) -> UiResponse:
         """One that came in a message has an `event_id`, and no trigger that could open a modal."""
-        answer = await self._desk.command(visitor, text, private=event_id is None, event_id=event_id)
+        answer = await self._dispatcher.command(sender, text, private=event_id is None, event_id=event_id)
         if isinstance(answer, Toast) and not (answer.refused or self._guest) and read_command(text) == Command("help"):
             hint = self._words.say(
                 "Slack allows no slash commands in a thread. There, mention me and write: {command} done 3",
-                command=self._desk.office.command.lstrip("/"),
+                command=self._dispatcher.platform.command.lstrip("/"),
             )
             return Toast(f"{answer.text}\n{hint}")
         return answer
 
-    async def _visitor(self, body: Json, place: Place) -> Visitor:
-        return await self.people.visitor(Sender.of(body), place.channel, place.key)
+    async def _sender(self, body: Json, place: Place) -> Sender:
+        return await self.people.sender(SlackUser.of(body), place.channel, place.key)
 
     async def _text(self, source: Json) -> str:
         return await incoming.typed_text(source, self._me.user, self.people)
 
     def _asker(self, body: Json, place: Place) -> Asker:
-        user = Sender.of(body).user
+        user = SlackUser.of(body).user
         return Asker(self._api, self._words, user, place, body.get("trigger_id"), body.get("response_url"))
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator, Mapping
 
-from taskcard_slack.api import Json
+from taskcard_slack.client import Json
 from taskcard_slack.people import People
 
 _NAMES_LOOKED_UP = 10  # in one message; the rest stay ids

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from taskcard.tasks.text import drawn, utf16_units
+from taskcard.text import drawn, utf16_units
 from taskcard_slack import blocks
-from taskcard_slack.api import Json
+from taskcard_slack.client import Json
 
 _PARSER = MarkdownIt("js-default")  # with tables and strikethrough, and HTML left as text
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}

@@ -3,15 +3,15 @@
 import json
 from dataclasses import asdict, dataclass, replace
 
-from taskcard.tasks.text import shorten, utf16_units
-from taskcard.views.actions import Action, Place, Verb, read_action
-from taskcard.views.parts import Answer, Button, Door, Form, Item, PanelRoom, Screen, Toast
-from taskcard.views.words import Words
+from taskcard.i18n import Words
+from taskcard.text import shorten, utf16_units
+from taskcard.views.actions import Action, Origin, Verb, read_action
+from taskcard.views.components import Button, Form, Item, PanelLimits, PrivateLink, Screen, Toast, UiResponse
 from taskcard_slack import blocks
-from taskcard_slack.api import Json
+from taskcard_slack.client import Json
 
 # An item takes three of a modal's 100 blocks.
-PANEL_ROOM = PanelRoom(items=10, text_units=6_000)
+PANEL_LIMITS = PanelLimits(items=10, text_units=6_000)
 CALLBACK_ID = "tc_panel"
 FIELD = "tc_field"
 NOTICE = "tc_notice"
@@ -30,7 +30,7 @@ class Modals:
     def like(cls, view: Json, words: Words) -> "Modals":
         return cls(words, json.loads(view["private_metadata"])["channel"])
 
-    def of(self, answer: Answer) -> Json:
+    def of(self, answer: UiResponse) -> Json:
         match answer:
             case Screen():
                 return self._screen(answer)
@@ -60,16 +60,16 @@ class Modals:
             body += [_DIVIDER, *blocks.button_rows(*screen.buttons)]
         return self._modal(screen.title, body)
 
-    def _notice(self, answer: Toast | Door) -> Json:
-        buttons = [answer.button] if isinstance(answer, Door) else []
+    def _notice(self, answer: Toast | PrivateLink) -> Json:
+        buttons = [answer.button] if isinstance(answer, PrivateLink) else []
         return self._modal(self.words.say("Tasks"), [_notice_block(answer), *blocks.button_rows(buttons)])
 
     def _way_back(self, form: Form) -> list[Button]:
         """Slack's own button closes the whole modal, so a form of the panel gets one that leads back to its screen."""
         action = read_action(form.data)
-        if action is None or action.place is Place.CARD:
+        if action is None or action.place is Origin.CARD:
             return []
-        back: Action = replace(action, verb=Verb.TASK if action.place is Place.TASK else Verb.SHOW)
+        back: Action = replace(action, verb=Verb.TASK if action.place is Origin.TASK else Verb.SHOW)
         return [Button(self.words.say("◀ Back"), back.data)]
 
     def _modal(self, title: str, body: list[Json], **carried: Json) -> Json:
@@ -104,6 +104,6 @@ def _item(item: Item) -> Json:
     )
 
 
-def _notice_block(answer: Toast | Door) -> Json:
+def _notice_block(answer: Toast | PrivateLink) -> Json:
     is_refusal = isinstance(answer, Toast) and answer.refused
     return blocks.paragraph(answer.text, *(["bold"] if is_refusal else [])) | {"block_id": NOTICE}

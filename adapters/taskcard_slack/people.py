@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from taskcard.access.allow import OUTSIDER
 from taskcard.delivery.errors import PlatformError
-from taskcard.desk.visit import Visitor
-from taskcard_slack.api import Api, Json
+from taskcard.interactions.context import Sender
+from taskcard_slack.client import Api, Json
 
 log = logging.getLogger(__name__)
 
@@ -21,13 +21,13 @@ LOOKUP_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class Sender:
+class SlackUser:
     user: str
     team: str | None  # None where Slack does not say
     handle: str = ""
 
     @classmethod
-    def of(cls, body: Json) -> "Sender":
+    def of(cls, body: Json) -> "SlackUser":
         """From the body of an event, a click, a submission or a slash command."""
         if event := body.get("event"):
             # In a channel that is shared with another organisation, the body's own team says nothing of the sender.
@@ -52,10 +52,10 @@ class People:
         self._now = now
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
 
-    async def visitor(self, sender: Sender, channel: str, conversation: str | None) -> Visitor:
+    async def sender(self, sender: SlackUser, channel: str, conversation: str | None) -> Sender:
         name = await self.name(sender.user) or sender.handle or sender.user
         groups = (channel, sender.team, None if sender.team == self._home_team else OUTSIDER)
-        return Visitor(sender.user, name, conversation, tuple(filter(None, groups)))
+        return Sender(sender.user, name, conversation, tuple(filter(None, groups)))
 
     def known_name(self, user: str) -> str:
         return self._entries[user].name if user in self._entries else ""

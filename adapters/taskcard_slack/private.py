@@ -8,12 +8,12 @@ import logging
 from dataclasses import dataclass
 
 from taskcard.delivery.errors import ChatGone, PlatformError, RetryAfter, Unavailable
-from taskcard.views.parts import Answer, Door, Toast
-from taskcard.views.words import Words
+from taskcard.i18n import Words
+from taskcard.views.components import PrivateLink, Toast, UiResponse
 from taskcard_slack import render
-from taskcard_slack.api import Api, Json
+from taskcard_slack.addresses import Place
+from taskcard_slack.client import Api, Json
 from taskcard_slack.modals import Modals
-from taskcard_slack.places import Place
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _REDRAW_ATTEMPTS = 3
 _RETRY_SECONDS = 1.0
 
 
-async def is_prompt(work: asyncio.Future[Answer] | asyncio.Future[None]) -> bool:
+async def is_prompt(work: asyncio.Future[UiResponse] | asyncio.Future[None]) -> bool:
     """Wait a little for the work, which goes on either way."""
     await asyncio.wait([work], timeout=PATIENCE_SECONDS)
     return work.done()
@@ -54,21 +54,25 @@ class Asker:
     trigger: str | None = None
     response_url: str | None = None
 
-    async def show(self, work: asyncio.Future[Answer], *, may_open: bool) -> None:
+    async def show(self, work: asyncio.Future[UiResponse], *, may_open: bool) -> None:
         modals = Modals(self.words, self.place.channel)
         if may_open and not await is_prompt(work):
             if view_id := await self._open(modals.waiting()):
                 return await redraw(self.api, view_id, modals.of(await work))
             answer = await work
-        elif (answer := await work) and not isinstance(answer, Toast | Door) and await self._open(modals.of(answer)):
+        elif (
+            (answer := await work)
+            and not isinstance(answer, Toast | PrivateLink)
+            and await self._open(modals.of(answer))
+        ):
             return None
-        if isinstance(answer, Toast | Door):
+        if isinstance(answer, Toast | PrivateLink):
             await self.whisper(answer)
         elif answer:
             await self.whisper(Toast(self.words.say("Slack did not open the panel. Please try again.")))
         return None
 
-    async def whisper(self, answer: Toast | Door) -> None:
+    async def whisper(self, answer: Toast | PrivateLink) -> None:
         place = self.place
         try:
             where = {"channel": place.channel, "thread_ts": place.thread, "user": self.user}

@@ -2,11 +2,10 @@
 
 from datetime import datetime
 
-from taskcard.delivery.transport import Mention
-from taskcard.views.card import CardRoom, CardView
-from taskcard.views.parts import Door, Line, Toast
+from taskcard.views.card import CardLimits, CardView
+from taskcard.views.components import Line, Mention, PrivateLink, Toast
 from taskcard_slack import blocks
-from taskcard_slack.api import Json
+from taskcard_slack.client import Json
 
 _RELATIVE = "{ago}"
 
@@ -22,7 +21,7 @@ def card(view: CardView) -> Json:
     return blocks.message(view.heading, [blocks.rich_text(blocks.part("section", lines)), *notes, *buttons])
 
 
-CARD_ROOM = CardRoom(rows=30, task_buttons=10, fits=lambda view: blocks.fit_a_message(card(view)["blocks"]))
+CARD_LIMITS = CardLimits(rows=30, task_buttons=10, fits=lambda view: blocks.fit_a_message(card(view)["blocks"]))
 
 
 def notice(text: str, mention: Mention | None) -> Json:
@@ -32,8 +31,8 @@ def notice(text: str, mention: Mention | None) -> Json:
     return blocks.message(text, [blocks.rich_text(blocks.part("section", line))])
 
 
-def ephemeral(answer: Toast | Door) -> Json:
-    buttons = [answer.button] if isinstance(answer, Door) else []
+def ephemeral(answer: Toast | PrivateLink) -> Json:
+    buttons = [answer.button] if isinstance(answer, PrivateLink) else []
     return blocks.message(answer.text, [blocks.paragraph(answer.text), *blocks.button_rows(buttons)])
 
 

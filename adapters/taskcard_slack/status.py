@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from taskcard.delivery.answers import TYPING_SECONDS
 from taskcard.delivery.errors import PlatformError
-from taskcard_slack.api import Api
-from taskcard_slack.places import Place
+from taskcard.delivery.replies import TYPING_SECONDS
+from taskcard_slack.addresses import Place
+from taskcard_slack.client import Api
 
 METHOD = "assistant.threads.setStatus"
 LIFE_SECONDS = TYPING_SECONDS * 1.5

@@ -3,13 +3,14 @@
 from typing import Any
 
 from taskcard.delivery.errors import RetryAfter
-from taskcard.delivery.transport import Budget, Call, Mention
+from taskcard.delivery.transport import Budget, Call
+from taskcard.i18n import words_for
 from taskcard.views.card import CardView
-from taskcard.views.words import words_for
+from taskcard.views.components import Mention
 from taskcard_slack import markdown as answers
 from taskcard_slack import render, status
-from taskcard_slack.api import Api, Json
-from taskcard_slack.places import PLATFORM, Place
+from taskcard_slack.addresses import PLATFORM, Place
+from taskcard_slack.client import Api, Json
 
 # Slack counts each method for the whole workspace. These are (method, calls, seconds), a little under its limits.
 _METHODS = {
@@ -29,7 +30,7 @@ class SlackTransport:
     """Slack has no way to tell a repeated send from a new one, so nonces go unused."""
 
     platform = PLATFORM
-    room = render.CARD_ROOM
+    room = render.CARD_LIMITS
 
     def __init__(self, api: Api) -> None:
         self._api = api

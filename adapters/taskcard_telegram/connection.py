@@ -14,14 +14,14 @@ from telegram.request import HTTPXRequest
 
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError, Unavailable
-from taskcard.desk.desk import Desk
 from taskcard.errors import SetupError, StoreUnavailable
+from taskcard.i18n import words_for
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.platform import Exclusive, Finding, HttpAnswer
-from taskcard.views.words import words_for
-from taskcard_telegram import checkup, polling, render, secrecy
+from taskcard_telegram import doctor, polling, render, secrecy
 from taskcard_telegram.errors import translate, translated
 from taskcard_telegram.handlers import Handlers
-from taskcard_telegram.reading import ASK, UPDATE_KINDS
+from taskcard_telegram.incoming import ASK, UPDATE_KINDS
 from taskcard_telegram.transport import TelegramTransport
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ _TOKEN = re.compile(r"[\w:-]+(?:/test)?", re.ASCII)
 
 
 class TelegramConnection:
-    panel_room = render.PANEL_ROOM
+    panel_limits = render.PANEL_LIMITS
 
     def __init__(
         self,
@@ -57,10 +57,10 @@ class TelegramConnection:
         self.is_listening = False
         self.handlers: Handlers | None = None
 
-    async def open(self, desk: Desk, delivery: Delivery) -> None:
+    async def open(self, dispatcher: Dispatcher, delivery: Delivery) -> None:
         await self._log_in()
-        self.handlers = Handlers(desk, delivery, self.transport, whole_bot=True)
-        await self._offer_commands(desk)
+        self.handlers = Handlers(dispatcher, delivery, self.transport, whole_bot=True)
+        await self._offer_commands(dispatcher)
         if not self._webhook_url:
             await self._make_way_for_polling()
 
@@ -101,7 +101,7 @@ class TelegramConnection:
         try:
             await self._log_in()
             with self._explained():
-                return checkup.findings(self._bot.bot, await self._bot.get_webhook_info(), self._webhook_url)
+                return doctor.findings(self._bot.bot, await self._bot.get_webhook_info(), self._webhook_url)
         except SetupError as error:
             return [Finding(False, str(error))]
         except Unavailable as error:
@@ -109,19 +109,19 @@ class TelegramConnection:
 
     async def _log_in(self) -> None:
         if not _TOKEN.fullmatch(self._bot.token):
-            raise SetupError(checkup.NO_SUCH_BOT)
+            raise SetupError(doctor.NO_SUCH_BOT)
         await self._request.initialize()
         with self._explained():
             try:
                 await self._bot.get_me()
             except sdk.InvalidToken as error:
-                raise SetupError(checkup.BAD_TOKEN if _is_unauthorized(error) else checkup.NO_SUCH_BOT) from None
+                raise SetupError(doctor.BAD_TOKEN if _is_unauthorized(error) else doctor.NO_SUCH_BOT) from None
 
-    async def _offer_commands(self, desk: Desk) -> None:
+    async def _offer_commands(self, dispatcher: Dispatcher) -> None:
         """Telegram replaces the whole menu, so ours are added to what is there. They work without it too."""
-        words = words_for(desk.office.words.language, "taskcard_telegram")
+        words = words_for(dispatcher.platform.words.language, "taskcard_telegram")
         ours = {
-            desk.office.command.lstrip("/"): words.say("Open your tasks, or add “help” for more"),
+            dispatcher.platform.command.lstrip("/"): words.say("Open your tasks, or add “help” for more"),
             ASK: words.say("Tell the agent what to do"),
         }
         try:
@@ -137,11 +137,11 @@ class TelegramConnection:
         """A webhook of ours is left over from other settings. Another program's is not ours to remove."""
         with self._explained():
             webhook = await self._bot.get_webhook_info()
-            if webhook.url and not checkup.is_taskcards(webhook):
-                raise SetupError(checkup.webhook_in_the_way(webhook))
+            if webhook.url and not doctor.is_taskcards(webhook):
+                raise SetupError(doctor.webhook_in_the_way(webhook))
             if webhook.url:
                 await self._bot.delete_webhook()
-                log.warning("Removed the Telegram webhook at %s, in order to poll.", checkup.host_of(webhook))
+                log.warning("Removed the Telegram webhook at %s, in order to poll.", doctor.host_of(webhook))
 
     async def _poll(self) -> None:
         assert self.handlers is not None, "open() comes first"
@@ -150,8 +150,8 @@ class TelegramConnection:
                 await polling.poll(self._bot, self.handlers, self._note_listening)
             except sdk.Conflict:
                 if (webhook := await self._bot.get_webhook_info()).url:
-                    raise SetupError(checkup.webhook_in_the_way(webhook)) from None
-                raise Unavailable(checkup.OTHER_POLLER) from None
+                    raise SetupError(doctor.webhook_in_the_way(webhook)) from None
+                raise Unavailable(doctor.OTHER_POLLER) from None
             except sdk.InvalidToken:
                 await self._bot.get_me()  # tells a revoked token from a proxy's passing 404
                 raise Unavailable("Telegram refused a request for updates") from None
@@ -175,8 +175,8 @@ class TelegramConnection:
             log.warning("Another program removed the Telegram webhook, perhaps in order to poll. Setting it again.")
             await self._set_webhook(url)
         elif webhook.url != url:
-            log.warning("Another program has pointed the Telegram webhook at %s.", checkup.host_of(webhook))
-        elif failure := checkup.webhook_failure(webhook):
+            log.warning("Another program has pointed the Telegram webhook at %s.", doctor.host_of(webhook))
+        elif failure := doctor.webhook_failure(webhook):
             log.warning("%s", failure)
 
     async def _set_webhook(self, url: str) -> None:
@@ -197,7 +197,7 @@ class TelegramConnection:
             yield
         except sdk.TelegramError as error:
             if _is_unauthorized(error):
-                raise SetupError(checkup.BAD_TOKEN) from None
+                raise SetupError(doctor.BAD_TOKEN) from None
             raise Unavailable(str(translate(error, self._bot.token))) from None
 
 

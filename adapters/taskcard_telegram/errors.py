@@ -7,7 +7,7 @@ from datetime import timedelta
 from telegram import error as sdk
 
 from taskcard.delivery import errors
-from taskcard.tasks.text import one_line, shorten
+from taskcard.text import one_line, shorten
 from taskcard_telegram.secrecy import without_token
 
 _REASON_CHARACTERS = 200

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from taskcard.tasks.text import is_blank
+from taskcard.text import is_blank
 from taskcard_telegram.markup import escape, finished, label, link, literal, visible
 
 _PARSER = MarkdownIt("js-default", {"maxNesting": 40})  # with tables and strikethrough, and no HTML

@@ -3,7 +3,7 @@
 import html
 import re
 
-from taskcard.tasks.text import drawn, utf8_bytes, utf16_units
+from taskcard.text import drawn, utf8_bytes, utf16_units
 
 TEXT_UNITS = 4096  # UTF-16, without the tags
 SOURCE_BYTES = 32_768  # with the tags

@@ -8,7 +8,7 @@ from typing import Any
 from telegram import Bot, Update
 
 from taskcard_telegram.handlers import Handlers
-from taskcard_telegram.reading import UPDATE_KINDS
+from taskcard_telegram.incoming import UPDATE_KINDS
 
 log = logging.getLogger(__name__)
 

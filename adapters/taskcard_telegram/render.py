@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from telegram import ForceReply, InlineKeyboardButton, InlineKeyboardMarkup, Message, MessageEntity
 
-from taskcard.delivery.transport import Mention
-from taskcard.tasks.text import shorten, utf16_units
+from taskcard.i18n import Words
+from taskcard.text import shorten, utf16_units
 from taskcard.views.actions import Verb, read_action
-from taskcard.views.card import CardRoom, CardView
-from taskcard.views.parts import Button, Door, Form, Item, Line, PanelRoom, Screen
-from taskcard.views.words import Words
+from taskcard.views.card import CardLimits, CardView
+from taskcard.views.components import Button, Form, Item, Line, Mention, PanelLimits, PrivateLink, Screen
 from taskcard_telegram.markup import TEXT_UNITS, escape, finished, fits, label, link, literal
 
 ALERT_UNITS = 200
@@ -21,7 +20,7 @@ BUTTONS_A_ROW = 4
 CARD_BUTTONS = 24
 CARD_ROWS = 50
 # The rest of a message is for the title and the gaps between items.
-PANEL_ROOM = PanelRoom(items=6, text_units=TEXT_UNITS - 200)
+PANEL_LIMITS = PanelLimits(items=6, text_units=TEXT_UNITS - 200)
 
 _NOTICE_UNITS = TEXT_UNITS // 2 - 100  # at worst, each character needs a break after it
 _FORM_LINK = re.compile(r"https://t\.me/\w+\?start=([\w-]+)")
@@ -41,7 +40,7 @@ def card(view: CardView) -> Drawing:
     return Drawing(finished(html), _keyboard([*buttons, view.list_buttons]))
 
 
-CARD_ROOM = CardRoom(CARD_ROWS, CARD_BUTTONS, lambda view: fits(card(view).html))
+CARD_LIMITS = CardLimits(CARD_ROWS, CARD_BUTTONS, lambda view: fits(card(view).html))
 
 
 def button_data(message: object) -> list[str]:
@@ -87,7 +86,7 @@ def form_data(message: Message) -> str | None:
     return match[1] if match else None
 
 
-def door(view: Door, bot_name: str) -> Drawing:
+def door(view: PrivateLink, bot_name: str) -> Drawing:
     button = InlineKeyboardButton(view.button.label, url=deep_link(bot_name, view.button.data), style="primary")
     return Drawing(literal(view.text), InlineKeyboardMarkup([[button]]))
 

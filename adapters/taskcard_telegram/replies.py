@@ -10,8 +10,8 @@ from telegram import CallbackQuery, Message
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import MessageGone, NotAllowed, Uneditable
 from taskcard.delivery.transport import Call
-from taskcard.views.parts import Toast
-from taskcard_telegram import keys, render
+from taskcard.views.components import Toast
+from taskcard_telegram import addresses, render
 from taskcard_telegram.errors import translated
 from taskcard_telegram.lanes import Lanes
 from taskcard_telegram.render import Drawing
@@ -56,7 +56,7 @@ class Replies:
 
     def tidy(self, beside: Message, message_id: str) -> None:
         """Delete a message that has served its purpose, if Telegram lets us."""
-        conversation = keys.key_of(beside)
+        conversation = addresses.key_of(beside)
 
         async def work() -> None:
             delete = partial(self._transport.delete, conversation, message_id)

@@ -3,9 +3,10 @@
 from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 from telegram.constants import ChatAction, ParseMode
 
-from taskcard.delivery.transport import Budget, Call, Mention
+from taskcard.delivery.transport import Budget, Call
 from taskcard.views.card import CardView
-from taskcard_telegram import keys, render
+from taskcard.views.components import Mention
+from taskcard_telegram import addresses, render
 from taskcard_telegram.errors import translated
 from taskcard_telegram.markdown import to_html
 from taskcard_telegram.markup import fits
@@ -15,8 +16,8 @@ _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
 class TelegramTransport:
-    platform = keys.PLATFORM
-    room = render.CARD_ROOM
+    platform = addresses.PLATFORM
+    room = render.CARD_LIMITS
 
     def __init__(self, bot: Bot) -> None:
         self.bot = bot
@@ -26,7 +27,7 @@ class TelegramTransport:
 
         It publishes nothing on edits, so they count as messages. A chat's topics share its limits.
         """
-        chat, in_group = f"telegram:chat:{conversation.partition('/')[0]}", keys.is_group(conversation)
+        chat, in_group = f"telegram:chat:{conversation.partition('/')[0]}", addresses.is_group(conversation)
         # Every call names this one first, so that a 429 pauses that whole chat and nothing else.
         budgets = [Budget(chat, 10, 2.0)]
         if call in (Call.POST, Call.EDIT):
@@ -49,16 +50,16 @@ class TelegramTransport:
     async def pin(self, conversation: str, message_id: str) -> None:
         with translated(self.bot.token):
             await self.bot.pin_chat_message(
-                keys.address_of(conversation).chat, int(message_id), disable_notification=True
+                addresses.address_of(conversation).chat, int(message_id), disable_notification=True
             )
 
     async def unpin(self, conversation: str, message_id: str) -> None:
         with translated(self.bot.token):
-            await self.bot.unpin_chat_message(keys.address_of(conversation).chat, int(message_id))
+            await self.bot.unpin_chat_message(addresses.address_of(conversation).chat, int(message_id))
 
     async def delete(self, conversation: str, message_id: str) -> None:
         with translated(self.bot.token):
-            await self.bot.delete_message(keys.address_of(conversation).chat, int(message_id))
+            await self.bot.delete_message(addresses.address_of(conversation).chat, int(message_id))
 
     async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
         await self.send(conversation, render.notice(text, mention=mention), silent=mention is None)
@@ -68,17 +69,17 @@ class TelegramTransport:
 
     async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
         # A quote rings for its author like a mention, unless the message is silent.
-        await self.send(conversation, Drawing(to_html(markdown)), reply_to, silent=keys.is_group(conversation))
+        await self.send(conversation, Drawing(to_html(markdown)), reply_to, silent=addresses.is_group(conversation))
 
     async def typing(self, conversation: str) -> None:
-        chat, topic = keys.address_of(conversation)
+        chat, topic = addresses.address_of(conversation)
         with translated(self.bot.token):
             await self.bot.send_chat_action(chat, ChatAction.TYPING, message_thread_id=topic)
 
     async def send(
         self, conversation: str, drawing: Drawing, reply_to: str | None = None, *, silent: bool = True
     ) -> str:
-        (chat, topic), quoted = keys.address_of(conversation), keys.quoted_id(conversation, reply_to)
+        (chat, topic), quoted = addresses.address_of(conversation), addresses.quoted_id(conversation, reply_to)
         with translated(self.bot.token):
             message = await self.bot.send_message(
                 chat,
@@ -96,7 +97,7 @@ class TelegramTransport:
         with translated(self.bot.token):
             await self.bot.edit_message_text(
                 drawing.html,
-                keys.address_of(conversation).chat,
+                addresses.address_of(conversation).chat,
                 int(message_id),
                 parse_mode=ParseMode.HTML,
                 reply_markup=drawing.markup if isinstance(drawing.markup, InlineKeyboardMarkup) else None,

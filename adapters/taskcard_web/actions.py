@@ -6,17 +6,17 @@ from fastapi import APIRouter
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from taskcard.access import accounts
-from taskcard.desk.presses import added
-from taskcard.desk.steering import Steering
 from taskcard.errors import ListGone
+from taskcard.interactions.buttons import added
+from taskcard.service import accounts
+from taskcard.service.edits import Editor
 from taskcard.tasks.changes import existing
 from taskcard.tasks.identity import Address
-from taskcard.views import commands
+from taskcard.views import parsing
 from taskcard.views.actions import Verb, read_action
-from taskcard.views.parts import Answer, Form, Item, Screen, Toast
-from taskcard_web.members import LIST_ID, TheMember, TheScope
-from taskcard_web.site import Site, TheSite
+from taskcard.views.components import Form, Item, Screen, Toast, UiResponse
+from taskcard_web.auth import LIST_ID, TheMember, TheScope
+from taskcard_web.state import AppState, TheState
 
 router = APIRouter(prefix="/api")
 
@@ -53,72 +53,72 @@ class Edited(_Body):
 
 
 @router.post("/say")
-async def say(site: TheSite, member: TheMember, scope: TheScope, said: Said) -> Response:
+async def say(state: TheState, member: TheMember, scope: TheScope, said: Said) -> Response:
     """A message to the agent, or a `/tasks` command."""
-    visitor = member.visitor(scope.conversation)
-    word, rest = commands.split_verb(said.text)
-    if word != site.desk.office.command:
-        return _reply(site, await site.transcripts.send(site.desk, visitor, said.text))
+    sender = member.sender(scope.conversation)
+    word, rest = parsing.split_verb(said.text)
+    if word != state.dispatcher.platform.command:
+        return _reply(state, await state.transcripts.send(state.dispatcher, sender, said.text))
     if not rest:
         return JSONResponse({"open": "panel"})
-    answer = await site.desk.command(visitor, rest, private=True)
-    await site.transcripts.announce(scope)
-    if isinstance(answer, Toast) and commands.read_command(rest) == commands.Command("help"):
-        answer = Screen(site.words.say("Commands"), items=tuple(map(Item, answer.text.splitlines())))
-    return _reply(site, answer)
+    answer = await state.dispatcher.command(sender, rest, private=True)
+    await state.transcripts.announce(scope)
+    if isinstance(answer, Toast) and parsing.read_command(rest) == parsing.Command("help"):
+        answer = Screen(state.words.say("Commands"), items=tuple(map(Item, answer.text.splitlines())))
+    return _reply(state, answer)
 
 
 @router.post("/press")
-async def press(site: TheSite, member: TheMember, pressed: Pressed) -> Response:
+async def press(state: TheState, member: TheMember, pressed: Pressed) -> Response:
     action = read_action(pressed.data)
     if action is None:
         raise ListGone("This button names no list.")
-    await member.own_list(site.lists, action.list_id)
-    answer = await site.desk.press(member.visitor(None), pressed.data)
+    await member.own_list(state.lists, action.list_id)
+    answer = await state.dispatcher.press(member.sender(None), pressed.data)
     if action.verb is Verb.CONFIRM and isinstance(answer, Screen):
         answer = Toast(answer.lines[0])  # the page has a panel of its own, and needs only the result
-    return _reply(site, answer)
+    return _reply(state, answer)
 
 
 @router.post("/add")
-async def add(site: TheSite, member: TheMember, scope: TheScope, new: Added) -> Response:
-    steering = Steering(site.lists, Address(scope), member.person)
-    _, ids = await steering.add(commands.read_subjects(new.text), new.description.strip())
-    await site.transcripts.announce(scope)
-    return JSONResponse({"text": added(ids, site.words), "task": ids[0]})
+async def add(state: TheState, member: TheMember, scope: TheScope, new: Added) -> Response:
+    editor = Editor(state.lists, Address(scope), member.person)
+    _, ids = await editor.add(parsing.read_subjects(new.text), new.description.strip())
+    await state.transcripts.announce(scope)
+    return JSONResponse({"text": added(ids, state.words), "task": ids[0]})
 
 
 @router.post("/edit")
-async def edit(site: TheSite, member: TheMember, edited: Edited) -> Response:
-    plan = await member.own_list(site.lists, edited.list_id)
+async def edit(state: TheState, member: TheMember, edited: Edited) -> Response:
+    task_list = await member.own_list(state.lists, edited.list_id)
     fields = edited.model_dump(exclude={"list_id", "task"}, exclude_none=True)
     if edited.description is not None and not edited.description.strip():
         # As with a new task, the subject stands in for a description that was left out.
-        fields["description"] = (edited.subject or existing(plan, edited.task).subject).strip()
-    await Steering(site.lists, plan.id, member.person).update(edited.task, **fields)
-    return JSONResponse({"text": site.words.say("Saved #{id}.", id=edited.task)})
+        fields["description"] = (edited.subject or existing(task_list, edited.task).subject).strip()
+    await Editor(state.lists, task_list.id, member.person).update(edited.task, **fields)
+    return JSONResponse({"text": state.words.say("Saved #{id}.", id=edited.task)})
 
 
 @router.post("/delete-conversation")
-async def delete_conversation(site: TheSite, scope: TheScope) -> Response:
-    await site.transcripts.delete(scope)
+async def delete_conversation(state: TheState, scope: TheScope) -> Response:
+    await state.transcripts.delete(scope)
     return JSONResponse({})
 
 
 @router.post("/sign-out")
-async def sign_out(site: TheSite, member: TheMember) -> Response:
-    await accounts.sign_out(site.lists, member.account, member.session)
+async def sign_out(state: TheState, member: TheMember) -> Response:
+    await accounts.sign_out(state.lists, member.account, member.session)
     response = JSONResponse({})
-    response.delete_cookie(site.cookie)
+    response.delete_cookie(state.cookie)
     return response
 
 
-def _reply(site: Site, answer: Answer) -> Response:
+def _reply(state: AppState, answer: UiResponse) -> Response:
     match answer:
         case Toast():
             return JSONResponse({"text": answer.text, "refused": answer.refused}, REFUSED if answer.refused else 200)
         case Screen():
-            return JSONResponse({"screen": site.render.screen(answer)})
+            return JSONResponse({"screen": state.render.screen(answer)})
         case Form():
             return JSONResponse({"open": "add"})
     return JSONResponse({})

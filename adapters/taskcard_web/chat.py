@@ -8,17 +8,17 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from taskcard.access import accounts
-from taskcard.chat.protocol import Outlet, Turns
-from taskcard.desk.visit import Connector
 from taskcard.errors import ListGone, StoreUnavailable
-from taskcard.service import Lists
+from taskcard.i18n import Words
+from taskcard.interactions.context import Connector
+from taskcard.service import accounts
+from taskcard.service.lists import ListService
 from taskcard.tasks.refusal import Refusal
-from taskcard.views.explain import explain
-from taskcard.views.words import Words
+from taskcard.turns.messages import Output, Turns
+from taskcard.views.errors import explain
 from taskcard_web import actions, pages
 from taskcard_web.guards import Guards
-from taskcard_web.site import Site
+from taskcard_web.state import AppState
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +27,10 @@ BODY_BYTES = 2**20
 
 class WebChat:
     def __init__(
-        self, lists: Lists, words: Words, *, turns: Turns | None, connector: Connector | None, base_url: str
+        self, lists: ListService, words: Words, *, turns: Turns | None, connector: Connector | None, base_url: str
     ) -> None:
-        self._site = site = Site(lists, words, turns, connector, base_url)
-        self.outlet: Outlet = site.transcripts
+        self._state = state = AppState(lists, words, turns, connector, base_url)
+        self.output: Output = state.transcripts
         # Telemetry would record sign-in links, and the text of malformed requests.
         app = FastAPI(
             openapi_url=None,
@@ -38,33 +38,33 @@ class WebChat:
             max_body_size=BODY_BYTES,
             telemetry={"tracing": False, "metrics": False, "logs": False},
         )
-        app.state.site = site
+        app.state.state = state
         app.include_router(pages.router)
         app.include_router(actions.router)
         app.mount("/static", StaticFiles(packages=[("taskcard_web", "static")]))
         for kind in (HTTPException, RequestValidationError, Refusal, ListGone, StoreUnavailable):
             app.add_exception_handler(kind, self._refuse)
-        self.app = Guards(app, base_url, site.words)
+        self.app = Guards(app, base_url, state.words)
 
     async def local_link(self, name: str = accounts.LOCAL_NAME) -> str:
         """A sign-in link for whoever runs the server. The account is made on first use."""
-        await accounts.add(self._site.lists, name)
-        return await accounts.link(self._site.lists, name, self._site.base_url)
+        await accounts.add(self._state.lists, name)
+        return await accounts.link(self._state.lists, name, self._state.base_url)
 
     def label_as_demo(self) -> None:
         """From now on the page says that its agent is a script, and that nothing is kept."""
-        self._site.render.is_demo = True
+        self._state.render.is_demo = True
 
     def close(self) -> None:
         """End the event streams, which would otherwise hold up a shutdown for ever."""
-        self._site.closing.set()
+        self._state.closing.set()
 
     async def _refuse(self, request: Request, error: Exception) -> Response:
-        status, text = _in_words(error, self._site.words)
+        status, text = _in_words(error, self._state.words)
         headers = error.headers if isinstance(error, HTTPException) else None
         if request.url.path.startswith(("/api/", "/static/")):
             return JSONResponse({"text": text, "refused": True}, status, headers)
-        return HTMLResponse(self._site.render.closed_door(text, signed_out=status == 401), status, headers)
+        return HTMLResponse(self._state.render.closed_door(text, signed_out=status == 401), status, headers)
 
 
 def _in_words(error: Exception, words: Words) -> tuple[int, str]:

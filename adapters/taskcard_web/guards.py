@@ -6,7 +6,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from taskcard.views.words import Words
+from taskcard.i18n import Words
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HEADERS = {

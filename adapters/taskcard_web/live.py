@@ -10,16 +10,16 @@ from starlette.responses import Response
 from starlette.types import Receive, Send
 from starlette.types import Scope as Connection
 
-from taskcard.access import accounts
-from taskcard.chat.transcripts import user_topic
 from taskcard.errors import StoreUnavailable
+from taskcard.service import accounts
+from taskcard.service.transcripts import user_topic
 from taskcard.store.feed import Topic, Watch
 from taskcard.tasks.identity import Scope
 from taskcard.views.card import true_until
-from taskcard_web.members import Member
+from taskcard_web.auth import Member
 from taskcard_web.render import Renderer
-from taskcard_web.site import Site
 from taskcard_web.snapshot import Snapshot, take_snapshot
+from taskcard_web.state import AppState
 
 STREAMS_A_USER = 20
 # Proxies drop a silent connection, and the page gives up on one.
@@ -31,19 +31,19 @@ PAUSE_SECONDS = 0.08
 class EventStream(Response):
     """It ends when the browser leaves, its session ends or the server closes. A slow reader just skips states."""
 
-    def __init__(self, site: Site, member: Member, scope: Scope) -> None:
+    def __init__(self, state: AppState, member: Member, scope: Scope) -> None:
         super().__init__(media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
         del self.headers["content-length"]
-        self._site, self._member, self._scope = site, member, scope
+        self._state, self._member, self._scope = state, member, scope
         self._wake = Watch()
         self._stale = True  # as opposed to only the draft having grown
 
     async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
-        streams, user = self._site.streams, self._scope.user
+        streams, user = self._state.streams, self._scope.user
         if streams[user] >= STREAMS_A_USER:
             return await Response(status_code=429)(connection, receive, send)
         streams[user] += 1
-        ends = [asyncio.create_task(end) for end in (self._send(send), _gone(receive), self._site.closing.wait())]
+        ends = [asyncio.create_task(end) for end in (self._send(send), _gone(receive), self._state.closing.wait())]
         try:
             done, _ = await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -58,18 +58,18 @@ class EventStream(Response):
         return await send({"type": "http.response.body", "body": b""})
 
     async def _send(self, send: Send) -> None:
-        site, scope, page = self._site, self._scope, _Page(self._site.render)
+        state, scope, page = self._state, self._scope, _Page(self._state.render)
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         async with self._relaying(scope), self._relaying(user_topic(scope.platform, scope.user)):
-            with site.transcripts.watch_draft(scope, self._wake), suppress(StoreUnavailable):
+            with state.transcripts.watch_draft(scope, self._wake), suppress(StoreUnavailable):
                 while True:
                     # A draft that ends has become a message, and the page must swap the two in one step.
-                    if self._stale or not site.transcripts.draft_of(scope):
+                    if self._stale or not state.transcripts.draft_of(scope):
                         self._stale = False
-                        if not await accounts.by_session(site.lists, self._member.session):
+                        if not await accounts.by_session(state.lists, self._member.session):
                             return
-                        snapshot = await take_snapshot(site.lists, scope)
-                    update = await asyncio.to_thread(page.update, snapshot, site.transcripts.draft_of(scope))
+                        snapshot = await take_snapshot(state.lists, scope)
+                    update = await asyncio.to_thread(page.update, snapshot, state.transcripts.draft_of(scope))
                     event = f"data: {json.dumps(update)}\n\n".encode()
                     await send({"type": "http.response.body", "body": event, "more_body": True})
                     await asyncio.sleep(PAUSE_SECONDS)
@@ -83,7 +83,7 @@ class EventStream(Response):
                 self._stale = True
                 self._wake.ring()
 
-        with self._site.lists.feed.watch(topic) as watch:
+        with self._state.lists.feed.watch(topic) as watch:
             task = asyncio.create_task(relay(watch), name="taskcard-web-relay")
             try:
                 yield
@@ -119,7 +119,7 @@ class _Page:
 
 
 def _patience(snapshot: Snapshot) -> float | None:
-    until = true_until(snapshot.plan, snapshot.now)
+    until = true_until(snapshot.task_list, snapshot.now)
     return None if until is None else until - snapshot.now
 
 

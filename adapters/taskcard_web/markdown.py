@@ -10,7 +10,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from taskcard.tasks.text import drawn
+from taskcard.text import drawn
 
 _LINKABLE = re.compile("(https?://|mailto:)", re.IGNORECASE)
 # Texts are rendered on several threads, and the link finder keeps state.

@@ -8,13 +8,13 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from taskcard.chat.transcripts import Message
-from taskcard.tasks.model import Driver, Plan, Task
-from taskcard.tasks.text import drawn, shorten
+from taskcard.i18n import Words
+from taskcard.service.transcripts import Message
+from taskcard.tasks.model import Driver, Task, TaskList
+from taskcard.text import drawn, shorten
 from taskcard.views import card
 from taskcard.views.actions import Action, Verb, read_action
-from taskcard.views.parts import Screen
-from taskcard.views.words import Words
+from taskcard.views.components import Screen
 from taskcard_web import rows
 from taskcard_web.markdown import to_html
 from taskcard_web.snapshot import Snapshot
@@ -44,7 +44,7 @@ class Renderer:
             connectable=connectable,
             is_demo=lambda: self.is_demo,
             address=lambda key: "?" + urlencode({"c": key}),
-            action=lambda verb, plan, task=0: Action(Verb(verb), plan.id, task).data,
+            action=lambda verb, task_list, task=0: Action(Verb(verb), task_list.id, task).data,
             read_action=read_action,
             card_rows=rows.card_rows,
             row_of=rows.row_of,
@@ -67,7 +67,7 @@ class Renderer:
         return self._fill("door", text=text, signed_out=signed_out)
 
     def parts(self, snapshot: Snapshot) -> dict[str, Markup]:
-        facts = {"plan": snapshot.plan, "now": snapshot.now, "subagents": snapshot.subagents}
+        facts = {"plan": snapshot.task_list, "now": snapshot.now, "subagents": snapshot.subagents}
         return {name: self._fill(f"parts/{name}", conversations=snapshot.conversations, **facts) for name in PARTS}
 
     def messages(self, messages: Sequence[Message]) -> Markup:
@@ -75,18 +75,20 @@ class Renderer:
 
     def draft(self, snapshot: Snapshot, markdown: str | None) -> Markup:
         """Another server's turn has no draft here, and shows only that the agent works."""
-        working = snapshot.plan.driver is Driver.HOSTED and snapshot.plan.in_turn(snapshot.now)
+        working = snapshot.task_list.driver is Driver.HOSTED and snapshot.task_list.in_turn(snapshot.now)
         return self._fill("draft", text=markdown or "") if working or markdown else Markup()
 
-    def panel(self, plan: Plan, subagents: Sequence[Plan], query: str, page: int, around: int | None) -> Markup:
-        shown = rows.panel_page(plan, query, page, around)
-        return self._fill("panel", plan=plan, subagents=subagents, query=query.strip(), shown=shown)
+    def panel(
+        self, task_list: TaskList, subagents: Sequence[TaskList], query: str, page: int, around: int | None
+    ) -> Markup:
+        shown = rows.panel_page(task_list, query, page, around)
+        return self._fill("panel", task_list=task_list, subagents=subagents, query=query.strip(), shown=shown)
 
-    def editor(self, plan: Plan, task: Task) -> Markup:
-        return self._fill("editor", plan=plan, task=task)
+    def editor(self, task_list: TaskList, task: Task) -> Markup:
+        return self._fill("editor", task_list=task_list, task=task)
 
-    def subagent(self, plan: Plan) -> Markup:
-        return self._fill("subagent", plan=plan)
+    def subagent(self, task_list: TaskList) -> Markup:
+        return self._fill("subagent", task_list=task_list)
 
     def screen(self, screen: Screen) -> Markup:
         return self._fill("screen", screen=screen)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from taskcard.chat.transcripts import Conversation, Message
-from taskcard.service import Lists
+from taskcard.service.lists import ListService
+from taskcard.service.transcripts import Conversation, Message
 from taskcard.store import transcripts
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Plan
+from taskcard.tasks.model import TaskList
 
 CONVERSATIONS = 200
 MESSAGES = 50
@@ -16,8 +16,8 @@ MESSAGES = 50
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    plan: Plan  # with the id "" until the conversation has a list
-    subagents: list[Plan]  # the most recently active first
+    task_list: TaskList  # with the id "" until the conversation has a list
+    subagents: list[TaskList]  # the most recently active first
     conversations: list[Conversation]
     messages: list[Message]
     has_earlier: bool
@@ -26,14 +26,14 @@ class Snapshot:
     @property
     def stamp(self) -> str:
         """Differs whenever a panel or a sub-agent's card may look different."""
-        return " ".join(f"{plan.id}:{plan.revision}" for plan in (self.plan, *self.subagents))
+        return " ".join(f"{task_list.id}:{task_list.revision}" for task_list in (self.task_list, *self.subagents))
 
 
-async def take_snapshot(lists: Lists, scope: Scope) -> Snapshot:
+async def take_snapshot(lists: ListService, scope: Scope) -> Snapshot:
     def read(connection: Connection) -> Snapshot:
-        plan, subagents = lists.load_with_subagents(connection, scope)
+        task_list, subagents = lists.load_with_subagents(connection, scope)
         others = transcripts.conversations(connection, scope.platform, scope.user, CONVERSATIONS)
-        messages = transcripts.latest(connection, plan.id, MESSAGES + 1)
-        return Snapshot(plan, subagents, others, messages[-MESSAGES:], len(messages) > MESSAGES, lists.now())
+        messages = transcripts.latest(connection, task_list.id, MESSAGES + 1)
+        return Snapshot(task_list, subagents, others, messages[-MESSAGES:], len(messages) > MESSAGES, lists.now())
 
     return await lists.database.read(read)

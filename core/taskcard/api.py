@@ -6,21 +6,21 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
 
-from taskcard.service import Lists, open_lists
-from taskcard.session import Session
+from taskcard.i18n import words_for
+from taskcard.service.agent_session import AgentSession
+from taskcard.service.lists import ListService, open_lists
 from taskcard.tasks.identity import Address, Person, Scope, checked_key
 from taskcard.tasks.model import Driver
 from taskcard.tasks.settings import DEFAULT_REMINDER_INTERVAL, DEFAULT_RETENTION_HOURS
-from taskcard.tasks.text import clean_name
+from taskcard.text import clean_name
 from taskcard.tools.calls import ToolResult
 from taskcard.views.card import Card, whole_card
-from taskcard.views.words import words_for
 
 
 class Tasks:
     """One list, as its agent sees it. Get one from `Service.tasks`."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: AgentSession) -> None:
         self._session = session
 
     async def call(self, tool: str, arguments: object = None, *, actor: Person | None = None) -> ToolResult:
@@ -44,10 +44,10 @@ class Tasks:
 
     async def card(self) -> Card | None:
         """The card with every row, or None when no open work is left."""
-        plan = await self._session.lists.read(self._session.address)
-        if plan is None:
+        task_list = await self._session.lists.read(self._session.address)
+        if task_list is None:
             return None
-        named = replace(plan, display_name=self._session.display_name or plan.display_name)
+        named = replace(task_list, display_name=self._session.display_name or task_list.display_name)
         return whole_card(named, words_for())
 
     def subagent(self, name: str) -> "Tasks":
@@ -58,11 +58,11 @@ class Tasks:
 class Service:
     """The lists in one database. Get one from `connect`."""
 
-    def __init__(self, lists: Lists) -> None:
+    def __init__(self, lists: ListService) -> None:
         self._lists = lists
 
     def tasks(self, scope: Scope, *, display_name: str | None = None) -> Tasks:
-        return Tasks(Session(self._lists, Address(scope), Driver.EMBEDDED, clean_name(display_name or "") or None))
+        return Tasks(AgentSession(self._lists, Address(scope), Driver.EMBEDDED, clean_name(display_name or "") or None))
 
     async def remove_user(self, platform: str, user: str) -> None:
         """Remove a user's lists, history and tokens, and take their cards down."""
@@ -74,12 +74,12 @@ class Service:
         await self._lists.remove_conversation(checked_key("platform", platform).lower(), key)
 
 
-def lists_of(service: Service) -> Lists:
+def lists_of(service: Service) -> ListService:
     """The inside of a service, for this distribution's own adapters."""
     return service._lists
 
 
-def session_of(tasks: Tasks) -> Session:
+def session_of(tasks: Tasks) -> AgentSession:
     """The inside of a list, for this distribution's own adapters."""
     return tasks._session
 

@@ -10,10 +10,10 @@ from taskcard.access.allow import AllowList
 from taskcard.api import Service, lists_of
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.transport import Transport
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Office
-from taskcard.views.parts import PanelRoom
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext
+from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.views.components import PanelLimits
 
 FLUSH_SECONDS = 10.0
 
@@ -48,7 +48,7 @@ class Connection(Protocol):
     def transport(self) -> Transport: ...
 
     @property
-    def panel_room(self) -> PanelRoom: ...
+    def panel_limits(self) -> PanelLimits: ...
 
     @property
     def exclusive(self) -> Exclusive | None: ...
@@ -56,7 +56,7 @@ class Connection(Protocol):
     @property
     def is_listening(self) -> bool: ...
 
-    async def open(self, desk: Desk, delivery: Delivery) -> None:
+    async def open(self, dispatcher: Dispatcher, delivery: Delivery) -> None:
         """Check the tokens and get ready to send, and to `receive`.
 
         Raises SetupError for a bad token, and Unavailable if the platform is out of reach; it may then be called again.
@@ -82,21 +82,23 @@ class Connection(Protocol):
 async def attached(
     service: Service,
     transport: Transport,
-    room: PanelRoom,
+    room: PanelLimits,
     *,
     command: str,
     language: str,
     pin: bool,
     allow: str | None,
-) -> AsyncIterator[tuple[Desk, Delivery]]:
+) -> AsyncIterator[tuple[Dispatcher, Delivery]]:
     """Deliver cards for the length of the block, for someone's own bot."""
     lists, words = lists_of(service), words_for(language)
     delivery = Delivery(lists, transport, words, pin=pin, hosting=False)
     allowed = None if allow is None else AllowList.parse(allow)
-    office = Office(lists, transport.platform, words, room, "/" + command.strip().lstrip("/"), allowed, delivery)
+    platform = PlatformContext(
+        lists, transport.platform, words, room, "/" + command.strip().lstrip("/"), allowed, delivery
+    )
     running = asyncio.create_task(delivery.run(), name=f"taskcard-delivery-{transport.platform}")
     try:
-        yield Desk(office), delivery
+        yield Dispatcher(platform), delivery
     finally:
         await delivery.flush(FLUSH_SECONDS)
         running.cancel()

@@ -2,7 +2,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent
 from tests.agent.tools import http_entry, http_server

@@ -80,8 +80,8 @@ async def test_it_goes_with_own_tools_structured_output_and_a_subagent(model, mo
         city: str
 
     async def research(ctx: RunContext) -> str:
-        async with Agent(model_name, capabilities=[TaskCard(tasks.subagent("explore-1"))]) as helper:
-            return (await helper.run("Research")).output
+        async with Agent(model_name, capabilities=[TaskCard(tasks.subagent("explore-1"))]) as subagent:
+            return (await subagent.run("Research")).output
 
     model.add(CREATE + call("research"), call("TaskCreate", plan_of("Read")), say("Brno"))
     model.add(call("final_result", {"city": "Brno"}))

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import taskcard
 from taskcard.api import lists_of
+from taskcard.i18n import words_for
 from taskcard.tasks import turns
-from taskcard.views.words import words_for
 from taskcard_agent import history
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent

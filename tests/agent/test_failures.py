@@ -7,8 +7,8 @@ import pydantic_ai
 import pytest
 
 from taskcard.errors import SetupError
+from taskcard.i18n import words_for
 from taskcard.tasks import turns
-from taskcard.views.words import words_for
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent
 from tests.fakes.model import after, call, fail, say, think

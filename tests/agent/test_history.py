@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCallPart, ToolReturnPart, UserPromptPart
 
 from taskcard.access.allow import AllowList
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Office, Visitor
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext, Sender
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.store import chats
 from taskcard.tasks.identity import Scope
-from taskcard.views.parts import PanelRoom
-from taskcard.views.words import words_for
+from taskcard.views.components import PanelLimits
 from taskcard_agent import history
 from tests.fakes.model import after, call, fail, say
 from tests.fakes.turns import ANN, BOB, plan_of, until
@@ -41,15 +41,17 @@ async def test_history_survives_a_restart_and_is_one_users_in_one_conversation(h
 
 async def test_tasks_new_forgets_the_conversation_and_keeps_the_list(chat, model, lists):
     allow = AllowList.parse("telegram:1")
-    desk = Desk(Office(lists, "telegram", words_for(), PanelRoom(10, 3_000), allow=allow, turns=chat.runner))
-    ann, go = Visitor(ANN.user, "Ann", ANN.conversation, ()), asyncio.Event()
+    dispatcher = Dispatcher(
+        PlatformContext(lists, "telegram", words_for(), PanelLimits(10, 3_000), allow=allow, turns=chat.runner)
+    )
+    ann, go = Sender(ANN.user, "Ann", ANN.conversation, ()), asyncio.Event()
     model.add(CREATE, after(go, say("Planned.")), say("Hello."))
     await chat.send("Plan my trip")
     await until(lambda: len(model.requests) == 2)
-    assert "Stop it first" in (await desk.command(ann, "new", private=True)).text
+    assert "Stop it first" in (await dispatcher.command(ann, "new", private=True)).text
     go.set()
     await chat.next_answer()
-    assert "starts afresh" in (await desk.command(ann, "new", private=True)).text
+    assert "starts afresh" in (await dispatcher.command(ann, "new", private=True)).text
     await chat.ask("Hi")
     request = model.requests[-1]
     assert "Plan my trip" not in request.text and request.tool_results == []

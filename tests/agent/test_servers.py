@@ -6,7 +6,7 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
 from taskcard_agent import history, servers
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent

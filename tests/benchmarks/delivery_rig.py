@@ -59,8 +59,11 @@ async def delivering(service, world, platform):
         connection = TelegramConnection(telegram.token, api_url=telegram.api_url)
     options = {"command": "tasks", "language": "en", "pin": True, "allow": None}
     try:
-        async with attached(service, connection.transport, connection.panel_room, **options) as (desk, delivery):
-            await connection.open(desk, delivery)
+        async with attached(service, connection.transport, connection.panel_limits, **options) as (
+            dispatcher,
+            delivery,
+        ):
+            await connection.open(dispatcher, delivery)
             yield connection.transport
     finally:
         await connection.close()

@@ -11,8 +11,8 @@ from statistics import median
 import aiohttp
 
 from taskcard import Scope
-from taskcard.access import tokens
 from taskcard.api import lists_of
+from taskcard.service import tokens
 from tests.benchmarks import delivery_rig as rig
 from tests.benchmarks.figure import Figure
 from tests.core.lists import get

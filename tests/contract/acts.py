@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
-from taskcard.session import Session
+from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from tests.core.lists import create, stored, task
@@ -52,7 +52,7 @@ async def contents(tasks):
 
 
 def session(stage, driver: Driver):
-    return Session(stage.lists, Address(stage.scope(stage.ann)), driver, stage.ann.name)
+    return AgentSession(stage.lists, Address(stage.scope(stage.ann)), driver, stage.ann.name)
 
 
 def assert_refused(answer, words):

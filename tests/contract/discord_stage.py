@@ -14,11 +14,11 @@ import simcord
 from simcord.actors import _dispatch_actor_interaction
 from simcord.backend.serializers import message_payload
 
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
 from taskcard_discord import command
 from taskcard_discord.gateway import INTENTS
 from taskcard_discord.handlers import Handlers
-from taskcard_discord.render import PANEL_ROOM
+from taskcard_discord.render import PANEL_LIMITS
 from taskcard_discord.transport import DiscordTransport
 from tests.contract.stage import Member, Seen, Stage
 from tests.fakes.discord.checks import BUTTON, TEXT, limit_problems, spec_problems, walk
@@ -73,11 +73,11 @@ class DiscordStage(Stage):
             await asyncio.create_task(self.env.restart_bot(discord.Client(intents=INTENTS)))  # see _simulate
         self._has_run = True
         transport = DiscordTransport(self.env.bot)
-        self.wire(transport, PANEL_ROOM)
+        self.wire(transport, PANEL_LIMITS)
         # simcord has no route for upserting one command.
-        self.backend.register_commands(None, [command.definition(self.desk.office)])
+        self.backend.register_commands(None, [command.definition(self.dispatcher.platform)])
         self._bot = AsyncExitStack()
-        handlers = Handlers(self.env.bot, self.desk, self.delivery, transport, guest=False)
+        handlers = Handlers(self.env.bot, self.dispatcher, self.delivery, transport, guest=False)
         await self._bot.enter_async_context(handlers.installed())
 
     async def stop_bot(self):

@@ -50,8 +50,8 @@ class SlackStage(Stage):
 
     async def start_bot(self):
         self.connection = self.connect()
-        self.wire(self.connection.transport, self.connection.panel_room)
-        await self.connection.open(self.desk, self.delivery)
+        self.wire(self.connection.transport, self.connection.panel_limits)
+        await self.connection.open(self.dispatcher, self.delivery)
         self.listening = asyncio.create_task(self.connection.listen())
         await self.slack.until(lambda: self.connection.is_listening)
 
@@ -88,7 +88,7 @@ class SlackStage(Stage):
     async def command(self, member, text, conversation=None):
         person, (channel, root) = self.slack.people[member.id], self.place(conversation)
         # A mention that is no command would go to the agent, so a mistyped one can only be a slash command.
-        if root is None or self.desk.command_in(f"tasks {text}") is None:
+        if root is None or self.dispatcher.command_in(f"tasks {text}") is None:
             return await self.answer_to(person, person.command(f"/tasks {text}", channel))
         answer = await self.answer_to(person, person.mention(f"tasks {text}", thread=root))
         is_door = answer.kind == "toast" and answer.buttons

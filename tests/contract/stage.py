@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import taskcard
 from taskcard.api import lists_of
 from taskcard.delivery.delivery import Delivery
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Office
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext
+from taskcard.interactions.dispatcher import Dispatcher
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,14 @@ class Stage(ABC):
     def __init__(self, service, *, language="en", allow=None, turns=None, connector=None, pin=True):
         self.service, self.lists = service, lists_of(service)
         self.words, self.allow, self.turns, self.connector, self.pin = words_for(language), allow, turns, connector, pin
-        self.desk = self.delivery = self._delivering = None
+        self.dispatcher = self.delivery = self._delivering = None
 
-    def wire(self, transport, panel_room):
-        """For `start_bot`: builds `desk` and `delivery`."""
+    def wire(self, transport, panel_limits):
+        """For `start_bot`: builds `dispatcher` and `delivery`."""
         self.transport, hosting = transport, self.turns is not None
         self.delivery = Delivery(self.lists, Unmetered(transport), self.words, pin=self.pin, hosting=hosting)
         parts = {"allow": self.allow, "cards": self.delivery, "turns": self.turns, "connector": self.connector}
-        self.desk = Desk(Office(self.lists, self.platform, self.words, panel_room, **parts))
+        self.dispatcher = Dispatcher(PlatformContext(self.lists, self.platform, self.words, panel_limits, **parts))
 
     async def __aenter__(self):
         await self.start_platform()

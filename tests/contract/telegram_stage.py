@@ -25,8 +25,8 @@ class TelegramStage(Stage):
 
     async def start_bot(self):
         self.connection = TelegramConnection(self.telegram.token, api_url=self.telegram.api_url)
-        self.wire(self.connection.transport, self.connection.panel_room)
-        await self.connection.open(self.desk, self.delivery)
+        self.wire(self.connection.transport, self.connection.panel_limits)
+        await self.connection.open(self.dispatcher, self.delivery)
         self.listening = asyncio.create_task(self.connection.listen())
 
     async def stop_bot(self):

@@ -181,8 +181,8 @@ async def test_help_and_a_mistyped_command_say_what_to_write(stage):
 
 async def test_a_sub_agents_card_opens_read_only_from_the_panel(stage):
     tasks = await plan(stage)
-    helper = tasks.subagent("explore-1")
-    await create(helper, secret_task("Look around"))
+    subagent = tasks.subagent("explore-1")
+    await create(subagent, secret_task("Look around"))
     seen = await card(stage)
     assert "Look around" not in seen.text
     for label in ("Manage", "Sub-agents", "View 1"):

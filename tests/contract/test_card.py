@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
+from taskcard.i18n import words_for
 from taskcard.views.card import card_view
-from taskcard.views.words import words_for
 from tests.contract.acts import SECRET, card, cards, contents, plan, secret_task, walk
 from tests.core.lists import create, ok, stored, update
 

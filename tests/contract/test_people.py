@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from taskcard.access.allow import AllowList
-from taskcard.views.actions import Place, Verb, read_action
+from taskcard.views.actions import Origin, Verb, read_action
 from taskcard_mcp.connector import TokenConnector
 from tests.contract.acts import SECRET, assert_refused, card, contents, plan, walk
 from tests.core.lists import create, ok, update
@@ -137,12 +137,12 @@ async def test_an_expired_confirmation_deletes_nothing(stage, clock):
 
 
 async def test_a_sub_agents_list_refuses_changes(stage):
-    helper = (await plan(stage)).subagent("explore-1")
-    await create(helper, "Look")
+    subagent = (await plan(stage)).subagent("explore-1")
+    await create(subagent, "Look")
     screen = await walk(stage, "Manage", "Sub-agents")
-    done = replace(read_action(screen.buttons["View 1"]), verb=Verb.DONE, task=1, place=Place.LIST)
+    done = replace(read_action(screen.buttons["View 1"]), verb=Verb.DONE, task=1, place=Origin.LIST)
     assert_refused(await stage.press(stage.ann, screen, data=done.data), "read-only")
-    assert (await contents(helper))[1].is_open
+    assert (await contents(subagent))[1].is_open
 
 
 async def test_a_token_for_an_outside_agent_is_shown_whole_and_in_private(stage):

@@ -3,11 +3,11 @@
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 
+from taskcard.i18n import LANGUAGES, words_for
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Plan, Status, Task
-from taskcard.views.actions import Action, Place, Verb
+from taskcard.tasks.model import Driver, Status, Task, TaskList
+from taskcard.views.actions import Action, Origin, Verb
 from taskcard.views.panel import Panel, lists_screen
-from taskcard.views.words import LANGUAGES, words_for
 
 _CHARACTERS = [*"@/<>&\"'_*`~#$\\[]()|-+=!:. 1é😀", "&amp;", "&#64;", "https://", "example.com", ":smile:"]
 _PINGS = ["@everyone", "@here", "<@123>", "<@&123>", "<#123>", "<!channel>", "<@U0ANN>", "<!subteam^S1>", "<t:1:R>"]
@@ -56,7 +56,7 @@ def plans(draw):
 
     tasks = {number: task(number) for number in range(1, count + 1)}
     driver = draw(st.sampled_from(Driver))
-    return Plan("f" * 14, Scope("any", "1", "1"), tasks=tasks, display_name=text(64), driver=driver, shared=True)
+    return TaskList("f" * 14, Scope("any", "1", "1"), tasks=tasks, display_name=text(64), driver=driver, shared=True)
 
 
 def screens_and_forms(plan, words, room):
@@ -64,11 +64,11 @@ def screens_and_forms(plan, words, room):
     tasks = list(plan.tasks.values())
     panel = Panel(plan, words, room, query=tasks[0].subject[:1_000], query_key="f" * 16, note="Done: #1.")
     screens = [
-        *(panel.list_screen(page, has_helpers=True) for page in (0, 2)),
+        *(panel.list_screen(page, has_subagents=True) for page in (0, 2)),
         *(panel.task_screen(tasks[-1], part) for part in (0, 1)),
         panel.confirmation(tasks, "f" * 16),
-        panel.helper_screen(2),
+        panel.subagent_screen(2),
         lists_screen([plan], words, room),
     ]
     verbs = Verb.ADD, Verb.FILTER, Verb.RENAME, Verb.OWNER, Verb.BLOCKERS
-    return screens, [panel.form(Action(verb, plan.id, tasks[-1].id, Place.TASK)) for verb in verbs]
+    return screens, [panel.form(Action(verb, plan.id, tasks[-1].id, Origin.TASK)) for verb in verbs]

@@ -3,7 +3,7 @@
 import pytest
 
 from taskcard import Scope
-from taskcard.store import accounts, cards, conversations, errands, inbox, transcripts
+from taskcard.store import accounts, cards, conversations, inbox, outbox, transcripts
 from tests.core.lists import SCOPE, create
 
 PLATFORM, USER, CONVERSATION = SCOPE.platform, SCOPE.user, SCOPE.conversation
@@ -11,7 +11,7 @@ OTHERS = 50
 
 WORK = {
     "due turns": lambda c: inbox.due(c, [PLATFORM, "web"], 0),
-    "due cards": lambda c: errands.next_due(c, PLATFORM),
+    "due cards": lambda c: outbox.next_due(c, PLATFORM),
     "waiting messages": lambda c: inbox.waiting_of_user(c, SCOPE),
     "a user's lists": lambda c: conversations.lists_with_tasks(c, PLATFORM, USER, 10),
     "a user's conversations": lambda c: transcripts.conversations(c, PLATFORM, USER, 10),

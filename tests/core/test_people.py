@@ -3,7 +3,7 @@
 import pytest
 
 import taskcard
-from taskcard.desk.steering import Steering
+from taskcard.service.edits import Editor
 from taskcard.tasks.identity import Address
 from taskcard.tasks.refusal import Refusal
 from tests.core.lists import ANN, BOB, SCOPE, create, get, ok, refusal, statuses, stored, task, update
@@ -57,38 +57,38 @@ CALLS = [
 @pytest.mark.parametrize("shared", [False, True])
 async def test_others_can_at_most_steer_a_shared_list(tasks, lists, shared):
     await create(tasks, "A", "B")
-    await Steering(lists, Address(SCOPE), ANN).share(shared)
+    await Editor(lists, Address(SCOPE), ANN).share(shared)
     for tool, arguments in CALLS:
         assert "belongs to Ann" in await refusal(tasks, tool, arguments, BOB)
     for fields in ({"held": True}, {"held": False}, {"status": "completed"}):
         assert (await tasks.call("TaskUpdate", {"taskId": 2, **fields}, actor=BOB)).is_error != shared
     assert ('"Bob" changed #2' in (await tasks.assistant_message() or "")) == shared
     with pytest.raises(Refusal):
-        await Steering(lists, Address(SCOPE), BOB).share(not shared)
+        await Editor(lists, Address(SCOPE), BOB).share(not shared)
 
 
 async def test_a_sub_agent_has_a_list_of_its_own_that_people_only_read(tasks):
     await create(tasks, "Parent")
-    helper = tasks.subagent("explore-1")
-    assert (await create(helper, "Child"))[0]["id"] == "1"
-    await update(helper, 1, subject="Renamed")
+    subagent = tasks.subagent("explore-1")
+    assert (await create(subagent, "Child"))[0]["id"] == "1"
+    await update(subagent, 1, subject="Renamed")
     assert (await get(tasks, 1))["subject"] == "Parent"
-    assert await statuses(tasks.subagent("explore-2")) == await statuses(helper.subagent("explore-1")) == {}
-    assert "read-only" in await refusal(helper, "TaskUpdate", {"taskId": 1, "status": "completed"}, ANN)
-    assert len((await ok(helper, "TaskList", actor=ANN))["tasks"]) == 1
+    assert await statuses(tasks.subagent("explore-2")) == await statuses(subagent.subagent("explore-1")) == {}
+    assert "read-only" in await refusal(subagent, "TaskUpdate", {"taskId": 1, "status": "completed"}, ANN)
+    assert len((await ok(subagent, "TaskList", actor=ANN))["tasks"]) == 1
 
 
 async def test_a_quiet_sub_agents_list_goes_at_the_parents_turn(tasks, clock):
     old, recent = tasks.subagent("old"), tasks.subagent("recent")
-    for helper in (old, old.subagent("nested"), recent):
-        await create(helper, "A")
+    for subagent in (old, old.subagent("nested"), recent):
+        await create(subagent, "A")
     clock.advance(hours=3)
     await update(recent, 1, owner="X")
     clock.advance(hours=1)
     await recent.begin_turn()
     assert await stored(old)
     await tasks.begin_turn()
-    assert [bool(await stored(helper)) for helper in (old, old.subagent("nested"), recent)] == [False, False, True]
+    assert [bool(await stored(subagent)) for subagent in (old, old.subagent("nested"), recent)] == [False, False, True]
 
 
 async def test_the_agent_is_told_once_who_did_what(tasks):
@@ -137,11 +137,11 @@ async def test_notices_are_bounded_and_count_what_they_leave_out(tasks):
 
 async def test_messages_for_an_outside_agent_are_never_cut_or_dropped(tasks, lists):
     await create(tasks, "A")
-    steering = Steering(lists, Address(SCOPE), ANN)
-    for letter in "xy":
-        await steering.tell_outside_agent(letter * 1500)
+    editor = Editor(lists, Address(SCOPE), ANN)
+    for message in "xy":
+        await editor.tell_outside_agent(message * 1500)
     with pytest.raises(Refusal):
-        await steering.tell_outside_agent("z" * 1601)
+        await editor.tell_outside_agent("z" * 1601)
     notes = [await tasks.assistant_message() for _ in range(3)]
     assert ("x" * 1500 in notes[0], "y" * 1500 in notes[1], notes[2]) == (True, True, None)
 
@@ -207,5 +207,5 @@ async def test_a_confirmation_deletes_only_what_still_exists_and_matches(tasks, 
     for task_id in (1, 4):
         await update(tasks, task_id, status="completed")
     await update(tasks, 3, status="deleted")
-    _, deleted = await Steering(lists, Address(SCOPE), ANN).delete([1, 2, 3], only_completed=True)
+    _, deleted = await Editor(lists, Address(SCOPE), ANN).delete([1, 2, 3], only_completed=True)
     assert (deleted, list(await statuses(tasks))) == (1, [2, 4])

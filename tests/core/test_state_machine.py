@@ -11,10 +11,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import taskcard
 from taskcard.api import lists_of
-from taskcard.store.plans import Plans
+from taskcard.i18n import words_for
+from taskcard.store.lists import ListStore
 from taskcard.tasks.identity import Address
-from taskcard.views.card import CardRoom, card_view
-from taskcard.views.words import words_for
+from taskcard.views.card import CardLimits, card_view
 from tests.core.lists import ANN, SCOPE, stored
 from tests.fakes.clock import Clock
 
@@ -97,12 +97,12 @@ class ListMachine(RuleBasedStateMachine):
         plan = self.run(stored(self.tasks))
         if plan is None:
             return
-        uncached = self.run(self.lists.database.read(lambda c: Plans().open(c, Address(SCOPE), lock=False)))
+        uncached = self.run(self.lists.database.read(lambda c: ListStore().open(c, Address(SCOPE), lock=False)))
         assert list(uncached.plan.tasks.items()) == list(plan.tasks.items())
         order = TopologicalSorter({task.id: task.blocked_by for task in plan.tasks.values()}).static_order()
         assert set(order) == set(plan.tasks)
         assert all(task.status == "pending" for task in plan.tasks.values() if task.held_by)
-        view = card_view(plan, words_for(), self.clock.seconds(), CardRoom(50, 20, lambda _: True), hosting=True)
+        view = card_view(plan, words_for(), self.clock.seconds(), CardLimits(50, 20, lambda _: True), hosting=True)
         assert (view is not None) == any(task.is_open for task in plan.tasks.values())
         assert SECRET not in repr((view, self.run(self.tasks.card()), self.run(self.tasks.call("TaskList"))))
 

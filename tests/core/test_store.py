@@ -14,9 +14,9 @@ from sqlalchemy import func, select, text
 import taskcard
 from taskcard.api import lists_of
 from taskcard.errors import ListGone, TurnBusy, TurnLost
-from taskcard.service import open_lists
-from taskcard.session import Session
-from taskcard.store import engine, events, leases, schema
+from taskcard.service.agent_session import AgentSession
+from taskcard.service.lists import open_lists
+from taskcard.store import engine, leases, schema, seen_events
 from taskcard.store.cache import Cached, TaskCache
 from taskcard.store.tables import METADATA
 from taskcard.store.tables.lists import TASKS
@@ -56,9 +56,9 @@ async def test_a_failed_transaction_leaves_no_trace_in_the_cache(tasks, lists):
     await create(tasks, "A")
 
     def fail_after_saving(connection):
-        opened = lists.plans.open(connection, Address(SCOPE), lock=True)
+        opened = lists.store.open(connection, Address(SCOPE), lock=True)
         opened.plan.drop([1])
-        lists.plans.save(connection, opened, 0)
+        lists.store.save(connection, opened, 0)
         raise RuntimeError
 
     with pytest.raises(RuntimeError):
@@ -74,7 +74,7 @@ async def test_removal_takes_everything_and_the_next_list_is_a_new_one(service, 
     old = await stored(tasks)
     await getattr(service, f"remove_{what}")("Slack", getattr(SCOPE, what))
     assert await lists.database.read(lambda c: c.scalar(select(func.count()).select_from(TASKS))) == 1
-    late = Session(lists, Address(SCOPE, root_id=old.id), Driver.HOSTED)
+    late = AgentSession(lists, Address(SCOPE, root_id=old.id), Driver.HOSTED)
     for _ in range(2):
         for session in (late, late.subagent("helper")):
             with pytest.raises(ListGone):
@@ -97,7 +97,7 @@ async def test_a_moved_conversation_answers_to_both_keys(service, lists):
 
 
 async def test_one_holder_has_the_turn_until_its_lease_runs_out(lists, clock):
-    one, two = (Session(lists, Address(SCOPE), Driver.HOSTED, holder=name) for name in ("one", "two"))
+    one, two = (AgentSession(lists, Address(SCOPE), Driver.HOSTED, holder=name) for name in ("one", "two"))
     await one.begin_turn()
     clock.advance(seconds=20)
     await one.renew()
@@ -124,8 +124,12 @@ async def test_leases_and_events_count_once(lists):
     attempts = [("one", 0), ("two", 9), ("one", 9), ("two", 18), ("two", 19)]
     taken = [await write(lambda c, a=attempt: leases.take(c, "job", *a, 10)) for attempt in attempts]
     assert taken == [True, False, True, False, True]
-    times = [0, 1, events.REMEMBERED_SECONDS]
-    assert [await write(lambda c, t=t: events.first_time(c, "slack", "E1", t)) for t in times] == [True, False, True]
+    times = [0, 1, seen_events.REMEMBERED_SECONDS]
+    assert [await write(lambda c, t=t: seen_events.first_time(c, "slack", "E1", t)) for t in times] == [
+        True,
+        False,
+        True,
+    ]
 
 
 async def test_several_processes_can_create_the_database_at_once(any_database_url):

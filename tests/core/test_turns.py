@@ -4,7 +4,7 @@ import pytest
 
 import taskcard
 from taskcard.briefing import moments
-from taskcard.session import Session
+from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Alert, Driver
 from tests.core.lists import ANN, SCOPE, create, get, ok, statuses, stored, task, update
@@ -138,7 +138,7 @@ async def test_creating_adds_to_a_list_finished_this_turn_and_replaces_an_older_
     [(Driver.NOBODY, 30, [2]), (Driver.UNHOOKED, 30, [2]), (Driver.NOBODY, 29, [1, 2]), (Driver.EMBEDDED, 600, [1, 2])],
 )
 async def test_a_change_after_a_long_quiet_begins_a_turn_where_nobody_reports_them(lists, clock, driver, minutes, left):
-    tasks = taskcard.Tasks(Session(lists, Address(SCOPE), driver))
+    tasks = taskcard.Tasks(AgentSession(lists, Address(SCOPE), driver))
     await create(tasks, "A")
     await update(tasks, 1, status="completed")
     clock.advance(minutes=minutes)
@@ -148,7 +148,7 @@ async def test_a_change_after_a_long_quiet_begins_a_turn_where_nobody_reports_th
 
 
 async def test_no_turn_is_inferred_while_a_task_runs_or_a_lease_is_live(tasks, lists, clock):
-    script = taskcard.Tasks(Session(lists, Address(SCOPE), Driver.NOBODY))
+    script = taskcard.Tasks(AgentSession(lists, Address(SCOPE), Driver.NOBODY))
     await create(script, "A", "B")
     clock.advance(hours=1)
     await update(script, 1, status="completed")
@@ -247,7 +247,7 @@ async def test_no_reminder_comes_while_people_are_the_blocker_or_all_is_done(eag
 
 
 async def test_without_hooks_tool_calls_are_counted_and_carry_the_notes(lists, tasks):
-    agent = Session(lists, Address(SCOPE), Driver.UNHOOKED)
+    agent = AgentSession(lists, Address(SCOPE), Driver.UNHOOKED)
     await agent.call("TaskCreate", [task("A"), task("B")])
     notes = [(await agent.call_with_note("TaskList", {}))[1] for _ in range(10)]
     assert [bool(note) for note in notes] == [False] * 9 + [True]
@@ -275,24 +275,24 @@ async def test_a_script_is_no_sign_of_the_agents_life_and_no_part_of_its_message
     await tasks.begin_turn()
     heard_at = (await stored(tasks)).heard_at
     clock.advance(minutes=5)
-    await Session(lists, Address(SCOPE), Driver.NOBODY).call("TaskCreate", task("A"))
+    await AgentSession(lists, Address(SCOPE), Driver.NOBODY).call("TaskCreate", task("A"))
     plan = await stored(tasks)
     assert (plan.heard_at, plan.message_changed_tasks, len(plan.tasks)) == (heard_at, False, 1)
 
 
 async def test_an_agent_without_hooks_hears_what_a_lapsed_turn_was_handed(lists, tasks, clock):
-    hooked = Session(lists, Address(SCOPE), Driver.HOOKED)
+    hooked = AgentSession(lists, Address(SCOPE), Driver.HOOKED)
     await hooked.begin_turn()
     await hooked.call("TaskCreate", task("A"))
     await update(tasks, 1, ANN, held=True)
     assert "Ann" in await hooked.assistant_message()
     clock.advance(hours=2)
-    _, note = await Session(lists, Address(SCOPE), Driver.UNHOOKED).call_with_note("TaskList", {})
+    _, note = await AgentSession(lists, Address(SCOPE), Driver.UNHOOKED).call_with_note("TaskList", {})
     assert "Ann" in note
 
 
 async def test_stop_is_a_task_change_for_reminders(lists, tasks, clock):
-    hosted = Session(lists, Address(SCOPE), Driver.HOSTED)
+    hosted = AgentSession(lists, Address(SCOPE), Driver.HOSTED)
     await hosted.begin_turn()
     await hosted.call("TaskCreate", task("A"))
     for _ in range(5):

@@ -8,24 +8,24 @@ from hypothesis import strategies as st
 
 from taskcard.access.allow import OUTSIDER, Admission, AllowList
 from taskcard.errors import SetupError
+from taskcard.i18n import words_for
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Notice, Plan, Status, Task
-from taskcard.tasks.text import utf16_units
-from taskcard.views import commands
-from taskcard.views.actions import Action, Place, Verb, read_action
-from taskcard.views.card import CardRoom, card_view, true_until
-from taskcard.views.commands import Command
+from taskcard.tasks.model import Driver, Notice, Status, Task, TaskList
+from taskcard.text import utf16_units
+from taskcard.views import parsing
+from taskcard.views.actions import Action, Origin, Verb, read_action
+from taskcard.views.card import CardLimits, card_view, true_until
+from taskcard.views.components import PanelLimits
 from taskcard.views.panel import Panel, matching
-from taskcard.views.parts import PanelRoom
-from taskcard.views.words import words_for
+from taskcard.views.parsing import Command
 from tests.core.lists import SCOPE
 
-ROOMY = CardRoom(50, 20, lambda view: True)
+ROOMY = CardLimits(50, 20, lambda view: True)
 EN = words_for("en")
 
 
 def plan_of(*tasks, **state):
-    return Plan("0123456789abcd", SCOPE, display_name="Ann", tasks={task.id: task for task in tasks}, **state)
+    return TaskList("0123456789abcd", SCOPE, display_name="Ann", tasks={task.id: task for task in tasks}, **state)
 
 
 def view_of(plan, room=ROOMY, words=EN, hosting=True):
@@ -57,7 +57,7 @@ def test_the_card_reads_like_this():
     ]
     assert view.rows[1].moment.timestamp() == 900
     assert labels(view.task_buttons) == ["Done 3", "Hold 3", "Release 5", "Done 6"]
-    assert labels(view_of(plan, CardRoom(50, 3, ROOMY.fits)).task_buttons) == ["Done 3", "Hold 3", "Release 5"]
+    assert labels(view_of(plan, CardLimits(50, 3, ROOMY.fits)).task_buttons) == ["Done 3", "Hold 3", "Release 5"]
     assert view_of(plan, words=words_for("cs")).heading == "Úkoly · Ann · hotovo 1 z 6"
 
 
@@ -85,7 +85,7 @@ def test_the_card_says_only_what_is_true_of_the_agent(state, hosting, says, butt
 def test_a_card_that_does_not_fit_keeps_running_work_and_counts_the_rest():
     statuses = [Status.COMPLETED] * 20 + [Status.PENDING] * 69 + [Status.IN_PROGRESS] + [Status.PENDING] * 30
     plan = plan_of(*(Task(i, "🙂" * 200, "x", status) for i, status in enumerate(statuses, 1)))
-    view = view_of(plan, CardRoom(50, 20, lambda view: sum(utf16_units(row.text) for row in view.rows) <= 500))
+    view = view_of(plan, CardLimits(50, 20, lambda view: sum(utf16_units(row.text) for row in view.rows) <= 500))
     assert [row.text.split()[1] for row in view.rows] == ["#21", "#22", "#23", "#90"]
     assert view.notes[0].text.startswith("Not shown: 96 more open tasks, 20 completed tasks.")
 
@@ -96,7 +96,7 @@ DESCRIPTIONS = TEXTS | st.sampled_from(["line\n" * 3000, "🙂" * 9000])
 
 @given(
     st.lists(st.tuples(TEXTS, DESCRIPTIONS, st.sampled_from(Status)), min_size=1, max_size=25),
-    st.sampled_from([PanelRoom(5, 1700), PanelRoom(10, 6000)]),
+    st.sampled_from([PanelLimits(5, 1700), PanelLimits(10, 6000)]),
     st.sampled_from(["en", "cs"]),
     st.integers(0, 6),
 )
@@ -106,10 +106,10 @@ def test_every_screen_keeps_its_promises_to_adapters(entries, room, language, pa
     plan.display_name = "🙂" * 64
     panel = Panel(plan, words_for(language), room, "🙂" * 200 if page == 6 else "", "f" * 16, "n" * 100)
     for screen in (
-        panel.list_screen(page, has_helpers=True),
+        panel.list_screen(page, has_subagents=True),
         panel.task_screen(tasks[0], page),
         panel.confirmation(tasks, "f" * 16),
-        panel.helper_screen(page),
+        panel.subagent_screen(page),
     ):
         buttons = [b for row in (*screen.buttons, *(item.buttons for item in screen.items)) for b in row]
         texts = [*screen.lines, *(item.text + item.detail for item in screen.items)]
@@ -125,7 +125,7 @@ def test_every_screen_keeps_its_promises_to_adapters(entries, room, language, pa
 @given(DESCRIPTIONS)
 def test_a_description_can_be_read_to_its_end(description):
     task, read = Task(1, "A", description), []
-    panel = Panel(plan_of(task), EN, PanelRoom(5, 1700))
+    panel = Panel(plan_of(task), EN, PanelLimits(5, 1700))
     while not read or "Read on ▶" in labels(read[-1].buttons[0]):
         read.append(panel.task_screen(task, len(read)))
     assert "".join(screen.items[0].detail for screen in read) == description
@@ -139,7 +139,7 @@ def test_the_filter_ignores_case_accents_and_spacing():
 
 def test_button_data_keeps_its_format():
     assert read_action("tc_done_0123456789abcd_3__") == Action(Verb.DONE, "0123456789abcd", 3)
-    assert read_action("tc_show_0123456789abcd__l2_ff") == Action(Verb.SHOW, "0123456789abcd", 0, Place.LIST, 2, "ff")
+    assert read_action("tc_show_0123456789abcd__l2_ff") == Action(Verb.SHOW, "0123456789abcd", 0, Origin.LIST, 2, "ff")
     assert [read_action(data) for data in ("", "tc_", "tc_fly_ab_3__", "tc_done_ab_3__\n")] == [None] * 4
 
 
@@ -161,7 +161,7 @@ def test_button_data_keeps_its_format():
     ],
 )
 def test_commands_are_read_as_people_type_them(text, command):
-    assert commands.read_command(text) == command
+    assert parsing.read_command(text) == command
 
 
 def test_the_filter_finds_letters_with_a_stroke():
@@ -173,7 +173,7 @@ def test_a_pasted_list_loses_its_marks_and_nothing_else():
     pasted = "\ufeff- [ ] Milk\r\n\r\n  * [x] Eggs\n1. Bread\n2)\tJam\n• Tea\n-\n\u200b\n"
     pasted += "3.5 kg of flour\n-v flag\n[draft] Letter"
     subjects = ["Milk", "Eggs", "Bread", "Jam", "Tea", "3.5 kg of flour", "-v flag", "[draft] Letter"]
-    assert commands.read_subjects(pasted) == subjects
+    assert parsing.read_subjects(pasted) == subjects
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import taskcard
 from taskcard.access.allow import AllowList
 from taskcard.api import lists_of
 from taskcard.delivery.delivery import Delivery
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Office
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard_discord.connection import DiscordConnection
 from tests.contract.acts import RecordedTurns, in_background, secret_task
 from tests.contract.stage import Unmetered
@@ -32,10 +32,10 @@ class Bot:
         lists, words, transport = lists_of(service), words_for(language), self.connection.transport
         self.delivery = Delivery(lists, transport if metered else Unmetered(transport), words, hosting=True)
         parts = {"allow": allow and AllowList.parse(allow), "cards": self.delivery, "turns": self.turns}
-        self.desk = Desk(Office(lists, "discord", words, self.connection.panel_room, **parts))
+        self.dispatcher = Dispatcher(PlatformContext(lists, "discord", words, self.connection.panel_limits, **parts))
 
     async def open(self):
-        await self.connection.open(self.desk, self.delivery)
+        await self.connection.open(self.dispatcher, self.delivery)
 
     async def __aenter__(self):
         async with AsyncExitStack() as stack:

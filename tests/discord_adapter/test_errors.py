@@ -5,7 +5,7 @@ import pytest
 from taskcard.delivery import errors
 from taskcard.delivery.transport import Call
 from taskcard.views.card import CardView
-from taskcard_discord.refusals import WHOLE_BOT
+from taskcard_discord.errors import WHOLE_BOT
 from tests.contract.acts import secret_task
 from tests.core.lists import create, update
 from tests.discord_adapter.running import Bot

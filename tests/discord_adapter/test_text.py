@@ -5,10 +5,10 @@ import re
 import pytest
 from hypothesis import example, given, settings
 
-from taskcard.chat.splitting import split_markdown
-from taskcard.tasks.text import utf16_units
+from taskcard.markdown.splitting import split_markdown
+from taskcard.text import utf16_units
 from taskcard.views.card import CardView, card_view
-from taskcard.views.parts import Button, Item, Line, Screen
+from taskcard.views.components import Button, Item, Line, Screen
 from taskcard_discord import render
 from taskcard_discord.markdown import escape, from_commonmark
 from tests.contract import texts
@@ -60,7 +60,7 @@ def test_a_screen_shows_text_as_it_is(line, paragraph):
 @unshrunk
 @given(plans(), languages)
 def test_a_card_fits_at_any_size(plan, words):
-    view = card_view(plan, words, 0.0, render.CARD_ROOM, hosting=True)
+    view = card_view(plan, words, 0.0, render.CARD_LIMITS, hosting=True)
     assert problems(render.card(view), render.card_buttons(view).to_components()) == []
     assert view.rows and view.list_buttons
 
@@ -68,7 +68,7 @@ def test_a_card_fits_at_any_size(plan, words):
 @unshrunk
 @given(plans(), languages)
 def test_every_screen_and_form_fits_at_any_size(plan, words):
-    screens, forms = screens_and_forms(plan, words, render.PANEL_ROOM)
+    screens, forms = screens_and_forms(plan, words, render.PANEL_LIMITS)
     for screen in screens:
         assert limit_problems("", [], render.screen(screen).to_components(), v2=True) == []
     assert problems("", render.screen(screens[1]).to_components(), v2=True) == []

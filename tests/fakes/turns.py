@@ -6,11 +6,11 @@ import time
 from contextlib import asynccontextmanager
 
 from taskcard.access.allow import Admission
-from taskcard.chat.protocol import Prompt
-from taskcard.chat.runner import TurnRunner
-from taskcard.desk.steering import Steering
+from taskcard.i18n import words_for
+from taskcard.service.edits import Editor
 from taskcard.tasks.identity import Address, Person, Scope
-from taskcard.views.words import words_for
+from taskcard.turns.messages import MessageToAgent
+from taskcard.turns.runner import TurnRunner
 
 ANN = Scope("telegram", "1", "100")
 BOB = Scope("telegram", "2", "100")
@@ -41,7 +41,7 @@ class Chat:
         self.runner = TurnRunner(
             lists, agent, words_for(language), on_turn=lambda _, outcome, __: self.outcomes.append(outcome), **options
         )
-        self.runner.add_outlet("telegram", self)
+        self.runner.add_output("telegram", self)
 
     @asynccontextmanager
     async def working(self, scope):
@@ -60,7 +60,7 @@ class Chat:
 
     async def send(self, text, scope=ANN, admission=Admission.NAMED, message_id=None):
         """None presses Continue."""
-        await self.runner.submit(Prompt(scope, "Ann", text, admission, message_id=message_id))
+        await self.runner.submit(MessageToAgent(scope, "Ann", text, admission, message_id=message_id))
 
     async def next_answer(self):
         await until(lambda: len(self.answers) > self._read)
@@ -76,7 +76,7 @@ class Chat:
         return self.outcomes
 
     def person(self, scope=ANN):
-        return Steering(self.lists, Address(scope), Person("Ann", scope.user))
+        return Editor(self.lists, Address(scope), Person("Ann", scope.user))
 
     async def plan(self, *subagent, scope=ANN):
         return await self.lists.read(Address(scope, subagent))

@@ -9,16 +9,15 @@ from pathlib import Path
 import pytest
 
 import taskcard
-from taskcard.access import accounts, tokens
 from taskcard.api import lists_of
-from taskcard.chat.transcripts import Transcripts
+from taskcard.service import accounts, tokens
+from taskcard.service.transcripts import Transcripts
 from taskcard.store import cards, chats
-from taskcard.store.schema import REVISIONS
 from taskcard_agent import history
 from tests.core.lists import create, get, refusal, statuses, stored
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
+@pytest.mark.parametrize("revision", sorted(path.stem for path in Path(__file__).parent.glob("*.sql")))
 async def test_a_released_database_opens_whole(tmp_path, database_url, revision):
     dump = Path(__file__).with_name(f"{revision}.sql").read_text("utf-8")
     facts = json.loads(dump.splitlines()[0].removeprefix("--"))

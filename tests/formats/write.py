@@ -7,7 +7,7 @@ from pathlib import Path
 
 import taskcard
 from taskcard.api import lists_of
-from taskcard.chat.transcripts import Transcripts
+from taskcard.service.transcripts import Transcripts
 from taskcard.store.schema import REVISIONS
 from tests.fakes.model import call, say
 from tests.fakes.serving import Serving, until

@@ -15,23 +15,23 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from starlette.applications import Starlette
 
-from taskcard.access import tokens
 from taskcard.access.allow import AllowList
 from taskcard.access.permissions import Permissions
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Office, Visitor
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext, Sender
+from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.service import tokens
 from taskcard.tasks.identity import Address, Scope
-from taskcard.views.card import CardRoom, card_view
-from taskcard.views.parts import PanelRoom
-from taskcard.views.words import words_for
+from taskcard.views.card import CardLimits, card_view
+from taskcard.views.components import PanelLimits
 from taskcard_mcp.connector import TokenConnector
 from taskcard_mcp.http import AgentEndpoints
 from tests.fakes.serving import until
 
 TASKCARD = str(Path(sys.executable).with_name("taskcard"))
 SCOPE = Scope("telegram", "5", "-100")
-ANN = Visitor("5", "Ann", "-100", ("-100",))
-BOB = Visitor("6", "Bob", "-100", ("-100",))
+ANN = Sender("5", "Ann", "-100", ("-100",))
+BOB = Sender("6", "Bob", "-100", ("-100",))
 UNSEEN = "The agent has not seen the latest change yet."
 
 
@@ -49,12 +49,14 @@ class HostedTurns:
         self.prompts.append(prompt.text)
 
 
-class Site:
+class AppState:
     def __init__(self, lists, url, allow):
         self.lists, self.url, self.hosted, self._events = lists, url, HostedTurns(), 0
         words, connector = words_for(), TokenConnector(lists, words_for(), url)
-        room = PanelRoom(10, 3_000)
-        self.desk = Desk(Office(lists, "telegram", words, room, allow=allow, turns=self.hosted, connector=connector))
+        room = PanelLimits(10, 3_000)
+        self.dispatcher = Dispatcher(
+            PlatformContext(lists, "telegram", words, room, allow=allow, turns=self.hosted, connector=connector)
+        )
 
     async def token(self, scope=SCOPE, **options):
         return (await tokens.issue(self.lists, scope, **options))[0]
@@ -67,7 +69,7 @@ class Site:
         return [task.subject for task in plan.tasks.values()] if plan else []
 
     async def card(self):
-        room = CardRoom(20, 10, lambda _: True)
+        room = CardLimits(20, 10, lambda _: True)
         return card_view(await self.plan(), words_for(), self.lists.now(), room, hosting=True)
 
     async def notes(self):
@@ -77,15 +79,15 @@ class Site:
         card = await self.card()
         return {button.label: button.data for button in (*card.task_buttons, *card.list_buttons)}
 
-    async def press(self, label, visitor=ANN):
-        return await self.desk.press(visitor, (await self.buttons())[label])
+    async def press(self, label, sender=ANN):
+        return await self.dispatcher.press(sender, (await self.buttons())[label])
 
-    async def type(self, command, visitor=ANN):
-        return await self.desk.command(visitor, command, private=True)
+    async def type(self, command, sender=ANN):
+        return await self.dispatcher.command(sender, command, private=True)
 
-    async def write(self, text, visitor=ANN):
+    async def write(self, text, sender=ANN):
         self._events += 1
-        return await self.desk.message(visitor, text, event_id=f"{self.url}/{self._events}", message_id=None)
+        return await self.dispatcher.message(sender, text, event_id=f"{self.url}/{self._events}", message_id=None)
 
     async def post(self, path, token, content="", **headers):
         if token is not None:
@@ -123,7 +125,7 @@ async def serving(lists, allow="telegram:5 telegram:6", permissions=None):
             running = asyncio.create_task(server.serve([listener]))
             try:
                 await until(lambda: server.started)
-                yield Site(lists, url, allowed)
+                yield AppState(lists, url, allowed)
             finally:
                 server.should_exit = True
                 await running

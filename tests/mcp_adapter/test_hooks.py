@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from taskcard.session import Session
+from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver, Status
 from taskcard.views.actions import Action, Verb
@@ -166,16 +166,16 @@ async def test_a_subagent_has_a_list_of_its_own(working, site):
     assert "put it on hold" in await working.context("PostToolBatch")
 
     own = await site.plan("Explore a1")
-    assert "Look" in repr(await site.desk.press(ANN, Action(Verb.HELPER, own.id).data))
-    assert (await site.desk.press(ANN, Action(Verb.DONE, own.id, 1).data)).refused
+    assert "Look" in repr(await site.dispatcher.press(ANN, Action(Verb.SUBAGENT, own.id).data))
+    assert (await site.dispatcher.press(ANN, Action(Verb.DONE, own.id, 1).data)).refused
 
 
 async def test_a_subagent_is_reminded_of_its_own_list(working, site):
     site.lists.reminder_interval = 1
-    helper = working.subagent("a1")
-    await helper.call("TaskCreate", plan_of("Look"))
-    assert await helper.context("PostToolBatch") is None
-    reminder = await helper.context("PostToolBatch")
+    subagent = working.subagent("a1")
+    await subagent.call("TaskCreate", plan_of("Look"))
+    assert await subagent.context("PostToolBatch") is None
+    reminder = await subagent.context("PostToolBatch")
     assert '"Look"' in reminder
     assert '"One"' not in reminder
 
@@ -189,7 +189,7 @@ async def test_a_second_session_neither_takes_notices_nor_ends_the_turn(working,
 
 
 async def test_hooks_leave_a_turn_of_the_built_in_agent_alone(claude, site):
-    hosted = Session(site.lists, Address(SCOPE), Driver.HOSTED, holder="server")
+    hosted = AgentSession(site.lists, Address(SCOPE), Driver.HOSTED, holder="server")
     await hosted.begin_turn()
     assert [await claude.hook(event) for event in ("UserPromptSubmit", "Stop")] == [{}, {}]
     assert not (await hosted.call("TaskCreate", plan_of("Still mine"))).is_error

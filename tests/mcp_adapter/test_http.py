@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from taskcard.errors import SetupError, StoreUnavailable
 from taskcard.tasks.identity import Scope
-from taskcard_mcp import gate, http, remote
+from taskcard_mcp import auth, client, http
 from tests.mcp_adapter.outside import SCOPE, call, http_client, plan_of, serving
 
 PATHS = ["/mcp", "/mcp/", "/mcp/call/TaskCreate", "/mcp/tools", "/mcp/hook"]
@@ -113,7 +113,7 @@ async def test_nothing_that_the_model_sends_chooses_another_list(site, token):
 
 
 async def test_subagents_lists_are_bounded(site, token, monkeypatch, clock):
-    monkeypatch.setattr(gate, "SUBAGENT_LISTS", 2)
+    monkeypatch.setattr(auth, "SUBAGENT_LISTS", 2)
 
     async def create(name):
         return (await site.call(token, "TaskCreate", {**plan_of("Look"), "_subagent": name})).data
@@ -179,13 +179,13 @@ async def test_logs_hold_no_token_and_no_description(site, token, caplog):
 
 @pytest.mark.parametrize("ending", ["", "/", "/mcp", "/mcp/", " \r\n"])
 def test_an_address_may_be_written_in_several_ways(ending):
-    assert remote.base_of(f" HTTPS://example.com/tasks{ending}") == "https://example.com/tasks"
+    assert client.base_of(f" HTTPS://example.com/tasks{ending}") == "https://example.com/tasks"
 
 
 @settings(max_examples=200)
 @given(st.sampled_from(["", "http://", "https://[", "file://", "http://a:"]), st.text(max_size=12))
 def test_any_address_is_understood_or_explained(start, rest):
     try:
-        assert remote.base_of(start + rest).startswith(("http://", "https://"))
+        assert client.base_of(start + rest).startswith(("http://", "https://"))
     except SetupError as error:
         assert "TASKCARD_URL" in str(error)

@@ -32,7 +32,7 @@ async def test_other_people_and_a_disconnected_user_reach_the_built_in_agent(sit
 
 async def test_no_message_is_cut_or_dropped(site, token):
     assert (await site.write("x" * 1_601)).refused
-    texts = [letter * 1_600 for letter in "abcdefghij"]
+    texts = [message * 1_600 for message in "abcdefghij"]
     assert not any([(await site.write(text)).refused for text in texts])
     assert (await site.write("One too many")).refused
     for text in texts:
@@ -43,7 +43,7 @@ async def test_a_correction_is_told_once_and_stays(site, token):
     await site.call(token, "TaskCreate", plan_of("One", "Two", "Three"))
     await site.press("Done 2")
     asking = await site.type("delete 3")
-    await site.desk.press(ANN, next(b.data for row in asking.buttons for b in row if b.style == "danger"))
+    await site.dispatcher.press(ANN, next(b.data for row in asking.buttons for b in row if b.style == "danger"))
     result = await site.call(token, "TaskUpdate", {"taskId": "3", "status": "in_progress"})
     assert "Ann" in result.data["error"]
     assert '#2 "Two": completed it' in result.note

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from taskcard.access import tokens
+from taskcard.i18n import words_for
+from taskcard.service import tokens
 from taskcard.tasks.identity import Scope
-from taskcard.views.parts import Door
-from taskcard.views.words import words_for
+from taskcard.views.components import PrivateLink
 from taskcard_mcp.connector import TokenConnector
 from tests.mcp_adapter.outside import ANN, BOB, SCOPE, TASKCARD, plan_of, run, serving
 
@@ -35,11 +35,11 @@ async def test_connect_gives_a_token_and_set_ups_that_name_only_its_variable(sit
 
 
 async def test_connect_in_public_shows_the_token_only_to_whoever_asked(site):
-    door = await site.desk.command(ANN, "connect", private=False)
-    assert isinstance(door, Door)
-    assert (await site.desk.press(BOB, door.button.data)).refused
+    door = await site.dispatcher.command(ANN, "connect", private=False)
+    assert isinstance(door, PrivateLink)
+    assert (await site.dispatcher.press(BOB, door.button.data)).refused
     assert await tokens.live(site.lists) == []
-    assert await site.status(token_in(await site.desk.press(ANN, door.button.data))) == 200
+    assert await site.status(token_in(await site.dispatcher.press(ANN, door.button.data))) == 200
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ async def test_only_a_hash_is_stored(site, token, tmp_path):
 
 async def test_disconnect_revokes_all_of_ones_own_tokens_here(site):
     here = [token_in(await site.type("connect")) for _ in range(2)]
-    others = [token_in(await site.type("connect", visitor)) for visitor in (BOB, replace(ANN, conversation="-200"))]
+    others = [token_in(await site.type("connect", sender)) for sender in (BOB, replace(ANN, conversation="-200"))]
     assert (await site.type("disconnect")).text == "Disconnected. The token no longer works."
     assert [await site.status(token) for token in here + others] == [401, 401, 200, 200]
     assert (await site.type("disconnect")).text == "No agent is connected here."

@@ -5,8 +5,8 @@ import itertools
 
 import aiohttp
 
-from taskcard.access import tokens
 from taskcard.api import lists_of
+from taskcard.service import tokens
 from tests.server.places import plan
 
 

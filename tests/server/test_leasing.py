@@ -5,7 +5,7 @@ import pytest
 from taskcard.errors import SetupError
 from taskcard.platform import Exclusive
 from taskcard.store import leases
-from taskcard_server.leasing import LOGIN_BURST, SoleListener, reserve_login
+from taskcard_server.leader import LOGIN_BURST, Leader, reserve_login
 from taskcard_server.retrying import in_background, persistently
 from tests.fakes.serving import until
 
@@ -24,8 +24,8 @@ class Ear:
 
 
 async def test_one_listens_and_the_other_takes_over_when_it_stops(lists):
-    first, second, waiting = Ear(), Ear(), SoleListener(lists, "telegram", POLLING, 3)
-    holding = asyncio.create_task(SoleListener(lists, "telegram", POLLING, 600).run(first.listen))
+    first, second, waiting = Ear(), Ear(), Leader(lists, "telegram", POLLING, 3)
+    holding = asyncio.create_task(Leader(lists, "telegram", POLLING, 600).run(first.listen))
     await until(lambda: first.listening)
     async with in_background(waiting.run(second.listen)):
         await until(lambda: waiting.on_standby)
@@ -36,7 +36,7 @@ async def test_one_listens_and_the_other_takes_over_when_it_stops(lists):
 
 
 async def test_whoever_lost_the_lease_stops_listening(lists):
-    ear, sole = Ear(), SoleListener(lists, "telegram", POLLING, 1)
+    ear, sole = Ear(), Leader(lists, "telegram", POLLING, 1)
     async with in_background(sole.run(ear.listen)):
         await until(lambda: ear.listening)
         assert await lists.database.write(lambda c: leases.take(c, "polling", "another", lists.now() + 2, 60))

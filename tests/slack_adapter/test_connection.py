@@ -131,11 +131,11 @@ async def test_an_outage_at_the_start_passes_and_a_missing_way_in_does_not(stage
     connection = stage.connect()
     slack.fail("auth.test", status=503)
     with pytest.raises(Unavailable):
-        await connection.open(stage.desk, stage.delivery)
-    await connection.open(stage.desk, stage.delivery)
+        await connection.open(stage.dispatcher, stage.delivery)
+    await connection.open(stage.dispatcher, stage.delivery)
     await connection.close()
     with pytest.raises(SetupError, match=r"SLACK_APP_TOKEN .* SLACK_SIGNING_SECRET"):
-        await SlackConnection(slack.bot_token, api_url=slack.api_url).open(stage.desk, stage.delivery)
+        await SlackConnection(slack.bot_token, api_url=slack.api_url).open(stage.dispatcher, stage.delivery)
 
 
 async def test_the_settings_of_an_oauth_app_in_the_environment_change_nothing(stage, monkeypatch, tmp_path):

@@ -6,13 +6,12 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given, settings
 
-from taskcard.chat.splitting import split_markdown
-from taskcard.delivery.transport import Mention
+from taskcard.i18n import words_for
+from taskcard.markdown.splitting import split_markdown
 from taskcard.views.card import CardView, card_view
-from taskcard.views.parts import Item, Line, Screen, Toast
-from taskcard.views.words import words_for
+from taskcard.views.components import Item, Line, Mention, Screen, Toast
 from taskcard_slack import markdown, render
-from taskcard_slack.modals import PANEL_ROOM, Modals, with_notice
+from taskcard_slack.modals import PANEL_LIMITS, Modals, with_notice
 from tests.contract.texts import languages, lines, markdowns, paragraphs, plans, screens_and_forms, unshrunk
 from tests.fakes.slack import Message, View
 from tests.fakes.slack.text import pings_in_blocks, read, walk
@@ -65,7 +64,7 @@ def test_times_are_left_to_slack_to_keep_current():
 @unshrunk
 @given(plans(), languages)
 def test_a_card_fits_at_any_size(plan, words):
-    view = card_view(plan, words, 0.0, render.CARD_ROOM, hosting=True)
+    view = card_view(plan, words, 0.0, render.CARD_LIMITS, hosting=True)
     card = posted(render.card(view))
     assert view.rows and words.say("Manage") in card.buttons and not card.pings
 
@@ -73,7 +72,7 @@ def test_a_card_fits_at_any_size(plan, words):
 @unshrunk
 @given(plans(), languages)
 def test_every_screen_and_form_fits_at_any_size(plan, words):
-    screens, forms = screens_and_forms(plan, words, PANEL_ROOM)
+    screens, forms = screens_and_forms(plan, words, PANEL_LIMITS)
     modals = Modals(words_for(words.language, "taskcard_slack"), "C0GENERAL")
     for answer in screens + forms:
         view = opened(modals.of(answer))

@@ -15,10 +15,10 @@ import taskcard
 from taskcard.api import lists_of
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import Unavailable
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Office
 from taskcard.errors import SetupError
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard_telegram import connection as connection_module
 from taskcard_telegram.connection import TelegramConnection
 from tests.contract.acts import SECRET, RecordedTurns, secret_task
@@ -40,10 +40,12 @@ async def bot(telegram, service, turns=None, *, token=None, api_url=None, **opti
     connection = TelegramConnection(token or telegram.token, api_url=api_url or telegram.api_url, **options)
     lists, words, turns = lists_of(service), words_for(), turns or RecordedTurns()
     delivery = Delivery(lists, connection.transport, words)
-    desk = Desk(Office(lists, "telegram", words, connection.panel_room, cards=delivery, turns=turns))
+    dispatcher = Dispatcher(
+        PlatformContext(lists, "telegram", words, connection.panel_limits, cards=delivery, turns=turns)
+    )
     tasks = [asyncio.create_task(delivery.run())]
     try:
-        await connection.open(desk, delivery)
+        await connection.open(dispatcher, delivery)
         tasks.append(asyncio.create_task(connection.listen()))
         await telegram.until(lambda: connection.is_listening or tasks[1].done())
         yield SimpleNamespace(connection=connection, listening=tasks[1], prompts=turns.prompts)

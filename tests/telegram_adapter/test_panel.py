@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from taskcard.access.allow import AllowList
-from taskcard.views.actions import Place, Verb, read_action
+from taskcard.views.actions import Origin, Verb, read_action
 from tests.contract.acts import SECRET, card, contents, plan, walk
 
 
@@ -37,7 +37,7 @@ async def test_no_link_changes_a_list(stage, ann):
     confirm = read_action((await walk(stage, "Manage", "Delete all")).buttons["Delete"])
     before = await contents(tasks)
     for verb in Verb:
-        for place in Place:
+        for place in Origin:
             await ann.send(f"/start {replace(confirm, verb=verb, task=2, place=place).data}")
     await stage.handled()
     assert await contents(tasks) == before
@@ -48,7 +48,7 @@ async def test_no_link_changes_a_list(stage, ann):
 async def test_a_panels_button_that_turns_up_in_a_group_shows_nothing_there(stage, verb):
     await plan(stage)
     seen = await card(stage)
-    data = replace(read_action(seen.buttons["Done 2"]), verb=verb, place=Place.TASK).data
+    data = replace(read_action(seen.buttons["Done 2"]), verb=verb, place=Origin.TASK).data
     assert (await stage.press(stage.ann, seen, data=data)).private
     assert SECRET not in stage.ever_public()
     assert len(stage.group.bot_messages) == 1

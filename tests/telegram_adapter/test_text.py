@@ -6,11 +6,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from taskcard.delivery.transport import Mention
-from taskcard.tasks.text import drawn, utf16_units
+from taskcard.i18n import words_for
+from taskcard.text import drawn, utf16_units
 from taskcard.views.card import CardView
-from taskcard.views.parts import Button, Form, Item, Line, Screen
-from taskcard.views.words import words_for
+from taskcard.views.components import Button, Form, Item, Line, Mention, Screen
 from taskcard_telegram import markup, render
 from taskcard_telegram.markdown import to_html
 from tests.fakes.telegram.content import check_markup, covered_text, parse_text
@@ -47,7 +46,7 @@ def squeezed(text):
 @example("http://x/@some_user " * 3, 40)
 def test_a_card_shows_text_as_it_is_and_pings_nobody(text, rows):
     view = CardView(f"Tasks · {text}", (Line(f"#1 {text}"),) * rows)
-    if render.CARD_ROOM.fits(view):
+    if render.CARD_LIMITS.fits(view):
         shown, entities = read(render.card(view).html)
         assert squeezed(shown) == squeezed(drawn(f"Tasks · {text}" + f"#1 {text}" * rows))
         assert pings(entities) == []
@@ -77,7 +76,7 @@ def test_a_running_task_has_telegrams_own_relative_time():
 @example("@")
 @example("&")
 def test_the_fullest_screen_fits(text):
-    room = render.PANEL_ROOM
+    room = render.PANEL_LIMITS
     units = room.text_units // room.items // 2
     filler = drawn(text * units).encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
     buttons = (Button("Done 1", "tc_done"), Button("More 1…", "tc_more"))

@@ -5,9 +5,9 @@ from queue import SimpleQueue
 import pytest
 
 from taskcard import Scope
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
 from taskcard_cli.terminal.app import ChatApp
-from taskcard_cli.terminal.seat import Seat
+from taskcard_cli.terminal.session import TerminalSession
 from taskcard_server.settings import Settings
 from taskcard_server.wiring import hosted_turns
 from tests.fakes.turns import until
@@ -64,7 +64,7 @@ def chat(lists):
         words, warnings = words_for(language, "taskcard_cli"), SimpleQueue()
         agent = Script(*turns) if turns else None
         async with hosted_turns(lists, Settings.model_construct(), words, agent=agent) as runner:
-            app = ChatApp(Seat(lists, words, runner, scope), warnings)
+            app = ChatApp(TerminalSession(lists, words, runner, scope), warnings)
             async with app.run_test(size=size, notifications=True) as pilot:
                 yield Terminal(pilot, warnings, runner)
 

@@ -3,8 +3,8 @@ import asyncio
 from textual import events
 
 from taskcard import Scope
-from taskcard.chat.protocol import Prompt
 from taskcard.store import inbox
+from taskcard.turns.messages import MessageToAgent
 from tests.core.lists import create, stored, task, update
 from tests.fakes.turns import until
 from tests.terminal.conftest import for_ever, saying
@@ -67,7 +67,7 @@ async def test_a_conversation_is_resumed_with_its_messages_and_its_list(chat, ta
 async def test_a_terminal_runs_only_its_own_turns(chat, lists):
     async with chat(saying("Mine.")) as terminal:
         others = Scope("terminal", "bob", "first")
-        await terminal.runner.submit(Prompt(others, "bob", "Not for Ann's tools"))
+        await terminal.runner.submit(MessageToAgent(others, "bob", "Not for Ann's tools"))
         await terminal.enter("go")
         await terminal.sees("Mine.")
     waiting = await lists.database.read(lambda connection: inbox.due(connection, ["terminal"], lists.now()))
@@ -78,17 +78,17 @@ async def test_a_sub_agents_card_is_live_and_read_only(chat, tasks):
     async with chat() as terminal:
         await terminal.enter("/agents")
         await terminal.sees("There are no sub-agents.")
-        helper = tasks.subagent("explore-1")
-        await create(helper, task("Look"), task("Report"))
+        subagent = tasks.subagent("explore-1")
+        await create(subagent, task("Look"), task("Report"))
         await terminal.sees("Sub-agents")
         await terminal.press("ctrl+o")
         await terminal.sees("explore-1 · 0 of 2 done")
         await terminal.press("enter")
         await terminal.sees("#1 Look", "read-only")
-        before = (await stored(helper)).tasks
+        before = (await stored(subagent)).tasks
         await terminal.press("space", "enter", "delete", "enter")
-        assert (await stored(helper)).tasks == before
-        await update(helper, 1, status="completed")
+        assert (await stored(subagent)).tasks == before
+        await update(subagent, 1, status="completed")
         await terminal.sees("✓ #1 Look")
 
 

@@ -7,9 +7,9 @@ import typer
 from typer.testing import CliRunner
 
 from taskcard import Scope
-from taskcard.access import tokens
 from taskcard.api import Service
 from taskcard.errors import ListGone, SetupError
+from taskcard.service import tokens
 from taskcard.tasks.identity import Address
 from taskcard_cli.commands.accounts import register
 from tests.fakes.serving import taskcard
@@ -70,7 +70,7 @@ async def test_remove_signs_out_and_takes_all_of_that_account_and_nothing_of_ano
     bob = await web.member("Bob")
     await web.add("Milk")
     await web.add("Eggs", user="bob")
-    helper = await web.subagent("explore-1", "Errand")
+    subagent = await web.subagent("explore-1", "Errand")
     await ann.post("say", {"text": "Hello"}, c="other")
     await web.agent.turn()
     secret, _ = await tokens.issue(web.lists, Scope("web", "ann", HOME))
@@ -81,7 +81,7 @@ async def test_remove_signs_out_and_takes_all_of_that_account_and_nothing_of_ano
     assert (await ann.get("/")).status == 401
     assert await tokens.find(web.lists, secret) is None
     with pytest.raises(ListGone):
-        await web.lists.read(helper.id)
+        await web.lists.read(subagent.id)
     namesake = (await (await web.member("Ann")).get("/")).body
     assert "Milk" not in namesake and "Hello" not in namesake
     assert "Eggs" in (await bob.get("/")).body

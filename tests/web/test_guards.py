@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from taskcard.access import accounts
+from taskcard.service import accounts
 from taskcard_web import actions, pages
 from taskcard_web.live import STREAMS_A_USER
 from tests.web.hosting import HOME, Web, button
@@ -113,12 +113,12 @@ def test_the_page_loads_nothing_from_elsewhere():
 
 async def test_an_account_can_neither_read_nor_change_anothers(web, ann):
     await web.add("Secret plan")
-    helper = await web.subagent("explore-1", "Secret errand")
+    subagent = await web.subagent("explore-1", "Secret errand")
     await ann.post("say", {"text": "Secret words"})
     await (await web.agent.turn()).draft("Secret draft")
     plan, bob = await web.plan(), await web.member("Bob")
 
-    for list_id in (plan.id, helper.id):
+    for list_id in (plan.id, subagent.id):
         for path in set(READS) - {"/api/events"}:
             response = await bob.get(path, c=HOME, list=list_id, task=1, before=10**6)
             assert response.status in (200, 404) and "Secret" not in response.body, path
@@ -136,14 +136,14 @@ async def test_an_account_can_neither_read_nor_change_anothers(web, ann):
 
 async def test_a_subagents_list_can_be_read_but_not_changed(web, ann):
     await web.add("Parent")
-    helper = await web.subagent("explore-1", "Errand", "Another")
-    page = (await ann.get("/api/subagent", list=helper.id)).body
+    subagent = await web.subagent("explore-1", "Errand", "Another")
+    page = (await ann.get("/api/subagent", list=subagent.id)).body
     assert "Errand" in page and "data-press" not in page and "Private" not in page
     verbs = ("done", "start", "reopen", "hold", "release", "delete", "prune", "clear", "confirm", "add", "stop")
-    refusals = [await ann.post("press", button(verb, helper, 2)) for verb in verbs]
-    refusals.append(await ann.post("edit", {"list": helper.id, "task": 2, "subject": "Mine"}))
+    refusals = [await ann.post("press", button(verb, subagent, 2)) for verb in verbs]
+    refusals.append(await ann.post("edit", {"list": subagent.id, "task": 2, "subject": "Mine"}))
     assert {(r.status, "read-only" in r.body) for r in refusals} == {(422, True)}
-    assert (await web.lists.read(helper.id)).tasks == helper.tasks
+    assert (await web.lists.read(subagent.id)).tasks == subagent.tasks
 
 
 @pytest.mark.parametrize("text", ["", " ", "\x00", "\ud800", "a\nb", "9" * 400, "/tasks done " + "9" * 30], ids=ascii)

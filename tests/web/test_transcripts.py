@@ -1,14 +1,14 @@
 import pytest
 
-from taskcard.chat.protocol import TurnRefused
-from taskcard.chat.transcripts import Author, Transcripts
-from taskcard.desk.desk import MESSAGES_A_MINUTE, Desk
-from taskcard.desk.steering import Steering
-from taskcard.desk.visit import Office, Visitor
-from taskcard.service import open_lists
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext, Sender
+from taskcard.interactions.dispatcher import MESSAGES_A_MINUTE, Dispatcher
+from taskcard.service.edits import Editor
+from taskcard.service.lists import open_lists
+from taskcard.service.transcripts import Author, Transcripts
 from taskcard.tasks.identity import Address, Person, Scope
-from taskcard.views.parts import PanelRoom
-from taskcard.views.words import words_for
+from taskcard.turns.messages import TurnRefused
+from taskcard.views.components import PanelLimits
 
 ANN = Scope("terminal", "ann", "one")
 
@@ -16,13 +16,13 @@ ANN = Scope("terminal", "ann", "one")
 class Echo:
     """Answers before `submit` has even returned."""
 
-    def __init__(self, outlet):
-        self.outlet = outlet
+    def __init__(self, output):
+        self.output = output
 
     async def submit(self, prompt):
         if prompt.text == "too much":
             raise TurnRefused("Not today.")
-        await self.outlet.answer(prompt.scope, f"You said {prompt.text}", None)
+        await self.output.answer(prompt.scope, f"You said {prompt.text}", None)
 
 
 @pytest.fixture
@@ -39,8 +39,10 @@ def transcripts(lists):
 
 @pytest.fixture
 def say(lists, transcripts):
-    desk = Desk(Office(lists, "terminal", words_for(), PanelRoom(5, 2000), turns=Echo(transcripts)))
-    return lambda text, scope=ANN: transcripts.send(desk, Visitor(scope.user, "Ann", scope.conversation), text)
+    dispatcher = Dispatcher(
+        PlatformContext(lists, "terminal", words_for(), PanelLimits(5, 2000), turns=Echo(transcripts))
+    )
+    return lambda text, scope=ANN: transcripts.send(dispatcher, Sender(scope.user, "Ann", scope.conversation), text)
 
 
 async def test_messages_come_back_in_order_and_the_limit_keeps_the_latest(transcripts, say):
@@ -61,7 +63,7 @@ async def test_a_refused_message_leaves_nothing_behind(transcripts, say):
 
 async def test_conversations_are_named_by_their_first_message_or_task_latest_first(lists, transcripts, say):
     await say("Plan\nthe trip")
-    await Steering(lists, Address(Scope("terminal", "ann", "two")), Person("Ann")).add(["Buy milk"])
+    await Editor(lists, Address(Scope("terminal", "ann", "two")), Person("Ann")).add(["Buy milk"])
     await say("Bob's own", Scope("terminal", "bob", "three"))
     assert [c[:2] for c in await transcripts.conversations("terminal", "ann")] == [
         ("two", "Buy milk"),

@@ -63,7 +63,7 @@ def remove(
 
 
 def _whom(name: str | None, platform: str | None, user: str | None) -> tuple[str, str]:
-    from taskcard.access import accounts
+    from taskcard.service import accounts
 
     if (name is None) == (user is None):
         raise SetupError("Give either a name, such as ann or telegram:5, or --platform and --user.")
@@ -74,7 +74,7 @@ def _whom(name: str | None, platform: str | None, user: str | None) -> tuple[str
 
 
 async def _add(settings: "Settings", name: str) -> None:
-    from taskcard.access import accounts
+    from taskcard.service import accounts
 
     async with common.opened_lists(settings) as lists:
         if not await accounts.add(lists, name):
@@ -86,14 +86,14 @@ async def _add(settings: "Settings", name: str) -> None:
 
 
 async def _link(settings: "Settings", name: str, revoke: bool) -> None:
-    from taskcard.access import accounts
+    from taskcard.service import accounts
 
     async with common.opened_lists(settings) as lists:
         typer.echo(await accounts.link(lists, name, settings.base_url, revoke=revoke))
 
 
 async def _show(settings: "Settings") -> None:
-    from taskcard.access import accounts
+    from taskcard.service import accounts
 
     async with common.opened_lists(settings) as lists:
         found = await accounts.every(lists)
@@ -105,7 +105,7 @@ async def _show(settings: "Settings") -> None:
 
 
 async def _remove(settings: "Settings", platform: str, user: str) -> None:
-    from taskcard.access import accounts
+    from taskcard.service import accounts
 
     async with common.opened_lists(settings) as lists:
         if platform == accounts.PLATFORM:

@@ -24,7 +24,7 @@ def backup(
 
     Servers may run meanwhile. To move from SQLite to PostgreSQL, stop them and give a postgresql:// URL.
     """
-    from taskcard.store.copying import snapshot
+    from taskcard.store.backup import snapshot
     from taskcard.store.engine import parse_url
 
     settings = common.settings_from(database_url=database_url)
@@ -47,9 +47,9 @@ def backup(
 async def _copy_rows(settings: "Settings", target_url: str) -> None:
     import asyncio
 
-    from taskcard.service import open_lists
+    from taskcard.service.lists import open_lists
     from taskcard.store import leases
-    from taskcard.store.copying import copy_rows
+    from taskcard.store.backup import copy_rows
 
     async with common.opened_lists(settings) as source, open_lists(target_url, upgrade_in_use=False) as target:
         rows = await asyncio.to_thread(copy_rows, source.database.url, target.database.url)

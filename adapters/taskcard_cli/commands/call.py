@@ -56,18 +56,18 @@ def _standard_input() -> str:
 
 
 def _call_server(settings: "Settings", tool: str, text: str) -> dict[str, Any]:
-    from taskcard_mcp import remote
+    from taskcard_mcp import client
 
     if not (settings.url and settings.token):
         raise SetupError("To call a server, set both TASKCARD_URL and TASKCARD_TOKEN.")
-    data, note = remote.call(settings.url, settings.token.get_secret_value(), tool, text)
+    data, note = client.call(settings.url, settings.token.get_secret_value(), tool, text)
     if note:
         typer.echo(note, err=True)
     return data
 
 
 async def _call_database(settings: "Settings", scope: "Scope", tool: str, text: str) -> dict[str, Any]:
-    from taskcard.session import Session
+    from taskcard.service.agent_session import AgentSession
     from taskcard.store import leases
     from taskcard.tasks.identity import Address
     from taskcard.tasks.model import Driver
@@ -78,4 +78,4 @@ async def _call_database(settings: "Settings", scope: "Scope", tool: str, text: 
                 f"No server has ever used the database {lists.database.place}, so no card shows this list. "
                 "Start `taskcard serve`, or give both the same TASKCARD_DATABASE_URL."
             )
-        return (await Session(lists, Address(scope), Driver.NOBODY).call(tool, text)).data
+        return (await AgentSession(lists, Address(scope), Driver.NOBODY).call(tool, text)).data

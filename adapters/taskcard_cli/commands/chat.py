@@ -37,11 +37,11 @@ def chat(
 async def _chat(settings: "Settings", conversation: str | None, resume: bool) -> int:
     import shlex
 
-    from taskcard.chat.transcripts import new_conversation
-    from taskcard.views.words import words_for
+    from taskcard.i18n import words_for
+    from taskcard.service.transcripts import new_conversation
     from taskcard_cli.terminal import identity
     from taskcard_cli.terminal.app import ChatApp
-    from taskcard_cli.terminal.seat import Seat
+    from taskcard_cli.terminal.session import TerminalSession
     from taskcard_server.logs import queue_warnings
     from taskcard_server.wiring import hosted_turns
 
@@ -52,9 +52,9 @@ async def _chat(settings: "Settings", conversation: str | None, resume: bool) ->
         else:
             scope = identity.own_scope(new_conversation() if conversation is None else conversation)
         async with hosted_turns(lists, settings, words) as turns:
-            seat = Seat(lists, words, turns, scope)
-            app = ChatApp(seat, warnings)
+            session = TerminalSession(lists, words, turns, scope)
+            app = ChatApp(session, warnings)
             await app.run_async()
-        if (await seat.read()).plan.id:
-            typer.echo(f"To go on: taskcard chat --conversation {shlex.quote(seat.scope.conversation)}")
+        if (await session.read()).task_list.id:
+            typer.echo(f"To go on: taskcard chat --conversation {shlex.quote(session.scope.conversation)}")
     return app.return_code or 0

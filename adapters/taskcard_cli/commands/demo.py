@@ -31,7 +31,7 @@ def demo(
 
     from pydantic import SecretStr
 
-    from taskcard.views.words import words_for
+    from taskcard.i18n import words_for
     from taskcard_server.logs import configure_logging
     from taskcard_server.settings import Settings
     from taskcard_server.signals import until_signalled
@@ -59,7 +59,7 @@ def demo(
 async def _serve(settings: "Settings", browser: bool) -> None:
     import threading
 
-    from taskcard.views.words import words_for
+    from taskcard.i18n import words_for
     from taskcard_server.wiring import running
     from taskcard_web.demo.agent import DemoAgent
 

@@ -28,7 +28,7 @@ def doctor(
     """
     import logging
 
-    from taskcard_server.checkup import examine
+    from taskcard_server.doctor import examine
 
     settings = common.settings_from(database_url=database_url, model=model)
     if slack_manifest:

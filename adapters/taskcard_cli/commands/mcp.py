@@ -47,9 +47,9 @@ def mcp(
 
 
 async def _serve_remote(url: str, secret: str) -> None:
-    from taskcard_mcp import remote, stdio
+    from taskcard_mcp import client, stdio
 
-    toolbox = stdio.RemoteToolbox(remote.base_of(url), secret)
+    toolbox = stdio.RemoteToolbox(client.base_of(url), secret)
 
     async def open_toolbox() -> stdio.RemoteToolbox:
         return toolbox
@@ -59,10 +59,10 @@ async def _serve_remote(url: str, secret: str) -> None:
 
 async def _serve_token(settings: "Settings", secret: str) -> None:
     from taskcard_mcp import stdio
-    from taskcard_mcp.gate import Gate, Unauthorized
+    from taskcard_mcp.auth import Authenticator, Unauthorized
 
     async with common.opened_lists(settings) as lists:
-        gate = Gate(lists, settings.allow, settings.permissions)
+        gate = Authenticator(lists, settings.allow, settings.permissions)
         try:
             await gate.admit(secret)
         except Unauthorized as error:
@@ -76,7 +76,7 @@ async def _serve_named(settings: "Settings", scope: "Scope") -> None:
     from taskcard.access.allow import Admission
     from taskcard.tasks.identity import Address
     from taskcard_mcp import stdio
-    from taskcard_mcp.gate import Caller
+    from taskcard_mcp.auth import Caller
 
     # Whoever can open the database needs nobody's leave.
     rights = settings.permissions.for_user(scope, Admission.NAMED)

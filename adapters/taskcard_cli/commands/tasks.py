@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from taskcard.tasks.text import drawn
+from taskcard.text import drawn
 from taskcard_cli import common
 
 if TYPE_CHECKING:
@@ -56,8 +56,8 @@ async def _read(settings: "Settings", platform: str | None, user: str | None, co
             scope = common.scope_from(platform, user, conversation)
         else:
             scope = await identity.latest_scope(lists) if conversation is None else identity.own_scope(conversation)
-        plan = await lists.read(Address(scope))
-    return [listed(plan, task) for task in plan.tasks.values()] if plan else []
+        task_list = await lists.read(Address(scope))
+    return [listed(task_list, task) for task in task_list.tasks.values()] if task_list else []
 
 
 def _table(rows: list[Row]) -> list[str]:

@@ -59,7 +59,7 @@ def revoke(
 
 
 async def _create(settings: "Settings", scope: "Scope", days: float | None) -> None:
-    from taskcard.access import tokens
+    from taskcard.service import tokens
 
     async with common.opened_lists(settings) as lists:
         secret, token = await tokens.issue(lists, scope, seconds=None if days is None else days * 86_400)
@@ -72,7 +72,7 @@ async def _create(settings: "Settings", scope: "Scope", days: float | None) -> N
 
 
 async def _show(settings: "Settings") -> None:
-    from taskcard.access import tokens
+    from taskcard.service import tokens
 
     def moment(seconds: float) -> str:
         return "never" if seconds >= tokens.NEVER else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%MZ}"
@@ -89,7 +89,7 @@ async def _show(settings: "Settings") -> None:
 
 
 async def _revoke(settings: "Settings", which: "Scope | str") -> None:
-    from taskcard.access import tokens
+    from taskcard.service import tokens
     from taskcard.tasks.identity import Address
 
     async with common.opened_lists(settings) as lists:

@@ -11,18 +11,18 @@ from textual.app import App, ComposeResult
 from textual.screen import Screen as Layer
 from textual.widgets import Footer
 
-from taskcard.chat.transcripts import new_conversation
 from taskcard.errors import StoreUnavailable
-from taskcard.tasks.model import Plan
-from taskcard.tasks.text import drawn
-from taskcard.views import card, commands
+from taskcard.service.transcripts import new_conversation
+from taskcard.tasks.model import TaskList
+from taskcard.text import drawn
+from taskcard.views import card, parsing
 from taskcard.views.actions import Verb, read_action
-from taskcard.views.card import CardRoom, CardView
-from taskcard.views.parts import Answer, Form, Line, Screen, Toast
+from taskcard.views.card import CardLimits, CardView
+from taskcard.views.components import Form, Line, Screen, Toast, UiResponse
 from taskcard_cli.terminal import text
 from taskcard_cli.terminal.dialogs import Choice, LiveScreen, SubagentCard
 from taskcard_cli.terminal.picker import Picker
-from taskcard_cli.terminal.seat import Seat, State
+from taskcard_cli.terminal.session import State, TerminalSession
 from taskcard_cli.terminal.widgets import Card, Composer, Thread
 
 TICK_SECONDS = 1.0  # running times move on
@@ -34,10 +34,10 @@ class Chat(Layer[None]):
 
     AUTO_FOCUS = "Composer"
 
-    def __init__(self, seat: Seat, warnings: SimpleQueue[str]) -> None:
+    def __init__(self, session: TerminalSession, warnings: SimpleQueue[str]) -> None:
         super().__init__()
-        self._seat, self._warnings, say = seat, warnings, seat.words.say
-        self._state = State(Plan("", seat.scope), [], [])
+        self._session, self._warnings, say = session, warnings, session.words.say
+        self._state = State(TaskList("", session.scope), [], [])
         self._agent_buttons: dict[Verb, str] = {}
         self._drawing = asyncio.Lock()
         self._thread, self._card = Thread(), Card()
@@ -63,9 +63,11 @@ class Chat(Layer[None]):
 
     async def on_mount(self) -> None:
         self._follow()
-        if not self._seat.has_agent:
+        if not self._session.has_agent:
             await self._thread.note(
-                self._seat.words.say("No model is set: set TASKCARD_MODEL for an agent. /tasks add works without one.")
+                self._session.words.say(
+                    "No model is set: set TASKCARD_MODEL for an agent. /tasks add works without one."
+                )
             )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -75,12 +77,12 @@ class Chat(Layer[None]):
 
     @work
     async def on_composer_submitted(self, event: Composer.Submitted) -> None:
-        word, rest = commands.split_verb(event.text)
+        word, rest = parsing.split_verb(event.text)
         own = {"/agents": "agents", "/resume": "resume", "/new": "new", "/quit": "app.quit", "/exit": "app.quit"}
-        answer: Answer = None
+        answer: UiResponse = None
         if word in own and not rest:
             if not await self.app.run_action(own[word], self):
-                self._tell(self._seat.words.say("There are no sub-agents."))
+                self._tell(self._session.words.say("There are no sub-agents."))
         elif word == "/help" or (word, rest.lower()) == ("/tasks", "help"):
             await self._help()
         elif word == "/tasks" and not rest:
@@ -99,23 +101,25 @@ class Chat(Layer[None]):
 
     async def action_tasks(self) -> None:
         await self._draw()
-        if self._state.plan.tasks:
-            await self._open(Picker(self._seat.words, self._press))
+        if self._state.task_list.tasks:
+            await self._open(Picker(self._session.words, self._press))
         else:
-            self._tell(self._seat.words.say("There are no tasks here. Add one with {command} add.", command="/tasks"))
+            self._tell(
+                self._session.words.say("There are no tasks here. Add one with {command} add.", command="/tasks")
+            )
 
     @work
     async def action_agents(self) -> None:
-        words = self._seat.words
-        options = [(text.literal(card.heading(plan, words)), plan) for plan in self._state.subagents]
-        if plan := await self.app.push_screen_wait(Choice(words.say("Sub-agents"), options)):
-            await self._open(SubagentCard(words, plan))
+        words = self._session.words
+        options = [(text.literal(card.heading(task_list, words)), task_list) for task_list in self._state.subagents]
+        if task_list := await self.app.push_screen_wait(Choice(words.say("Sub-agents"), options)):
+            await self._open(SubagentCard(words, task_list))
 
     @work
     async def action_resume(self) -> None:
-        say = self._seat.words.say
+        say = self._session.words.say
         try:
-            found = await self._seat.conversations()
+            found = await self._session.conversations()
         except StoreUnavailable as error:
             self._tell(str(error), refused=True)
             return
@@ -135,15 +139,15 @@ class Chat(Layer[None]):
         self._thread.scroll_relative(y=direction * self._thread.size.height, animate=False)
 
     async def _switch(self, conversation: str) -> None:
-        self._seat.open(conversation)
+        self._session.open(conversation)
         await self._thread.clear_notes()
         self._thread.anchor()
         self._follow()
 
     @work(exclusive=True, group="following")
     async def _follow(self) -> None:
-        seat = self._seat
-        with seat.lists.feed.watch(seat.scope) as watch, seat.transcripts.watch_draft(seat.scope, watch):
+        session = self._session
+        with session.lists.feed.watch(session.scope) as watch, session.transcripts.watch_draft(session.scope, watch):
             while True:
                 # A switch of conversation must not leave the messages half drawn.
                 await asyncio.shield(self._draw())
@@ -151,50 +155,52 @@ class Chat(Layer[None]):
                 await watch.wait(TICK_SECONDS)
 
     async def _draw(self) -> None:
-        seat = self._seat
+        session = self._session
         async with self._drawing:
             while not self._warnings.empty():
                 self._tell(self._warnings.get(), refused=True)
             try:
-                self._state = state = await seat.read()
+                self._state = state = await session.read()
             except StoreUnavailable:
-                outage = seat.words.say("The task database is not available. Please try again in a moment.")
-                self._card.show(CardView(seat.words.say("Tasks"), notes=(Line(outage),)), seat.words, 0)
+                outage = session.words.say("The task database is not available. Please try again in a moment.")
+                self._card.show(CardView(session.words.say("Tasks"), notes=(Line(outage),)), session.words, 0)
                 return
             if not self.is_attached:
                 return
-            now, room = seat.lists.now(), CardRoom(max(3, self.app.size.height // 3), 0, lambda _: True, "/tasks")
-            self._card.show(card.card_view(state.plan, seat.words, now, room, hosting=seat.has_agent), seat.words, now)
-            buttons = card.agent_buttons(state.plan, seat.words, now, hosting=seat.has_agent)
+            now, room = session.lists.now(), CardLimits(max(3, self.app.size.height // 3), 0, lambda _: True, "/tasks")
+            self._card.show(
+                card.card_view(state.task_list, session.words, now, room, hosting=session.has_agent), session.words, now
+            )
+            buttons = card.agent_buttons(state.task_list, session.words, now, hosting=session.has_agent)
             self._agent_buttons = {action.verb: action.data for b in buttons if (action := read_action(b.data))}
-            working = state.plan.in_turn(now) and not self._card.display  # a card says so itself
-            self._composer.border_title = seat.words.say("The agent is working.") if working else None
+            working = state.task_list.in_turn(now) and not self._card.display  # a card says so itself
+            self._composer.border_title = session.words.say("The agent is working.") if working else None
             self.refresh_bindings()
             for window in self.app.screen_stack:
                 if isinstance(window, LiveScreen):
                     window.show(state, now)
-            await self._thread.show(state.messages, seat.transcripts.draft_of(state.plan.scope) or "")
+            await self._thread.show(state.messages, session.transcripts.draft_of(state.task_list.scope) or "")
 
     async def _open(self, window: LiveScreen) -> None:
         await self.app.push_screen(window)
-        window.show(self._state, self._seat.lists.now())
+        window.show(self._state, self._session.lists.now())
 
-    async def _deliver(self, said: str, command: str | None) -> Answer:
+    async def _deliver(self, said: str, command: str | None) -> UiResponse:
         self._thread.anchor()
         try:
-            return await (self._seat.send(said) if command is None else self._seat.command(command))
+            return await (self._session.send(said) if command is None else self._session.command(command))
         except StoreUnavailable as error:
             return Toast(str(error), refused=True)
 
     async def _press(self, data: str) -> None:
-        await self._answer(await self._seat.press(data))
+        await self._answer(await self._session.press(data))
 
-    async def _answer(self, answer: Answer) -> None:
+    async def _answer(self, answer: UiResponse) -> None:
         match answer:
             case Toast():
                 self._tell(answer.text, refused=answer.refused)
             case Form():
-                self._tell(self._seat.words.say("Write the task after “add”, or paste a list there."))
+                self._tell(self._session.words.say("Write the task after “add”, or paste a list there."))
             case Screen():
                 await self._confirm(answer)
 
@@ -204,11 +210,11 @@ class Chat(Layer[None]):
         lines = [*map(text.literal, question.lines), *(text.with_icon(item.text) for item in question.items)]
         options = [(text.literal(cancel.label), False), (text.literal(confirm.label, "$text-error"), True)]
         if await self.app.push_screen_wait(Choice(question.title, options, lines)):
-            result = await self._seat.press(confirm.data)
+            result = await self._session.press(confirm.data)
             await self._answer(Toast(result.lines[0]) if isinstance(result, Screen) else result)
 
     async def _help(self) -> None:
-        overview, say = await self._seat.command("help"), self._seat.words.say
+        overview, say = await self._session.command("help"), self._session.words.say
         own = say("/agents: sub-agents' cards · /resume: earlier conversations · /new: a new one · /quit")
         keys = say("Enter sends, and Ctrl+J starts a new line. Page Up and Page Down scroll.")
         await self._thread.note("\n".join([overview.text if isinstance(overview, Toast) else "", own, keys]))
@@ -224,9 +230,9 @@ class ChatApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     TITLE = "taskcard"
 
-    def __init__(self, seat: Seat, warnings: SimpleQueue[str]) -> None:
+    def __init__(self, session: TerminalSession, warnings: SimpleQueue[str]) -> None:
         super().__init__()
-        self._chat = Chat(seat, warnings)
+        self._chat = Chat(session, warnings)
 
     def get_default_screen(self) -> Chat:
         return self._chat

@@ -10,11 +10,11 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Footer, OptionList, Static
 
-from taskcard.tasks.model import Plan
+from taskcard.i18n import Words
+from taskcard.tasks.model import TaskList
 from taskcard.views import card
-from taskcard.views.words import Words
 from taskcard_cli.terminal import text
-from taskcard_cli.terminal.seat import State
+from taskcard_cli.terminal.session import State
 
 T = TypeVar("T")
 
@@ -54,9 +54,9 @@ class LiveScreen(ModalScreen[None]):
 class SubagentCard(LiveScreen):
     """All its rows, and nothing that changes them."""
 
-    def __init__(self, words: Words, plan: Plan) -> None:
+    def __init__(self, words: Words, task_list: TaskList) -> None:
         super().__init__(words)
-        self._plan, self._rows = plan, Static()
+        self._task_list, self._rows = task_list, Static()
         self._window = VerticalScroll(self._rows, classes="window")
 
     def compose(self) -> ComposeResult:
@@ -65,6 +65,10 @@ class SubagentCard(LiveScreen):
         yield Footer()
 
     def show(self, state: State, now: float) -> None:
-        plan = self._plan = next((plan for plan in state.subagents if plan.id == self._plan.id), self._plan)
-        self._window.border_title = text.literal(card.heading(plan, self.words))
-        self._rows.update(Content("\n").join(text.task_row(plan, t, self.words, now) for t in plan.tasks.values()))
+        task_list = self._task_list = next(
+            (task_list for task_list in state.subagents if task_list.id == self._task_list.id), self._task_list
+        )
+        self._window.border_title = text.literal(card.heading(task_list, self.words))
+        self._rows.update(
+            Content("\n").join(text.task_row(task_list, t, self.words, now) for t in task_list.tasks.values())
+        )

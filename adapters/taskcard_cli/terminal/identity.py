@@ -2,9 +2,9 @@
 
 import getpass
 
-from taskcard.chat.transcripts import Transcripts
 from taskcard.errors import SetupError
-from taskcard.service import Lists
+from taskcard.service.lists import ListService
+from taskcard.service.transcripts import Transcripts
 from taskcard.tasks.identity import Scope
 from taskcard_cli.common import scope_from
 
@@ -15,7 +15,7 @@ def own_scope(conversation: str) -> Scope:
     return scope_from(PLATFORM, _login(), conversation)
 
 
-async def latest_scope(lists: Lists) -> Scope:
+async def latest_scope(lists: ListService) -> Scope:
     latest = await Transcripts(lists).conversations(PLATFORM, _login(), limit=1)
     if not latest:
         raise SetupError(f"{lists.database.place} has no terminal conversation of {_login()}'s yet.")

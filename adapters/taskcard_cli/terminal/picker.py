@@ -8,14 +8,14 @@ from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Footer, OptionList, Static
 
-from taskcard.tasks.model import Plan, Status, Task
+from taskcard.i18n import Words
+from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.views import card
 from taskcard.views.actions import Action, Verb
 from taskcard.views.panel import state_choices
-from taskcard.views.words import Words
 from taskcard_cli.terminal import text
 from taskcard_cli.terminal.dialogs import Choice, LiveScreen
-from taskcard_cli.terminal.seat import State
+from taskcard_cli.terminal.session import State
 
 
 class Picker(LiveScreen):
@@ -24,7 +24,7 @@ class Picker(LiveScreen):
     def __init__(self, words: Words, press: Callable[[str], Awaitable[None]]) -> None:
         super().__init__(words)
         self._press = press
-        self._plan: Plan | None = None
+        self._task_list: TaskList | None = None
         self._now = 0.0
         self._list, self._detail = OptionList(), Static(id="detail")
         self._window = Vertical(self._list, VerticalScroll(self._detail), classes="window")
@@ -37,15 +37,17 @@ class Picker(LiveScreen):
         yield Footer()
 
     def show(self, state: State, now: float) -> None:
-        plan, shown, chosen = state.plan, self._plan, self._chosen()
-        self._plan, self._now, tasks = plan, now, list(plan.tasks.values())
-        if shown and (shown.id, shown.revision) == (plan.id, plan.revision):
+        task_list, shown, chosen = state.task_list, self._task_list, self._chosen()
+        self._task_list, self._now, tasks = task_list, now, list(task_list.tasks.values())
+        if shown and (shown.id, shown.revision) == (task_list.id, task_list.revision):
             for position, task in enumerate(tasks):
                 if task.status is Status.IN_PROGRESS:  # its time moves on
-                    self._list.replace_option_prompt_at_index(position, text.task_entry(plan, task, self.words, now))
+                    self._list.replace_option_prompt_at_index(
+                        position, text.task_entry(task_list, task, self.words, now)
+                    )
         else:
-            self._window.border_title = text.literal(card.heading(plan, self.words))
-            self._list.set_options(text.task_entry(plan, task, self.words, now) for task in tasks)
+            self._window.border_title = text.literal(card.heading(task_list, self.words))
+            self._list.set_options(text.task_entry(task_list, task, self.words, now) for task in tasks)
             # The highlight stays with its task, or the next key would hit another.
             wanted = (i for i, task in enumerate(tasks) if (task.id >= chosen.id if chosen else task.is_open))
             self._list.highlighted = next(wanted, len(tasks) - 1) if tasks else None
@@ -68,8 +70,8 @@ class Picker(LiveScreen):
 
     @work
     async def _act(self, task: Task, verb: Verb | None) -> None:
-        assert self._plan is not None
-        list_id, say = self._plan.id, self.words.say
+        assert self._task_list is not None
+        list_id, say = self._task_list.id, self.words.say
         if verb is None:
             choices = [*state_choices(task, self.words), (say("Delete"), Verb.DELETE)]
             options = [(text.with_icon(label), verb) for label, verb in choices]
@@ -79,11 +81,11 @@ class Picker(LiveScreen):
 
     def _chosen(self) -> Task | None:
         position = self._list.highlighted
-        return None if self._plan is None or position is None else list(self._plan.tasks.values())[position]
+        return None if self._task_list is None or position is None else list(self._task_list.tasks.values())[position]
 
     def _show_detail(self) -> None:
-        if self._plan and (task := self._chosen()):
-            row = text.task_row(self._plan, task, self.words, self._now)
+        if self._task_list and (task := self._chosen()):
+            row = text.task_row(self._task_list, task, self.words, self._now)
             self._detail.update(row + "\n\n" + text.literal(text.preview(task.description)))
         else:
             self._detail.update(text.literal(self.words.say("There are no tasks here.")))

@@ -3,11 +3,11 @@
 from markdown_it import MarkdownIt
 from textual.content import Content
 
-from taskcard.tasks.model import Plan, Task
-from taskcard.tasks.text import drawn, one_line, shorten
+from taskcard.i18n import Words
+from taskcard.tasks.model import Task, TaskList
+from taskcard.text import drawn, one_line, shorten
 from taskcard.views import card
-from taskcard.views.parts import Line
-from taskcard.views.words import Words
+from taskcard.views.components import Line
 
 PREVIEW_CHARACTERS = 4096
 # Terminals disagree on the width of an emoji with a variation selector, and the card's border would be ragged.
@@ -44,13 +44,13 @@ def with_icon(line: str) -> Content:
     return literal(mark, colour) + " " + literal(text, {"✅": "$text-muted", "▶️": "bold"}.get(icon, ""))
 
 
-def task_row(plan: Plan, task: Task, words: Words, now: float) -> Content:
-    return with_icon(timed(card.task_line(plan, task, words, PREVIEW_CHARACTERS), words, now))
+def task_row(task_list: TaskList, task: Task, words: Words, now: float) -> Content:
+    return with_icon(timed(card.task_line(task_list, task, words, PREVIEW_CHARACTERS), words, now))
 
 
-def task_entry(plan: Plan, task: Task, words: Words, now: float) -> Content:
+def task_entry(task_list: TaskList, task: Task, words: Words, now: float) -> Content:
     description = literal(one_line(preview(task.description)), "$text-muted")
-    return task_row(plan, task, words, now) + "\n  " + description
+    return task_row(task_list, task, words, now) + "\n  " + description
 
 
 def markdown_parser() -> MarkdownIt:

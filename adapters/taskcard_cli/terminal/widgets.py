@@ -10,10 +10,10 @@ from textual.message import Message as Event
 from textual.widget import Widget
 from textual.widgets import Markdown, Static, TextArea
 
-from taskcard.chat.transcripts import Author, Message
-from taskcard.tasks.text import drawn
+from taskcard.i18n import Words
+from taskcard.service.transcripts import Author, Message
+from taskcard.text import drawn
 from taskcard.views.card import CardView
-from taskcard.views.words import Words
 from taskcard_cli.terminal import text
 
 

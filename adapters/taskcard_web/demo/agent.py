@@ -6,8 +6,8 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from taskcard.chat.agent import Turn
-from taskcard.views.words import Words, words_for
+from taskcard.i18n import Words, words_for
+from taskcard.turns.agent import Turn
 from taskcard_web.demo.script import Step, release_steps
 
 # A step lasts this many beats, and after each the agent hears what people changed.
@@ -44,7 +44,7 @@ class _Performance:
         await self._tasks.begin_turn()
         await self._look()
         if self._turn.text and not any(task["id"] in self._script for task in self._open()):
-            await self._plan()
+            await self._task_list()
         elif self._turn.text:
             await self._admit_being_a_script()
         while task := self._next():
@@ -64,7 +64,7 @@ class _Performance:
         await self._tasks.assistant_message(final=True)
         return self._said
 
-    async def _plan(self) -> None:
+    async def _task_list(self) -> None:
         batch = [
             {
                 "subject": step.subject,
@@ -99,17 +99,17 @@ class _Performance:
             await self._speak(step.outcome if step else self._words.say("I pretended to do {task}.", task=name))
 
     async def _delegate(self, task_id: str, step: Step) -> bool:
-        helper = await self._turn.subagent(SUBAGENT)
-        await helper.begin_turn()
+        subagent = await self._turn.subagent(SUBAGENT)
+        await subagent.begin_turn()
         batch = [{"subject": subject, "description": subject} for subject in step.delegated]
         finished = True
-        for task in (await helper.call("TaskCreate", {"tasks": batch})).data["tasks"]:
-            await helper.call("TaskUpdate", {"taskId": task["id"], "status": "in_progress"})
+        for task in (await subagent.call("TaskCreate", {"tasks": batch})).data["tasks"]:
+            await subagent.call("TaskUpdate", {"taskId": task["id"], "status": "in_progress"})
             finished = await self._toil(task_id, DELEGATED_BEATS)
-            await helper.call("TaskUpdate", {"taskId": task["id"], "status": "completed" if finished else "pending"})
+            await subagent.call("TaskUpdate", {"taskId": task["id"], "status": "completed" if finished else "pending"})
             if not finished:
                 break
-        await helper.end_turn()
+        await subagent.end_turn()
         return finished
 
     async def _toil(self, task_id: str, beats: int) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from taskcard.views.words import Words
+from taskcard.i18n import Words
 
 
 class Step(NamedTuple):

@@ -1,8 +1,8 @@
 """The list as the agent gets it at the start of a turn."""
 
 from taskcard.briefing.quoting import fitting, headline, quoted
-from taskcard.tasks.model import Plan, Task
-from taskcard.tasks.text import utf8_bytes
+from taskcard.tasks.model import Task, TaskList
+from taskcard.text import utf8_bytes
 
 CONTEXT_BYTES = 8_000
 STALE_SECONDS = 20 * 60
@@ -14,15 +14,15 @@ _HEAD = "<task_list>\nYour task list, open work first: {done} of {total} done. Q
 _FOOT = "{left_out}TaskList shows every task, and TaskGet shows one whole.\n</task_list>"
 
 
-def turn_context(plan: Plan, now: float) -> str:
-    if not plan.tasks:
+def turn_context(task_list: TaskList, now: float) -> str:
+    if not task_list.tasks:
         return ""
-    tasks = plan.by_urgency()
+    tasks = task_list.by_urgency()
     open_count = sum(task.is_open for task in tasks)
     head = _HEAD.format(done=len(tasks) - open_count, total=len(tasks))
     room = CONTEXT_BYTES - utf8_bytes(head + _foot(len(tasks))) - 1
     for allowance in _DESCRIPTION_BYTES:
-        entries = fitting((_entry(plan, task, allowance, now) for task in tasks), room)
+        entries = fitting((_entry(task_list, task, allowance, now) for task in tasks), room)
         if len(entries) >= (open_count or len(tasks)):
             break
     return "\n".join([head, *entries, _foot(len(tasks) - len(entries))])
@@ -32,8 +32,8 @@ def _foot(left_out: int) -> str:
     return _FOOT.format(left_out=f"{left_out} more left out. " if left_out else "")
 
 
-def _entry(plan: Plan, task: Task, allowance: int, now: float) -> str:
-    line = headline(plan, task, max(allowance // 4, _SHORTEST_SUBJECT_BYTES))
+def _entry(task_list: TaskList, task: Task, allowance: int, now: float) -> str:
+    line = headline(task_list, task, max(allowance // 4, _SHORTEST_SUBJECT_BYTES))
     if task.started_at is not None and now - task.started_at >= STALE_SECONDS:
         line += f", stale: started {int(now - task.started_at) // 60} minutes ago, so check that the work still matches"
     allowance = allowance if task.is_open else _DESCRIPTION_BYTES[-1]

@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterable, Sequence
 
 from taskcard.tasks.graph import open_blockers
-from taskcard.tasks.model import Plan, Task
-from taskcard.tasks.text import drawn, shorten, utf8_bytes
+from taskcard.tasks.model import Task, TaskList
+from taskcard.text import drawn, shorten, utf8_bytes
 
 _IDS_SHOWN = 8
 _LABEL_BYTES = 130
@@ -31,14 +31,14 @@ def id_list(ids: Sequence[int]) -> str:
     return ", ".join(f"#{task_id}" for task_id in ids[:_IDS_SHOWN]) + more
 
 
-def headline(plan: Plan, task: Task, subject_bytes: int) -> str:
+def headline(task_list: TaskList, task: Task, subject_bytes: int) -> str:
     """A task's public fields, on one line."""
     parts = [f"#{task.id} [{task.status}] {quoted(task.subject, subject_bytes)}"]
     if task.owner:
         parts.append(f"owner {quoted(task.owner)}")
     if task.held_by is not None:
         parts.append(f"held by {quoted(task.held_by)}")
-    if task.is_open and (blockers := open_blockers(plan, task)):
+    if task.is_open and (blockers := open_blockers(task_list, task)):
         parts.append(f"blocked by {id_list(blockers)}")
     return ", ".join(parts)
 

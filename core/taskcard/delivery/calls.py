@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 from taskcard.delivery.errors import PlatformError, Unavailable
 from taskcard.delivery.transport import Budget, Call
-from taskcard.store.errands import Errand
+from taskcard.store.outbox import OutboxItem
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Request:
 class Job:
     """A request that has its budget and its lease."""
 
-    errand: Errand  # as it was before the lease
+    item: OutboxItem  # as it was before the lease
     request: Request
     budgets: tuple[Budget, ...]
     holder: str

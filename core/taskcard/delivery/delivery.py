@@ -7,21 +7,21 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from taskcard.delivery import strays
-from taskcard.delivery.answers import Answers
+from taskcard.delivery import duplicates
+from taskcard.delivery.batch import Heard, NewRights
 from taskcard.delivery.calls import Caller, Observer
-from taskcard.delivery.courier import Courier
 from taskcard.delivery.planner import Planner
-from taskcard.delivery.rounds import Heard, NewRights
-from taskcard.delivery.spender import Spender
+from taskcard.delivery.priority_calls import PriorityCalls
+from taskcard.delivery.replies import Replies
 from taskcard.delivery.timing import RunningClock
 from taskcard.delivery.transport import Call, Transport
+from taskcard.delivery.worker import Worker
 from taskcard.errors import StoreUnavailable
-from taskcard.service import Lists
+from taskcard.i18n import Words
+from taskcard.service.lists import ListService
 from taskcard.store import cards
 from taskcard.store.feed import Topic
 from taskcard.tasks.identity import Scope
-from taskcard.views.words import Words
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class Delivery:
 
     def __init__(
         self,
-        lists: Lists,
+        lists: ListService,
         transport: Transport,
         words: Words,
         *,
@@ -44,14 +44,14 @@ class Delivery:
     ) -> None:
         self._lists, self._platform = lists, transport.platform
         now, caller = RunningClock(lists.now), Caller(transport.platform, observer)
-        self._courier = Courier(Planner(lists, transport, words, pin, hosting), caller, now, observer)
-        self._spender = Spender(lists.database, transport, caller, now)
-        self._answers = Answers(lists, transport, self._spender, caller)
+        self._worker = Worker(Planner(lists, transport, words, pin, hosting), caller, now, observer)
+        self._priority_calls = PriorityCalls(lists.database, transport, caller, now)
+        self._answers = Replies(lists, transport, self._priority_calls, caller)
 
     async def run(self) -> None:
         """Deliver until cancelled, outlasting any fault of the platform or the database."""
         try:
-            await self._courier.run()
+            await self._worker.run()
         except asyncio.CancelledError:
             self._answers.abandon()
             raise
@@ -63,28 +63,28 @@ class Delivery:
             async with asyncio.timeout(timeout):
                 while True:
                     with suppress(StoreUnavailable):
-                        if self._answers.are_out and await self._courier.is_done():
+                        if self._answers.are_out and await self._worker.is_done():
                             return True
-                    self._courier.ring()
+                    self._worker.ring()
                     await asyncio.sleep(pause)
                     pause = min(pause * 1.5, LONGEST_FLUSH_POLL_SECONDS)
         return False
 
     def heard_from(self, conversation: str) -> None:
         """An event came from there, so whatever it refused is worth another try."""
-        self._courier.tell(Heard(conversation))
+        self._worker.tell(Heard(conversation))
 
     def rights_changed(self, chat: str) -> None:
         """The bot was added or promoted. What was refused there or under `chat/…` is tried again, pins too."""
-        self._courier.tell(NewRights(chat))
+        self._worker.tell(NewRights(chat))
 
     def saw_card(self, list_id: str, conversation: str, message_id: str, buttons: Sequence[str] = ()) -> None:
         """A click came from this message. If it is a stray copy of the list's card, it is taken down.
 
         A click can name any list from any message. The proof is `buttons`: what the platform says the message carries.
         """
-        if strays.are_buttons_of_card(list_id, buttons):
-            self._courier.tell(strays.Sighting(list_id, conversation, message_id))
+        if duplicates.are_buttons_of_card(list_id, buttons):
+            self._worker.tell(duplicates.Sighting(list_id, conversation, message_id))
 
     async def repost(self, list_id: str) -> None:
         """Move the card to the bottom of the chat. Returns once that is stored."""
@@ -100,7 +100,7 @@ class Delivery:
 
     async def spend(self, call: Call, conversation: str, send: Callable[[], Awaitable[T]]) -> T:
         """Run an adapter's own call within its budgets, ahead of the cards. A short RetryAfter is waited out."""
-        return await self._spender.spend(call, conversation, send)
+        return await self._priority_calls.spend(call, conversation, send)
 
     def working(self, scope: Scope) -> AbstractAsyncContextManager[None]:
         return self._answers.typing(scope.conversation)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from taskcard.views.card import CardRoom, CardView
+from taskcard.views.card import CardLimits, CardView
+from taskcard.views.components import Mention
 
 
 class Call(StrEnum):
@@ -25,12 +26,6 @@ class Budget:
     seconds: float
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
-    user: str
-    name: str
-
-
 class Transport(Protocol):
     """Each method makes one request, and raises only the errors in `taskcard.delivery.errors`.
 
@@ -42,7 +37,7 @@ class Transport(Protocol):
     def platform(self) -> str: ...
 
     @property
-    def room(self) -> CardRoom: ...
+    def room(self) -> CardLimits: ...
 
     def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
         """What this call is counted against, the narrowest first."""

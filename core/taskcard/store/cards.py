@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
-from taskcard.store import errands
-from taskcard.store.errands import Step
+from taskcard.store import outbox
+from taskcard.store.outbox import Step
 from taskcard.store.statements import Prepared
 from taskcard.store.tables.delivery import CARDS
-from taskcard.tasks.model import Plan
+from taskcard.tasks.model import TaskList
 
 
 @dataclass
-class Card:
+class PostedCard:
     """It outlives its list until its message is handed to an errand that takes it down."""
 
     list_id: str
@@ -39,16 +39,16 @@ _SAVE = Prepared(update(CARDS).where(_THAT).values({c.name: bindparam(c.name) fo
 _DELETE = Prepared(delete(CARDS).where(_THAT))
 
 
-def add(connection: Connection, plan: Plan) -> None:
-    _ADD.run(connection, **vars(Card(plan.id, plan.scope.platform, plan.scope.conversation)))
+def add(connection: Connection, task_list: TaskList) -> None:
+    _ADD.run(connection, **vars(PostedCard(task_list.id, task_list.scope.platform, task_list.scope.conversation)))
 
 
-def get(connection: Connection, list_id: str) -> Card | None:
+def get(connection: Connection, list_id: str) -> PostedCard | None:
     found = _GET.run(connection, of_list=list_id).fetchall()
-    return Card(*found[0]) if found else None
+    return PostedCard(*found[0]) if found else None
 
 
-def save(connection: Connection, card: Card) -> None:
+def save(connection: Connection, card: PostedCard) -> None:
     _SAVE.run(connection, of_list=card.list_id, **vars(card))
 
 
@@ -56,25 +56,25 @@ def remove(connection: Connection, list_id: str) -> None:
     _DELETE.run(connection, of_list=list_id)
 
 
-def mark_behind(connection: Connection, plan: Plan, now: float) -> None:
-    if plan.alert:
-        errands.ask(connection, plan.id, errands.ALERT, plan.alert, now)
-    errands.ask(connection, plan.id, errands.CARD, Step.SHOW if plan.has_open_work else Step.HIDE, now)
+def mark_behind(connection: Connection, task_list: TaskList, now: float) -> None:
+    if task_list.alert:
+        outbox.ask(connection, task_list.id, outbox.ALERT, task_list.alert, now)
+    outbox.ask(connection, task_list.id, outbox.CARD, Step.SHOW if task_list.has_open_work else Step.HIDE, now)
 
 
 def take_down(connection: Connection, list_ids: Sequence[str], now: float) -> None:
     """These lists were removed."""
     for list_id in list_ids:
-        errands.finish(connection, list_id, errands.ALERT)
+        outbox.finish(connection, list_id, outbox.ALERT)
         # Asking comes first, because it waits for a delivery that is about to post this card.
-        errands.ask(connection, list_id, errands.CARD, Step.HIDE, now)
+        outbox.ask(connection, list_id, outbox.CARD, Step.HIDE, now)
         card = get(connection, list_id)
         if card and not (card.message_id or card.nonce):  # nothing may ever deliver here, as for the web chat
             remove(connection, list_id)
-            errands.finish(connection, list_id, errands.CARD)
+            outbox.finish(connection, list_id, outbox.CARD)
 
 
-def let_go(connection: Connection, card: Card, now: float) -> None:
+def let_go(connection: Connection, card: PostedCard, now: float) -> None:
     """Hand the card's message to an errand that takes it down. The caller saves the card."""
     if card.message_id:
         ask_about(connection, card.list_id, card.message_id, Step.UNPIN if card.pinned else Step.DELETE, now)
@@ -82,24 +82,24 @@ def let_go(connection: Connection, card: Card, now: float) -> None:
 
 
 def ask_about(connection: Connection, list_id: str, message_id: str, step: Step, now: float) -> None:
-    errands.ask(connection, list_id, errands.MESSAGE + message_id, step, now)
+    outbox.ask(connection, list_id, outbox.MESSAGE + message_id, step, now)
 
 
 def ask_repost(connection: Connection, platform: str, list_id: str, now: float) -> None:
-    errands.lock_platform(connection, platform)
+    outbox.lock_platform(connection, platform)
     card = get(connection, list_id)
     if card is None or card.platform != platform:
         return
-    errands.ask(connection, list_id, errands.CARD, Step.SHOW, now)
+    outbox.ask(connection, list_id, outbox.CARD, Step.SHOW, now)
     card.repost, card.rejected = True, None
     save(connection, card)
-    errand = errands.get(connection, list_id, errands.CARD)
-    if errand and errand.holder is None:  # a person is waiting, so whatever held the card back is tried again
-        errand.queue, errand.due_at, errand.not_before = errands.READY, min(errand.due_at, now), 0.0
-        errands.save(connection, errand)
+    item = outbox.get(connection, list_id, outbox.CARD)
+    if item and item.holder is None:  # a person is waiting, so whatever held the card back is tried again
+        item.queue, item.due_at, item.not_before = outbox.READY, min(item.due_at, now), 0.0
+        outbox.save(connection, item)
 
 
-def first_pin_refusal(connection: Connection, card: Card) -> bool:
+def first_pin_refusal(connection: Connection, card: PostedCard) -> bool:
     """Whether the conversation has yet to be told that its cards cannot be pinned. From now on it has been."""
     here = (CARDS.c.platform == card.platform, CARDS.c.conversation == card.conversation)
     told = connection.scalar(select(CARDS.c.list_id).where(*here, CARDS.c.pin_refusal_told).limit(1))
@@ -110,8 +110,8 @@ def first_pin_refusal(connection: Connection, card: Card) -> bool:
 
 def try_again(connection: Connection, platform: str, chat: str, now: float) -> None:
     """The bot's rights have changed in this chat, and so in its topics or threads."""
-    for conversation in (chat, *errands.asleep_beneath(connection, platform, chat)):
-        errands.wake(connection, platform, conversation)
+    for conversation in (chat, *outbox.asleep_beneath(connection, platform, chat)):
+        outbox.wake(connection, platform, conversation)
     within = or_(CARDS.c.conversation == chat, CARDS.c.conversation.startswith(chat + "/", autoescape=True))
     unpinned = (CARDS.c.pin_refusal_told, CARDS.c.pinned, CARDS.c.message_id.is_not(None))
     for row in connection.execute(select(CARDS).where(CARDS.c.platform == platform, within, *unpinned)).all():
@@ -120,9 +120,9 @@ def try_again(connection: Connection, platform: str, chat: str, now: float) -> N
 
 def move(connection: Connection, platform: str, old: str, new: str, now: float) -> None:
     """The conversation has a new key, and its messages did not come along."""
-    errands.lock_platform(connection, platform)
-    errands.move(connection, platform, old, new, now)
+    outbox.lock_platform(connection, platform)
+    outbox.move(connection, platform, old, new, now)
     afresh = {"message_id": None, "nonce": None, "shown": None, "rejected": None, "pinned": False}
     moved = update(CARDS).where(CARDS.c.platform == platform, CARDS.c.conversation == old)
     for list_id in connection.scalars(moved.values(conversation=new, **afresh).returning(CARDS.c.list_id)).all():
-        errands.ask(connection, list_id, errands.CARD, Step.SHOW, now)
+        outbox.ask(connection, list_id, outbox.CARD, Step.SHOW, now)

@@ -7,9 +7,9 @@ from sqlalchemy import Connection, delete, exists, select, update
 from taskcard.store import cards, chats, rows
 from taskcard.store.statements import upsert
 from taskcard.store.tables.lists import ALIASES, LISTS, NOT_IN_TURN, TASKS
-from taskcard.store.tables.shared import PROMPTS
+from taskcard.store.tables.shared import UI_STATES
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Plan
+from taskcard.tasks.model import TaskList
 
 _HAS_TASKS = exists().where(TASKS.c.list_id == LISTS.c.id)
 
@@ -39,7 +39,7 @@ def subagents_with_tasks(connection: Connection, root_id: str) -> list[str]:
     return list(connection.scalars(query.order_by(LISTS.c.active_at.desc(), LISTS.c.subagent)))
 
 
-def remove_quiet_subagents(connection: Connection, parent: Plan, quiet_since: float, now: float) -> None:
+def remove_quiet_subagents(connection: Connection, parent: TaskList, quiet_since: float, now: float) -> None:
     beneath = rows.subagent_key([*parent.subagent, ""])
     candidates = select(LISTS.c.id, LISTS.c.subagent).where(
         LISTS.c.root_id == (parent.root_id or parent.id),
@@ -60,10 +60,10 @@ def remove(
         keys = [current := current_key(connection, platform, key)]
         aliases = delete(ALIASES).where(ALIASES.c.platform == platform, ALIASES.c.new_key == current)
         keys += connection.scalars(aliases.returning(ALIASES.c.old_key))
-    prompts = delete(PROMPTS).where(PROMPTS.c.platform == platform, PROMPTS.c[column].in_(keys))
+    prompts = delete(UI_STATES).where(UI_STATES.c.platform == platform, UI_STATES.c[column].in_(keys))
     roots = delete(LISTS).where(LISTS.c.platform == platform, LISTS.c[column].in_(keys), LISTS.c.subagent == "")
     if user is not None:
-        prompts, roots = prompts.where(PROMPTS.c.user_id == user), roots.where(LISTS.c.user_id == user)
+        prompts, roots = prompts.where(UI_STATES.c.user_id == user), roots.where(LISTS.c.user_id == user)
     connection.execute(prompts)
     removed = connection.execute(roots.returning(LISTS.c.id, LISTS.c.user_id, LISTS.c.conversation)).all()
     cards.take_down(connection, [row.id for row in removed], now)

@@ -13,7 +13,7 @@ from taskcard.tasks.model import Driver
 _DUE_AT_ONCE = 500
 
 
-class Letter(NamedTuple):
+class InboxMessage(NamedTuple):
     number: int
     text: str | None
     admission: str
@@ -41,9 +41,9 @@ def add(
     connection.execute(insert(INBOX).values(list_id=list_id, number=last + 1, taken=False, **row))
 
 
-def letters(connection: Connection, list_id: str) -> list[Letter]:
-    query = select(*(INBOX.c[name] for name in Letter._fields)).where(INBOX.c.list_id == list_id)
-    return [Letter(*row) for row in connection.execute(query.order_by(INBOX.c.number))]
+def messages(connection: Connection, list_id: str) -> list[InboxMessage]:
+    query = select(*(INBOX.c[name] for name in InboxMessage._fields)).where(INBOX.c.list_id == list_id)
+    return [InboxMessage(*row) for row in connection.execute(query.order_by(INBOX.c.number))]
 
 
 def take_all(connection: Connection, list_id: str) -> None:

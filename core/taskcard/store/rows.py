@@ -7,7 +7,7 @@ from typing import Any
 
 from taskcard.store.tables.lists import LISTS
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Notice, Plan, Status, Task, Tombstone
+from taskcard.tasks.model import Driver, Notice, Status, Task, TaskList, Tombstone
 
 LIST_COLUMNS = tuple(LISTS.c.keys())
 _FLAGS = ("shared", "stopping", "message_changed_tasks", "waiting_announced")
@@ -28,12 +28,12 @@ def subagent_key(names: Sequence[str]) -> str:
     return "\n".join(names)
 
 
-def plan_from(row: dict[str, Any], scope: Scope | None = None) -> Plan:
+def list_from(row: dict[str, Any], scope: Scope | None = None) -> TaskList:
     """The list without its tasks. The scope by which it was found need not be checked again, unless it has moved."""
     if scope is None or scope.conversation != row["conversation"]:
         scope = Scope(row["platform"], row["user_id"], row["conversation"])
     plain: dict[str, Any] = {name: bool(row[name]) if name in _FLAGS else row[name] for name in _PLAIN}
-    return Plan(
+    return TaskList(
         row["id"],
         scope,
         tuple(row["subagent"].split("\n")) if row["subagent"] else (),
@@ -46,9 +46,11 @@ def plan_from(row: dict[str, Any], scope: Scope | None = None) -> Plan:
     )
 
 
-def state_row(plan: Plan, since: Sequence[object] = _UNKNOWN) -> dict[str, Any]:
+def state_row(task_list: TaskList, since: Sequence[object] = _UNKNOWN) -> dict[str, Any]:
     """The columns that differ from an earlier `state_of`, or else all."""
-    changed = ((name, new) for name, new, old in zip(STATE_COLUMNS, state_of(plan), since, strict=True) if new != old)
+    changed = (
+        (name, new) for name, new, old in zip(STATE_COLUMNS, state_of(task_list), since, strict=True) if new != old
+    )
     return {name: _encoded(value) for name, value in changed}
 
 

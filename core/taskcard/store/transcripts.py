@@ -7,7 +7,7 @@ from sqlalchemy import Connection, case, delete, func, insert, or_, select
 
 from taskcard.store.tables.lists import LISTS, TASKS
 from taskcard.store.tables.web import TRANSCRIPTS
-from taskcard.tasks.text import one_line, shorten
+from taskcard.text import one_line, shorten
 
 TITLE_CHARACTERS = 80
 

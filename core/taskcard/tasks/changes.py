@@ -7,7 +7,7 @@ from typing import NamedTuple
 from taskcard.tasks import graph, holds
 from taskcard.tasks.identity import Person
 from taskcard.tasks.limits import check_task_count, merged_metadata
-from taskcard.tasks.model import Plan, Status, Task, Tombstone
+from taskcard.tasks.model import Status, Task, TaskList, Tombstone
 from taskcard.tasks.refusal import Reason, Refusal
 
 TOMBSTONES_KEPT = 100
@@ -60,10 +60,10 @@ _TOOL_NAMES = {
 }
 
 
-def existing(plan: Plan, task_id: int, where: str = "", advice: str = "") -> Task:
-    if task := plan.tasks.get(task_id):
+def existing(task_list: TaskList, task_id: int, where: str = "", advice: str = "") -> Task:
+    if task := task_list.tasks.get(task_id):
         return task
-    deleter = next((t.deleted_by for t in plan.tombstones if t.first <= task_id <= t.last), None)
+    deleter = next((t.deleted_by for t in task_list.tombstones if t.first <= task_id <= t.last), None)
     fate = f"was deleted by {deleter}, so do not create it again unasked" if deleter else "does not exist"
     raise Refusal(
         f"Task #{task_id}{where and f' in {where}'} {fate}. {advice}Call TaskList for the current ids.",
@@ -82,32 +82,32 @@ def with_status(task: Task, status: Status, now: float) -> Task:
     return task._replace(status=status, started_at=started_at, completed_at=None, duration=None, held_by=None)
 
 
-def create(plan: Plan, batch: Sequence[NewTask], actor: Person | None, now: float) -> list[Task]:
+def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, now: float) -> list[Task]:
     for position, new in enumerate(batch):
         for blocker in new.blocked_by:
-            existing(plan, blocker, f"tasks[{position}].blockedBy", 'For a task of this batch, write "$n". ')
-    if plan.finished_turn is not None and plan.turn > plan.finished_turn:
-        plan.drop(plan.tasks)
-    check_task_count(len(plan.tasks) + len(batch))
-    ids = range(plan.next_id, plan.next_id + len(batch))
-    plan.next_id = ids.stop
+            existing(task_list, blocker, f"tasks[{position}].blockedBy", 'For a task of this batch, write "$n". ')
+    if task_list.finished_turn is not None and task_list.turn > task_list.finished_turn:
+        task_list.drop(task_list.tasks)
+    check_task_count(len(task_list.tasks) + len(batch))
+    ids = range(task_list.next_id, task_list.next_id + len(batch))
+    task_list.next_id = ids.stop
     for task_id, new in zip(ids, batch, strict=True):
-        blockers = {b for b in new.blocked_by if b in plan.tasks} | {ids[p - 1] for p in new.blocked_by_positions}
+        blockers = {b for b in new.blocked_by if b in task_list.tasks} | {ids[p - 1] for p in new.blocked_by_positions}
         texts = (new.subject, new.description, Status.PENDING, new.active_form, new.owner, new.metadata)
-        plan.put(Task(task_id, *texts, blocked_by=tuple(sorted(blockers))))
-    if any(plan.tasks[task_id].blocked_by for task_id in ids):
-        graph.check_edges(plan, {task_id: f"${position}" for position, task_id in enumerate(ids, 1)})
-    if actor is None and not plan.with_status(Status.IN_PROGRESS):
-        first = next((plan.tasks[i] for i in ids if graph.is_ready(plan, plan.tasks[i])), None)
+        task_list.put(Task(task_id, *texts, blocked_by=tuple(sorted(blockers))))
+    if any(task_list.tasks[task_id].blocked_by for task_id in ids):
+        graph.check_edges(task_list, {task_id: f"${position}" for position, task_id in enumerate(ids, 1)})
+    if actor is None and not task_list.with_status(Status.IN_PROGRESS):
+        first = next((task_list.tasks[i] for i in ids if graph.is_ready(task_list, task_list.tasks[i])), None)
         if first:
-            plan.put(with_status(first, Status.IN_PROGRESS, now))
-    return [plan.tasks[task_id] for task_id in ids]
+            task_list.put(with_status(first, Status.IN_PROGRESS, now))
+    return [task_list.tasks[task_id] for task_id in ids]
 
 
-def update(plan: Plan, wanted: Update, actor: Person | None, now: float) -> Updated:
-    before = existing(plan, wanted.task_id)
-    changed_blocks = _change_edges(plan, wanted, actor)
-    task = _with_text(plan.tasks[before.id], wanted)
+def update(task_list: TaskList, wanted: Update, actor: Person | None, now: float) -> Updated:
+    before = existing(task_list, wanted.task_id)
+    changed_blocks = _change_edges(task_list, wanted, actor)
+    task = _with_text(task_list.tasks[before.id], wanted)
     if wanted.status is not None:
         task = with_status(task, wanted.status, now)
     if actor is not None and wanted.held is not None:
@@ -115,19 +115,19 @@ def update(plan: Plan, wanted: Update, actor: Person | None, now: float) -> Upda
     if actor is None and (changed_blocks or task != before):
         holds.guard_task(before, "change it")
         if task.status is not before.status and task.status is not Status.PENDING:
-            holds.guard_progress(plan, task)
-    plan.put(task)
+            holds.guard_progress(task_list, task)
+    task_list.put(task)
     fields = [name for field, name in _TOOL_NAMES.items() if getattr(before, field) != getattr(task, field)]
     return Updated(before, task, [*fields, "blocks"] if changed_blocks else fields)
 
 
-def delete(plan: Plan, ids: Collection[int], actor: Person | None) -> list[Task]:
-    deleted = [existing(plan, task_id) for task_id in ids]
+def delete(task_list: TaskList, ids: Collection[int], actor: Person | None) -> list[Task]:
+    deleted = [existing(task_list, task_id) for task_id in ids]
     if actor is None:
-        holds.guard_deletion(plan, set(ids))
+        holds.guard_deletion(task_list, set(ids))
     else:
-        _remember_deleter(plan, ids, actor.name)
-    plan.drop(ids)
+        _remember_deleter(task_list, ids, actor.name)
+    task_list.drop(ids)
     return deleted
 
 
@@ -155,30 +155,34 @@ def _held(task: Task, holder: Person, now: float) -> Task:
     return with_status(task, Status.PENDING, now)._replace(held_by=task.held_by or holder.name)
 
 
-def _change_edges(plan: Plan, wanted: Update, actor: Person | None) -> bool:
+def _change_edges(task_list: TaskList, wanted: Update, actor: Person | None) -> bool:
     """Returns whether the tasks that this one blocks have changed."""
     own = wanted.task_id
     if not (wanted.add_blocked_by or wanted.add_blocks or wanted.remove_blocked_by or wanted.remove_blocks):
         return False
     for where, ids in (("addBlockedBy", wanted.add_blocked_by), ("addBlocks", wanted.add_blocks)):
         for other in ids:
-            if existing(plan, other, where).id == own:
+            if existing(task_list, other, where).id == own:
                 raise Refusal(
                     f"Task #{own} cannot wait for itself. Leave {own} out of {where}.", Reason.WAITS_FOR_ITSELF, id=own
                 )
-    _change_blockers(plan, own, wanted.add_blocked_by, wanted.remove_blocked_by, actor)
-    gained = [_change_blockers(plan, waiter, (own,), (), actor) for waiter in wanted.add_blocks]
+    _change_blockers(task_list, own, wanted.add_blocked_by, wanted.remove_blocked_by, actor)
+    gained = [_change_blockers(task_list, waiter, (own,), (), actor) for waiter in wanted.add_blocks]
     lost = [
-        _change_blockers(plan, waiter, (), (own,), actor) for waiter in wanted.remove_blocks if waiter in plan.tasks
+        _change_blockers(task_list, waiter, (), (own,), actor)
+        for waiter in wanted.remove_blocks
+        if waiter in task_list.tasks
     ]
     if wanted.add_blocked_by or wanted.add_blocks:
-        graph.check_edges(plan, {})
+        graph.check_edges(task_list, {})
     return any(gained) or any(lost)
 
 
-def _change_blockers(plan: Plan, task_id: int, add: Iterable[int], remove: Iterable[int], actor: Person | None) -> bool:
+def _change_blockers(
+    task_list: TaskList, task_id: int, add: Iterable[int], remove: Iterable[int], actor: Person | None
+) -> bool:
     """Returns whether what the task waits for has changed."""
-    task = plan.tasks[task_id]
+    task = task_list.tasks[task_id]
     blockers = {*task.blocked_by, *add}.difference(remove)
     if blockers == set(task.blocked_by):
         return False
@@ -186,16 +190,16 @@ def _change_blockers(plan: Plan, task_id: int, add: Iterable[int], remove: Itera
         holds.guard_task(task, "change what it waits for")
         for blocker in task.blocked_by:
             if blocker not in blockers:
-                holds.guard_task(plan.tasks[blocker], f"stop #{task_id} from waiting for it")
-    plan.put(task._replace(blocked_by=tuple(sorted(blockers))))
+                holds.guard_task(task_list.tasks[blocker], f"stop #{task_id} from waiting for it")
+    task_list.put(task._replace(blocked_by=tuple(sorted(blockers))))
     return True
 
 
-def _remember_deleter(plan: Plan, ids: Collection[int], name: str) -> None:
-    runs = list(plan.tombstones)
+def _remember_deleter(task_list: TaskList, ids: Collection[int], name: str) -> None:
+    runs = list(task_list.tombstones)
     for task_id in sorted(ids):
         if runs and runs[-1].last == task_id - 1 and runs[-1].deleted_by == name:
             runs[-1] = runs[-1]._replace(last=task_id)
         else:
             runs.append(Tombstone(task_id, task_id, name))
-    plan.tombstones = tuple(runs[-TOMBSTONES_KEPT:])
+    task_list.tombstones = tuple(runs[-TOMBSTONES_KEPT:])

@@ -5,43 +5,43 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from taskcard.tasks.limits import check_edge_count
-from taskcard.tasks.model import Plan, Status, Task
+from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.tasks.refusal import Reason, Refusal
 
 
-def open_blockers(plan: Plan, task: Task) -> list[int]:
-    return [blocker for blocker in task.blocked_by if plan.tasks[blocker].is_open]
+def open_blockers(task_list: TaskList, task: Task) -> list[int]:
+    return [blocker for blocker in task.blocked_by if task_list.tasks[blocker].is_open]
 
 
-def blocks(plan: Plan, task_id: int) -> list[int]:
-    return [task.id for task in plan.tasks.values() if task_id in task.blocked_by]
+def blocks(task_list: TaskList, task_id: int) -> list[int]:
+    return [task.id for task in task_list.tasks.values() if task_id in task.blocked_by]
 
 
-def is_ready(plan: Plan, task: Task) -> bool:
-    return task.status is Status.PENDING and task.held_by is None and not open_blockers(plan, task)
+def is_ready(task_list: TaskList, task: Task) -> bool:
+    return task.status is Status.PENDING and task.held_by is None and not open_blockers(task_list, task)
 
 
-def next_task(plan: Plan) -> Task | None:
-    return next((task for task in plan.tasks.values() if is_ready(plan, task)), None)
+def next_task(task_list: TaskList) -> Task | None:
+    return next((task for task in task_list.tasks.values() if is_ready(task_list, task)), None)
 
 
-def held_blocker(plan: Plan, task: Task) -> Task | None:
+def held_blocker(task_list: TaskList, task: Task) -> Task | None:
     """A held task that this one waits for, directly or through other open tasks."""
-    queue = open_blockers(plan, task)
+    queue = open_blockers(task_list, task)
     seen = set(queue)
     for task_id in queue:
-        blocker = plan.tasks[task_id]
+        blocker = task_list.tasks[task_id]
         if blocker.held_by is not None:
             return blocker
-        further = [other for other in open_blockers(plan, blocker) if other not in seen]
+        further = [other for other in open_blockers(task_list, blocker) if other not in seen]
         seen.update(further)
         queue.extend(further)
     return None
 
 
-def waits_for_people(plan: Plan) -> bool:
+def waits_for_people(task_list: TaskList) -> bool:
     """Whether there is open work, and all of it is held or waits for held work."""
-    open_tasks = [task for task in plan.tasks.values() if task.is_open]
+    open_tasks = [task for task in task_list.tasks.values() if task.is_open]
     queue = [task.id for task in open_tasks if task.held_by is not None]
     if not queue:
         return False
@@ -54,9 +54,9 @@ def waits_for_people(plan: Plan) -> bool:
     return len(set(queue)) == len(open_tasks)
 
 
-def check_edges(plan: Plan, names: Mapping[int, str]) -> None:
+def check_edges(task_list: TaskList, names: Mapping[int, str]) -> None:
     """Refuse too many edges, or a cycle. `names` are what the caller calls tasks that have no id yet."""
-    edges = {task.id: task.blocked_by for task in plan.tasks.values() if task.blocked_by}
+    edges = {task.id: task.blocked_by for task in task_list.tasks.values() if task.blocked_by}
     check_edge_count(sum(map(len, edges.values())))
     try:
         TopologicalSorter(edges).prepare()

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from taskcard.tasks.graph import held_blocker
-from taskcard.tasks.model import Plan, Task
+from taskcard.tasks.model import Task, TaskList
 from taskcard.tasks.refusal import Reason, Refusal
 
 
@@ -16,18 +16,18 @@ def guard_task(task: Task, attempt: str) -> None:
         )
 
 
-def guard_progress(plan: Plan, task: Task) -> None:
-    if held := held_blocker(plan, task):
+def guard_progress(task_list: TaskList, task: Task) -> None:
+    if held := held_blocker(task_list, task):
         guard_task(held, f"start or complete #{task.id}, which waits for it")
 
 
-def guard_deletion(plan: Plan, ids: Collection[int]) -> None:
+def guard_deletion(task_list: TaskList, ids: Collection[int]) -> None:
     for task_id in ids:
-        guard_task(plan.tasks[task_id], "delete it")
+        guard_task(task_list.tasks[task_id], "delete it")
     # Deleting a neighbour would remove the held task's edge to it.
-    for task in plan.tasks.values():
+    for task in task_list.tasks.values():
         for blocker in task.blocked_by:
             if task.id in ids:
-                guard_task(plan.tasks[blocker], f"delete #{task.id}, which waits for it")
+                guard_task(task_list.tasks[blocker], f"delete #{task.id}, which waits for it")
             elif blocker in ids:
                 guard_task(task, f"delete #{blocker}, which it waits for")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from taskcard.tasks.text import BREAKS_A_LINE, UNSTORABLE, clean_name
+from taskcard.text import BREAKS_A_LINE, UNSTORABLE, clean_name
 
 KEY_CHARACTERS = 200
 

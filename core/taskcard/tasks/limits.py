@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 
 from taskcard.tasks.refusal import Reason, Refusal
-from taskcard.tasks.text import BREAKS_A_LINE, UNSTORABLE, is_blank
+from taskcard.text import BREAKS_A_LINE, UNSTORABLE, is_blank
 
 PERSON_SUBJECT_CHARACTERS = 200
 AGENT_SUBJECT_CHARACTERS = 1_000

@@ -68,7 +68,7 @@ class Tombstone(NamedTuple):
 
 
 @dataclass(slots=True)
-class Plan:
+class TaskList:
     """One list. Each transaction works on a copy of its own, which a refusal throws away."""
 
     id: str

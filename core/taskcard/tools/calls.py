@@ -8,7 +8,7 @@ from taskcard.briefing import notices
 from taskcard.tasks import changes, graph
 from taskcard.tasks.changes import Update
 from taskcard.tasks.identity import Person
-from taskcard.tasks.model import Plan, Status, Task
+from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.tools.arguments import Create, Delete, Get, List, Request
 
@@ -32,37 +32,39 @@ def refused(refusal: Refusal) -> ToolResult:
     return ToolResult({"success": False, "error": f"Nothing changed. {refusal}"})
 
 
-def run(plan: Plan, request: Request, actor: Person | None, now: float, *, name_next: bool = True) -> Data:
+def run(task_list: TaskList, request: Request, actor: Person | None, now: float, *, name_next: bool = True) -> Data:
     if actor is not None:
-        check_access(plan, actor, request)
+        check_access(task_list, actor, request)
     match request:
         case Update():
-            data = _update(plan, request, actor, now, name_next)
+            data = _update(task_list, request, actor, now, name_next)
         case Create():
-            created = changes.create(plan, request.batch, actor, now)
-            notices.record_batch(plan, actor, "added", created)
+            created = changes.create(task_list, request.batch, actor, now)
+            notices.record_batch(task_list, actor, "added", created)
             data = {"tasks": [_brief(task) for task in created]}
         case Delete():
-            data = _delete(plan, request, actor)
+            data = _delete(task_list, request, actor)
         case Get():
-            task = plan.tasks.get(request.task_id)
-            data = {"task": task and _whole(plan, task)}
+            task = task_list.tasks.get(request.task_id)
+            data = {"task": task and _whole(task_list, task)}
         case List():
-            data = _page(plan, request.after)
+            data = _page(task_list, request.after)
     return {"success": True, **data}
 
 
-def listed(plan: Plan, task: Task) -> Data:
+def listed(task_list: TaskList, task: Task) -> Data:
     """A task as TaskList gives it, with nothing private."""
-    return {**_brief(task), "blockedBy": list(map(str, graph.open_blockers(plan, task))), **_optional(task)}
+    return {**_brief(task), "blockedBy": list(map(str, graph.open_blockers(task_list, task))), **_optional(task)}
 
 
-def check_access(plan: Plan, person: Person, request: Request | None = None, *, changing: bool = False) -> None:
+def check_access(
+    task_list: TaskList, person: Person, request: Request | None = None, *, changing: bool = False
+) -> None:
     """Refuse a person who may not make this request. Without one, refuse all but the list's user."""
-    if person.user not in (None, plan.scope.user) and not (plan.shared and _only_steers(request)):
-        right = "change a task's status, and hold or release it" if plan.shared else "only look at the card"
-        raise Refusal(f"This list belongs to {plan.user_name}. Other people can {right}.", Reason.NOT_YOURS)
-    if plan.subagent and (changing or isinstance(request, Create | Update | Delete)):
+    if person.user not in (None, task_list.scope.user) and not (task_list.shared and _only_steers(request)):
+        right = "change a task's status, and hold or release it" if task_list.shared else "only look at the card"
+        raise Refusal(f"This list belongs to {task_list.user_name}. Other people can {right}.", Reason.NOT_YOURS)
+    if task_list.subagent and (changing or isinstance(request, Create | Update | Delete)):
         raise Refusal("A sub-agent's list is read-only for people. Change its parent's list.", Reason.READ_ONLY)
 
 
@@ -70,22 +72,22 @@ def _only_steers(request: Request | None) -> bool:
     return isinstance(request, Update) and request == Update(request.task_id, status=request.status, held=request.held)
 
 
-def _update(plan: Plan, wanted: Update, actor: Person | None, now: float, name_next: bool) -> Data:
-    before, task, fields = updated = changes.update(plan, wanted, actor, now)
-    notices.record_update(plan, actor, updated)
+def _update(task_list: TaskList, wanted: Update, actor: Person | None, now: float, name_next: bool) -> Data:
+    before, task, fields = updated = changes.update(task_list, wanted, actor, now)
+    notices.record_update(task_list, actor, updated)
     data: Data = {"taskId": str(task.id), "updatedFields": fields}
     if task.status is not before.status:
         data["statusChange"] = {"from": before.status.value, "to": task.status.value}
-    if name_next and wanted.status is Status.COMPLETED and (following := graph.next_task(plan)):
+    if name_next and wanted.status is Status.COMPLETED and (following := graph.next_task(task_list)):
         data["next"] = {"id": str(following.id), "subject": following.subject}
-    if wanted.status in (Status.IN_PROGRESS, Status.COMPLETED) and (blockers := graph.open_blockers(plan, task)):
+    if wanted.status in (Status.IN_PROGRESS, Status.COMPLETED) and (blockers := graph.open_blockers(task_list, task)):
         data["openBlockers"] = list(map(str, blockers))
     return data
 
 
-def _delete(plan: Plan, request: Delete, actor: Person | None) -> Data:
-    deleted = changes.delete(plan, request.ids, actor)
-    notices.record_batch(plan, actor, "deleted", deleted)
+def _delete(task_list: TaskList, request: Delete, actor: Person | None) -> Data:
+    deleted = changes.delete(task_list, request.ids, actor)
+    notices.record_batch(task_list, actor, "deleted", deleted)
     if request.as_status:
         [task] = deleted
         change = {"from": task.status.value, "to": "deleted"}
@@ -93,9 +95,9 @@ def _delete(plan: Plan, request: Delete, actor: Person | None) -> Data:
     return {"deleted": [str(task.id) for task in deleted]}
 
 
-def _page(plan: Plan, after: int) -> Data:
-    following = [task for task in plan.tasks.values() if task.id > after]
-    page = [listed(plan, task) for task in following[:PAGE_TASKS]]
+def _page(task_list: TaskList, after: int) -> Data:
+    following = [task for task in task_list.tasks.values() if task.id > after]
+    page = [listed(task_list, task) for task in following[:PAGE_TASKS]]
     return {"tasks": page, "nextAfter": page[-1]["id"]} if len(following) > PAGE_TASKS else {"tasks": page}
 
 
@@ -108,12 +110,12 @@ def _optional(task: Task) -> Data:
     return {name: value for name, value in fields.items() if value}
 
 
-def _whole(plan: Plan, task: Task) -> Data:
+def _whole(task_list: TaskList, task: Task) -> Data:
     return {
         **_brief(task),
         "description": task.description,
         "blockedBy": list(map(str, task.blocked_by)),
-        "blocks": list(map(str, graph.blocks(plan, task.id))),
+        "blocks": list(map(str, graph.blocks(task_list, task.id))),
         "metadata": json.loads(task.metadata),
         **_optional(task),
     }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from taskcard.tasks.refusal import Refusal
-from taskcard.tasks.text import shorten
+from taskcard.text import shorten
 
 _ID = re.compile(r"#?\s*([0-9]{1,15})")
 _LARGEST_ID = 10**15 - 1

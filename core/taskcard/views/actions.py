@@ -29,12 +29,12 @@ class Verb(StrEnum):
     PRUNE = "prune"
     CLEAR = "clear"
     CONFIRM = "confirm"
-    HELPERS = "helpers"  # the sub-agents
-    HELPER = "helper"  # one sub-agent's card
+    SUBAGENTS = "helpers"  # the sub-agents
+    SUBAGENT = "helper"  # one sub-agent's card
     ENTER = "enter"  # runs, in private, a command that was typed in public
 
 
-class Place(StrEnum):
+class Origin(StrEnum):
     """Where a button sits, and so what is shown after its change."""
 
     CARD = ""
@@ -59,7 +59,7 @@ class Action:
     verb: Verb
     list_id: str = ""
     task: int = 0
-    place: Place = Place.CARD
+    place: Origin = Origin.CARD
     page: int = 0
     key: str = ""  # of a stored prompt
 
@@ -72,7 +72,7 @@ def read_action(data: str) -> Action | None:
     match = _FORMAT.fullmatch(data)
     if match is None or match[1] not in Verb._value2member_map_:
         return None
-    return Action(Verb(match[1]), match[2], int(match[3] or 0), Place(match[4]), int(match[5] or 0), match[6])
+    return Action(Verb(match[1]), match[2], int(match[3] or 0), Origin(match[4]), int(match[5] or 0), match[6])
 
 
 def is_ours(data: str) -> bool:
@@ -89,4 +89,4 @@ def expects(data: str) -> Expect:
         return Expect.FORM
     if action.verb in (Verb.MANAGE, Verb.ENTER):
         return Expect.NEW_SCREEN
-    return Expect.NOTHING if action.place is Place.CARD else Expect.SCREEN
+    return Expect.NOTHING if action.place is Origin.CARD else Expect.SCREEN

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from taskcard.i18n import Words
 from taskcard.tasks import graph, turns
-from taskcard.tasks.model import Driver, Plan, Status, Task
-from taskcard.tasks.text import drawn, shorten, utf16_units
+from taskcard.tasks.model import Driver, Status, Task, TaskList
+from taskcard.text import drawn, shorten, utf16_units
 from taskcard.views.actions import Action, Verb
-from taskcard.views.parts import Button, Line
-from taskcard.views.words import Words
+from taskcard.views.components import Button, Line
 
 SEPARATOR = " · "
 _BLOCKERS_SHOWN = 5
@@ -49,41 +49,43 @@ class CardView:
 
 
 @dataclass(frozen=True, slots=True)
-class CardRoom:
+class CardLimits:
     rows: int
     task_buttons: int
     fits: Callable[[CardView], bool]  # whether the view, once drawn, is within the platform's limits
     panel_command: str = ""  # what opens the panel, where the card has no buttons
 
 
-def whole_card(plan: Plan, words: Words) -> Card | None:
-    if not plan.has_open_work:
+def whole_card(task_list: TaskList, words: Words) -> Card | None:
+    if not task_list.has_open_work:
         return None
     rows = tuple(
-        CardRow(str(task.id), task_text(plan, task, words), task.status.value, _duration(task))
-        for task in plan.tasks.values()
+        CardRow(str(task.id), task_text(task_list, task, words), task.status.value, _duration(task))
+        for task in task_list.tasks.values()
     )
-    return Card(words.say("Tasks"), drawn(plan.user_name), len(plan.with_status(Status.COMPLETED)), len(rows), rows)
+    return Card(
+        words.say("Tasks"), drawn(task_list.user_name), len(task_list.with_status(Status.COMPLETED)), len(rows), rows
+    )
 
 
-def card_view(plan: Plan, words: Words, now: float, room: CardRoom, *, hosting: bool) -> CardView | None:
+def card_view(task_list: TaskList, words: Words, now: float, room: CardLimits, *, hosting: bool) -> CardView | None:
     """None when no open work is left. `hosting` says whether this server has an agent to run."""
-    if not plan.has_open_work:
+    if not task_list.has_open_work:
         return None
-    urgent = plan.by_urgency()
+    urgent = task_list.by_urgency()
     open_count = sum(task.is_open for task in urgent)
     # Of what is done, the latest is the most telling.
     urgent[open_count:] = reversed(urgent[open_count:])
-    title, notes = heading(plan, words), agent_notes(plan, words, now, hosting=hosting)
-    manage = Button(words.say("Manage"), Action(Verb.MANAGE, plan.id).data)
-    list_buttons = (manage, *agent_buttons(plan, words, now, hosting=hosting))
+    title, notes = heading(task_list, words), agent_notes(task_list, words, now, hosting=hosting)
+    manage = Button(words.say("Manage"), Action(Verb.MANAGE, task_list.id).data)
+    list_buttons = (manage, *agent_buttons(task_list, words, now, hosting=hosting))
 
     def view(count: int, subject_units: int) -> CardView:
         shown = sorted(urgent[:count], key=lambda task: task.id)
-        rows = tuple(task_line(plan, task, words, subject_units) for task in shown)
+        rows = tuple(task_line(task_list, task, words, subject_units) for task in shown)
         way_in = room.panel_command or manage.label
         left_out = _left_out(max(0, open_count - count), len(urgent) - max(count, open_count), way_in, words)
-        buttons = task_buttons(plan, shown, words, room.task_buttons)
+        buttons = task_buttons(task_list, shown, words, room.task_buttons)
         return CardView(title, rows, (*left_out, *notes), buttons, list_buttons)
 
     most = min(len(urgent), room.rows)
@@ -97,35 +99,37 @@ def card_view(plan: Plan, words: Words, now: float, room: CardRoom, *, hosting: 
     return view(fitting, _SUBJECT_UNITS[-1])
 
 
-def retired_view(plan: Plan | None, words: Words) -> CardView:
+def retired_view(task_list: TaskList | None, words: Words) -> CardView:
     """The one line that is left of a card which the platform will not delete."""
-    if plan is not None and plan.tasks and not plan.has_open_work:
-        return CardView(heading(plan, words))
+    if task_list is not None and task_list.tasks and not task_list.has_open_work:
+        return CardView(heading(task_list, words))
     return CardView(words.say("This task card is closed."))
 
 
-def true_until(plan: Plan, now: float) -> float | None:
+def true_until(task_list: TaskList, now: float) -> float | None:
     """When the card goes out of date with no change to its list."""
-    if turns.can_stop(plan, now):
-        return plan.lease_until  # a turn whose lease runs out was interrupted
-    if plan.driver is Driver.HOSTED and plan.is_connected(now):
-        return plan.connected_until  # Continue comes back when the token expires
+    if turns.can_stop(task_list, now):
+        return task_list.lease_until  # a turn whose lease runs out was interrupted
+    if task_list.driver is Driver.HOSTED and task_list.is_connected(now):
+        return task_list.connected_until  # Continue comes back when the token expires
     return None
 
 
-def heading(plan: Plan, words: Words) -> str:
-    done = words.say("{done} of {total} done", done=len(plan.with_status(Status.COMPLETED)), total=len(plan.tasks))
-    whose = plan.subagent[-1] if plan.subagent else plan.user_name
+def heading(task_list: TaskList, words: Words) -> str:
+    done = words.say(
+        "{done} of {total} done", done=len(task_list.with_status(Status.COMPLETED)), total=len(task_list.tasks)
+    )
+    whose = task_list.subagent[-1] if task_list.subagent else task_list.user_name
     return SEPARATOR.join([words.say("Tasks"), _label(whose), done])
 
 
-def icon(plan: Plan, task: Task) -> str:
+def icon(task_list: TaskList, task: Task) -> str:
     if task.status is not Status.PENDING:
         return "▶️" if task.is_open else "✅"
-    return "⏸️" if task.held_by is not None else "⛔" if graph.open_blockers(plan, task) else "⬜"
+    return "⏸️" if task.held_by is not None else "⛔" if graph.open_blockers(task_list, task) else "⬜"
 
 
-def task_text(plan: Plan, task: Task, words: Words, subject_units: int = 2_000) -> str:
+def task_text(task_list: TaskList, task: Task, words: Words, subject_units: int = 2_000) -> str:
     parts = [shorten(drawn(task.subject), subject_units, utf16_units)]
     if task.status is Status.IN_PROGRESS and task.active_form not in (None, task.subject):
         parts.append(shorten(drawn(task.active_form or ""), subject_units, utf16_units))
@@ -133,13 +137,13 @@ def task_text(plan: Plan, task: Task, words: Words, subject_units: int = 2_000) 
         parts.append(shorten(drawn(task.owner), subject_units, utf16_units))
     if task.held_by is not None:
         parts.append(words.say("held by {name}", name=_label(task.held_by)))
-    if task.is_open and (blockers := graph.open_blockers(plan, task)):
+    if task.is_open and (blockers := graph.open_blockers(task_list, task)):
         parts.append(words.say("blocked by {ids}", ids=id_list(blockers)))
     return SEPARATOR.join(parts)
 
 
-def task_line(plan: Plan, task: Task, words: Words, subject_units: int) -> Line:
-    text = f"{icon(plan, task)} #{task.id} {task_text(plan, task, words, subject_units)}"
+def task_line(task_list: TaskList, task: Task, words: Words, subject_units: int) -> Line:
+    text = f"{icon(task_list, task)} #{task.id} {task_text(task_list, task, words, subject_units)}"
     if task.duration is not None:
         return Line(text + SEPARATOR + duration_text(task.duration, words))
     if task.started_at is not None:
@@ -162,9 +166,9 @@ def duration_text(seconds: float, words: Words) -> str:
     return words.say("{seconds}s", seconds=seconds)
 
 
-def task_buttons(plan: Plan, shown: Sequence[Task], words: Words, limit: int) -> tuple[Button, ...]:
+def task_buttons(task_list: TaskList, shown: Sequence[Task], words: Words, limit: int) -> tuple[Button, ...]:
     """Steering comes first when there is not room for all: Hold on the next task, then Release, then Done."""
-    ready = [task for task in shown if graph.is_ready(plan, task)]
+    ready = [task for task in shown if graph.is_ready(task_list, task)]
     wanted = [
         *((task, 1, Verb.HOLD, words.say("Hold {id}", id=task.id)) for task in ready[:1]),
         *((task, 0, Verb.DONE, words.say("Done {id}", id=task.id)) for task in ready[:1]),
@@ -172,41 +176,43 @@ def task_buttons(plan: Plan, shown: Sequence[Task], words: Words, limit: int) ->
         *((task, 0, Verb.DONE, words.say("Done {id}", id=task.id)) for task in ready[1:]),
     ]
     kept = sorted(wanted[:limit], key=lambda entry: (entry[0].id, entry[1]))
-    return tuple(Button(label, Action(verb, plan.id, task.id).data) for task, _, verb, label in kept)
+    return tuple(Button(label, Action(verb, task_list.id, task.id).data) for task, _, verb, label in kept)
 
 
-def agent_notes(plan: Plan, words: Words, now: float, *, hosting: bool) -> tuple[Line, ...]:
-    notes = [Line(words.say("Shared: teammates can press these buttons too."))] if plan.shared else []
-    if state := _agent_state(plan, words, now, hosting):
+def agent_notes(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Line, ...]:
+    notes = [Line(words.say("Shared: teammates can press these buttons too."))] if task_list.shared else []
+    if state := _agent_state(task_list, words, now, hosting):
         notes.append(state)
-        if plan.notices and not (plan.stopping and plan.in_turn(now)):
+        if task_list.notices and not (task_list.stopping and task_list.in_turn(now)):
             notes.append(Line(words.say("The agent has not seen the latest change yet.")))
     return tuple(notes)
 
 
-def _agent_state(plan: Plan, words: Words, now: float, hosting: bool) -> Line | None:
-    working = plan.in_turn(now)
-    if working and plan.stopping:
+def _agent_state(task_list: TaskList, words: Words, now: float, hosting: bool) -> Line | None:
+    working = task_list.in_turn(now)
+    if working and task_list.stopping:
         return Line(words.say("The agent is stopping…"))
-    if plan.driver is Driver.HOSTED and working:
+    if task_list.driver is Driver.HOSTED and working:
         return Line(words.say("The agent is working."))
-    if plan.driver is Driver.HOSTED and hosting:
-        waiting = graph.waits_for_people(plan)
+    if task_list.driver is Driver.HOSTED and hosting:
+        waiting = graph.waits_for_people(task_list)
         return Line(
             words.say("The agent is idle until held work is released.") if waiting else words.say("The agent is idle.")
         )
-    if plan.driver in (Driver.HOSTED, Driver.NOBODY):
+    if task_list.driver in (Driver.HOSTED, Driver.NOBODY):
         return None
-    if plan.heard_at is None:
+    if task_list.heard_at is None:
         return Line(words.say("The agent has not been heard from yet."))
-    return Line(words.say("The agent was last heard from"), _moment(plan.heard_at))
+    return Line(words.say("The agent was last heard from"), _moment(task_list.heard_at))
 
 
-def agent_buttons(plan: Plan, words: Words, now: float, *, hosting: bool) -> tuple[Button, ...]:
-    if turns.can_stop(plan, now):
-        return () if plan.stopping else (Button(words.say("Stop"), Action(Verb.STOP, plan.id).data, "danger"),)
-    if hosting and turns.can_continue(plan, now):
-        return (Button(words.say("Continue"), Action(Verb.CONTINUE, plan.id).data, "primary"),)
+def agent_buttons(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Button, ...]:
+    if turns.can_stop(task_list, now):
+        return (
+            () if task_list.stopping else (Button(words.say("Stop"), Action(Verb.STOP, task_list.id).data, "danger"),)
+        )
+    if hosting and turns.can_continue(task_list, now):
+        return (Button(words.say("Continue"), Action(Verb.CONTINUE, task_list.id).data, "primary"),)
     return ()
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from taskcard.tasks.model import Plan, Status, Task
-from taskcard.tasks.text import folded, one_line, shorten, utf16_units
-from taskcard.views.commands import ID_VERBS, split_verb
-from taskcard.views.words import Words
+from taskcard.i18n import Words
+from taskcard.tasks.model import Status, Task, TaskList
+from taskcard.text import folded, one_line, shorten, utf16_units
+from taskcard.views.parsing import ID_VERBS, split_verb
 
 SUGGESTIONS = 25
 SUGGESTION_UNITS = 100
@@ -73,11 +73,11 @@ def receipt(verb: str, ids: str, words: Words) -> str:
     }[verb]
 
 
-def suggestions(text: str, plan: Plan | None, verbs: Sequence[str], words: Words) -> list[Suggestion]:
+def suggestions(text: str, task_list: TaskList | None, verbs: Sequence[str], words: Words) -> list[Suggestion]:
     """Verbs while the first word is typed, and then the tasks that the verb applies to."""
     verb, rest = split_verb(text)
     if verb in ID_VERBS:
-        tasks = filter(_APPLIES[verb], plan.tasks.values() if plan else ())
+        tasks = filter(_APPLIES[verb], task_list.tasks.values() if task_list else ())
         wanted = folded(rest.lstrip("#"))
         found = [
             Suggestion(f"{verb} {task.id} · {one_line(task.subject)}", f"{verb} {task.id}")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from taskcard.tasks.model import Plan, Status, Task
-from taskcard.tasks.text import drawn, fitting_length, folded, one_line, shorten, utf16_units
+from taskcard.i18n import Words
+from taskcard.tasks.model import Status, Task, TaskList
+from taskcard.text import drawn, fitting_length, folded, one_line, shorten, utf16_units
 from taskcard.views import card
-from taskcard.views.actions import Action, Place, Verb
-from taskcard.views.parts import Button, Form, Item, PanelRoom, Screen, Style
-from taskcard.views.words import Words
+from taskcard.views.actions import Action, Origin, Verb
+from taskcard.views.components import Button, Form, Item, PanelLimits, Screen, Style
 
 # Kept free on every screen for its lines: a heading, a filter, a page number and the result of the last action.
 _LINES_UNITS = 500
@@ -16,30 +16,30 @@ _QUERY_UNITS = 60
 _FORM_VALUE_CHARACTERS = 1_000
 
 
-def matching(plan: Plan, query: str) -> list[Task]:
+def matching(task_list: TaskList, query: str) -> list[Task]:
     """The tasks whose subject or description holds the text, whatever the letter case, accents or spacing."""
     wanted = folded(" ".join(query.split()))
     return [
         task
-        for task in plan.tasks.values()
+        for task in task_list.tasks.values()
         if not wanted or any(wanted in folded(" ".join(text.split())) for text in (task.subject, task.description))
     ]
 
 
 @dataclass(frozen=True, slots=True)
 class Panel:
-    plan: Plan
+    task_list: TaskList
     words: Words
-    room: PanelRoom
+    room: PanelLimits
     query: str = ""
     query_key: str = ""
     note: str = ""  # what the last action did
 
-    def list_screen(self, page: int = 0, *, has_helpers: bool = False) -> Screen:
-        say, tasks = self.words.say, matching(self.plan, self.query)
+    def list_screen(self, page: int = 0, *, has_subagents: bool = False) -> Screen:
+        say, tasks = self.words.say, matching(self.task_list, self.query)
         page, shown, page_lines = self._page(tasks, page)
-        lines = [card.heading(self.plan, self.words), *page_lines]
-        if not self.plan.tasks:
+        lines = [card.heading(self.task_list, self.words), *page_lines]
+        if not self.task_list.tasks:
             lines = [say("There are no tasks here.")]
         elif self.query:
             query = shorten(one_line(self.query), _QUERY_UNITS, utf16_units)
@@ -51,23 +51,25 @@ class Panel:
             self._button(say("Filter"), Verb.FILTER),
         ]
         if self.query:
-            tools.append(Button(say("Show all"), Action(Verb.SHOW, self.plan.id, place=Place.LIST).data))
-        sweeps = [self._button(say("Delete completed"), Verb.PRUNE)] if self.plan.with_status(Status.COMPLETED) else []
-        sweeps += [self._button(say("Delete all"), Verb.CLEAR, style="danger")] if self.plan.tasks else []
-        if has_helpers:
-            sweeps.append(self._button(say("Sub-agents"), Verb.HELPERS))
+            tools.append(Button(say("Show all"), Action(Verb.SHOW, self.task_list.id, place=Origin.LIST).data))
+        sweeps = (
+            [self._button(say("Delete completed"), Verb.PRUNE)] if self.task_list.with_status(Status.COMPLETED) else []
+        )
+        sweeps += [self._button(say("Delete all"), Verb.CLEAR, style="danger")] if self.task_list.tasks else []
+        if has_subagents:
+            sweeps.append(self._button(say("Sub-agents"), Verb.SUBAGENTS))
         items = [self._list_item(task, page) for task in shown]
         return self._screen(say("Tasks"), lines, items, self._pager(Verb.SHOW, page, len(tasks)), tools, sweeps)
 
     def page_of(self, task_id: int) -> int:
-        return sum(task.id < task_id for task in matching(self.plan, self.query)) // self.room.items
+        return sum(task.id < task_id for task in matching(self.task_list, self.query)) // self.room.items
 
     def task_screen(self, task: Task, part: int = 0) -> Screen:
         """One task whole, with its status menu. A long description comes in parts."""
         say = self.words.say
 
         def button(label: str, verb: Verb, page: int = 0) -> Button:
-            return self._button(label, verb, task.id, Place.TASK, page, "danger" if verb is Verb.DELETE else "plain")
+            return self._button(label, verb, task.id, Origin.TASK, page, "danger" if verb is Verb.DELETE else "plain")
 
         units = self.room.text_units - _LINES_UNITS
         line = self._line(task, units // 3)
@@ -95,27 +97,29 @@ class Panel:
         items = [Item(self._line(task, self._item_units)) for task in tasks[: self.room.items]]
         if (more := len(tasks) - len(items)) > 0:
             items[-1] = Item(plural("…and {n} more task", "…and {n} more tasks", more + 1))
-        confirm = Button(say("Delete"), Action(Verb.CONFIRM, self.plan.id, place=Place.LIST, key=key).data, "danger")
+        confirm = Button(
+            say("Delete"), Action(Verb.CONFIRM, self.task_list.id, place=Origin.LIST, key=key).data, "danger"
+        )
         cancel = self._button(say("Cancel"), Verb.SHOW, page=self.page_of(tasks[0].id))
         return self._screen(say("Delete"), [question], items, [confirm, cancel])
 
-    def helpers_screen(self, helpers: Sequence[Plan], page: int, total: int) -> Screen:
-        """`helpers` are the sub-agents' lists on this page."""
+    def subagents_screen(self, subagents: Sequence[TaskList], page: int, total: int) -> Screen:
+        """`subagents` are the sub-agents' lists on this page."""
         say, items = self.words.say, []
-        for number, helper in enumerate(helpers, page * self.room.items + 1):
-            view = Button(say("View {id}", id=number), Action(Verb.HELPER, helper.id, place=Place.LIST).data)
-            items.append(Item(f"{number}. {card.heading(helper, self.words)}", buttons=(view,)))
+        for number, subagent in enumerate(subagents, page * self.room.items + 1):
+            view = Button(say("View {id}", id=number), Action(Verb.SUBAGENT, subagent.id, place=Origin.LIST).data)
+            items.append(Item(f"{number}. {card.heading(subagent, self.words)}", buttons=(view,)))
         lines = [say("Each sub-agent keeps a list of its own.") if items else say("There are no tasks here.")]
-        return self._screen(say("Sub-agents"), lines, items, self._pager(Verb.HELPERS, page, total), [self._back()])
+        return self._screen(say("Sub-agents"), lines, items, self._pager(Verb.SUBAGENTS, page, total), [self._back()])
 
-    def helper_screen(self, page: int) -> Screen:
+    def subagent_screen(self, page: int) -> Screen:
         """A sub-agent's card, with nothing that changes it."""
-        say, tasks = self.words.say, list(self.plan.tasks.values())
+        say, tasks = self.words.say, list(self.task_list.tasks.values())
         page, shown, page_lines = self._page(tasks, page)
-        lines = [card.heading(self.plan, self.words), say("A sub-agent's list is read-only."), *page_lines]
-        back = Button(say("◀ Back"), Action(Verb.HELPERS, self.plan.root_id or "", place=Place.LIST).data)
+        lines = [card.heading(self.task_list, self.words), say("A sub-agent's list is read-only."), *page_lines]
+        back = Button(say("◀ Back"), Action(Verb.SUBAGENTS, self.task_list.root_id or "", place=Origin.LIST).data)
         items = [Item(self._line(task, self._item_units)) for task in shown]
-        return self._screen(say("Sub-agent"), lines, items, self._pager(Verb.HELPER, page, len(tasks)), [back])
+        return self._screen(say("Sub-agent"), lines, items, self._pager(Verb.SUBAGENT, page, len(tasks)), [back])
 
     def form(self, action: Action) -> Form:
         say, data = self.words.say, action.data
@@ -124,7 +128,7 @@ class Panel:
         if action.verb is Verb.FILTER:
             hint = say("Leave it empty to show all tasks.")
             return Form(say("Filter"), say("Text in a subject or description"), data, hint, self.query, optional=True)
-        task = self.plan.tasks[action.task]
+        task = self.task_list.tasks[action.task]
         title = say("Task #{id}", id=task.id)
         if action.verb is Verb.RENAME:
             return Form(title, say("New name"), data, value=task.subject)
@@ -149,14 +153,14 @@ class Panel:
             Status.PENDING: (self._button(say("Done {id}", id=task.id), Verb.DONE, task.id, page=page),),
             Status.COMPLETED: (self._button(say("Reopen {id}", id=task.id), Verb.REOPEN, task.id, page=page),),
         }
-        menu = self._button(say("More {id}…", id=task.id), Verb.TASK, task.id, Place.TASK)
+        menu = self._button(say("More {id}…", id=task.id), Verb.TASK, task.id, Origin.TASK)
         return Item(line, detail, buttons=(*ticks.get(task.status, ()), menu))
 
     def _line(self, task: Task, units: int) -> str:
         untimed = task._replace(started_at=None)  # a screen is not kept current
-        line = card.task_line(self.plan, untimed, self.words, units).text
+        line = card.task_line(self.task_list, untimed, self.words, units).text
         if utf16_units(line) > units:
-            line = card.task_line(self.plan, untimed, self.words, units // 2).text
+            line = card.task_line(self.task_list, untimed, self.words, units // 2).text
         return shorten(line, units, utf16_units)
 
     def _page(self, tasks: Sequence[Task], page: int) -> tuple[int, Sequence[Task], list[str]]:
@@ -180,9 +184,9 @@ class Panel:
         return self._button(self.words.say("◀ Back"), Verb.SHOW, page=page)
 
     def _button(
-        self, label: str, verb: Verb, task: int = 0, place: Place = Place.LIST, page: int = 0, style: Style = "plain"
+        self, label: str, verb: Verb, task: int = 0, place: Origin = Origin.LIST, page: int = 0, style: Style = "plain"
     ) -> Button:
-        return Button(label, Action(verb, self.plan.id, task, place, page, self.query_key).data, style)
+        return Button(label, Action(verb, self.task_list.id, task, place, page, self.query_key).data, style)
 
     def _screen(self, title: str, lines: Sequence[str], items: Sequence[Item], *rows: Sequence[Button]) -> Screen:
         lines = [self.note, *lines] if self.note else lines
@@ -205,16 +209,18 @@ def add_form(words: Words, data: str) -> Form:
     return Form(words.say("Add tasks"), words.say("New tasks"), data, hint, multiline=True)
 
 
-def lists_screen(plans: Sequence[Plan], words: Words, room: PanelRoom) -> Screen:
+def lists_screen(task_lists: Sequence[TaskList], words: Words, room: PanelLimits) -> Screen:
     """A person's lists, each known by its most urgent task."""
     items = []
-    for number, plan in enumerate(plans, 1):
+    for number, task_list in enumerate(task_lists, 1):
         units = (room.text_units - _LINES_UNITS) // room.items // 2
         first = shorten(
-            card.task_line(plan, plan.by_urgency()[0]._replace(started_at=None), words, units).text, units, utf16_units
+            card.task_line(task_list, task_list.by_urgency()[0]._replace(started_at=None), words, units).text,
+            units,
+            utf16_units,
         )
-        button = Button(words.say("Open {id}", id=number), Action(Verb.SHOW, plan.id, place=Place.LIST).data)
-        items.append(Item(f"{number}. {card.heading(plan, words)}", first, buttons=(button,)))
+        button = Button(words.say("Open {id}", id=number), Action(Verb.SHOW, task_list.id, place=Origin.LIST).data)
+        items.append(Item(f"{number}. {card.heading(task_list, words)}", first, buttons=(button,)))
     return Screen(words.say("Your lists"), (words.say("Your most recent lists come first."),), tuple(items))
 
 

@@ -8,11 +8,11 @@ import pytest
 import taskcard
 from taskcard.access.permissions import Permissions
 from taskcard.api import lists_of
-from taskcard.chat.ledger import Ledger
-from taskcard.chat.turn import RunningTurn
 from taskcard.errors import TurnLost
+from taskcard.i18n import words_for
 from taskcard.tasks import turns
-from taskcard.views.words import words_for
+from taskcard.turns.queue import TurnQueue
+from taskcard.turns.turn import RunningTurn
 from tests.fakes.turns import ANN, BOB, Chat, chatting, plan_of, until
 
 
@@ -26,7 +26,7 @@ def elsewhere(lists, agent):
 async def orphan(elsewhere, lists):
     """A turn that was claimed by a process which then went silent."""
     await elsewhere.send("deploy")
-    claim = await Ledger(lists, words_for(), Permissions()).claim((await elsewhere.plan()).id)
+    claim = await TurnQueue(lists, words_for(), Permissions()).claim((await elsewhere.plan()).id)
     turn = RunningTurn(lists, claim, elsewhere)
     await turn.tasks.call("TaskCreate", plan_of("Deploy"))
     return turn

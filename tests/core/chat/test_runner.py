@@ -8,11 +8,11 @@ import pytest
 
 from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions
-from taskcard.chat.agent import TurnFailed
-from taskcard.chat.ledger import MESSAGE_CHARACTERS, WAITING_PER_USER
-from taskcard.chat.protocol import TurnRefused
 from taskcard.errors import ListGone, TurnLost
 from taskcard.tasks import turns
+from taskcard.turns.agent import TurnFailed
+from taskcard.turns.messages import TurnRefused
+from taskcard.turns.queue import MESSAGE_CHARACTERS, WAITING_PER_USER
 from tests.fakes.turns import ANN, BOB, Chat, plan_of, until
 
 
@@ -104,9 +104,9 @@ async def test_stop_pauses_all_work_and_drops_what_was_sent_before_it(chat, agen
     await chat.send("work")
     turn = await agent.next_turn()
     await turn.tasks.call("TaskCreate", plan_of("Build", "Ship"))
-    helper = await turn.subagent("explore")
-    await helper.begin_turn()
-    await helper.call("TaskCreate", plan_of("Read"))
+    subagent = await turn.subagent("explore")
+    await subagent.begin_turn()
+    await subagent.call("TaskCreate", plan_of("Read"))
     await chat.send("and also this")
     assert await chat.person().stop()
     assert await chat.ended(1) == ["stopped"]

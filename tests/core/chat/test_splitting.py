@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from taskcard.chat.splitting import split_markdown
+from taskcard.markdown.splitting import split_markdown
 
 FAMILY, THUMB, ACCENTED = "👩‍👩‍👧", "👍🏽", unicodedata.normalize("NFD", "ř")
 SCOTLAND = "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"

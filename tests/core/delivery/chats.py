@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from taskcard.delivery import errors
-from taskcard.views.card import CardRoom
+from taskcard.views.card import CardLimits
 
 KINDS = {"post": "post", "notify": "post", "reply": "post"}
 
@@ -73,7 +73,7 @@ class Chats:
     usual_fate: object = lambda method: Fate()
     knows_nonces: bool = False
     platform: str = "chat"
-    room: CardRoom = CardRoom(rows=6, task_buttons=4, fits=lambda view: True)  # noqa: RUF009
+    room: CardLimits = CardLimits(rows=6, task_buttons=4, fits=lambda view: True)  # noqa: RUF009
     reply_characters: int = 100
     shut: set = field(default_factory=set)
     moved: dict = field(default_factory=dict)

@@ -8,12 +8,12 @@ from sqlalchemy import delete
 
 from taskcard.delivery import errors
 from taskcard.errors import StoreUnavailable
+from taskcard.i18n import words_for
 from taskcard.store.tables import METADATA
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from taskcard.views.actions import read_action
 from taskcard.views.card import card_view
-from taskcard.views.words import words_for
 from tests.core.delivery import limits
 from tests.core.delivery.chats import Fate
 from tests.core.delivery.world import World

@@ -5,8 +5,8 @@ from asyncio import sleep
 from taskcard import Person
 from taskcard.delivery import errors
 from taskcard.delivery.timing import MOST_SENDS
-from taskcard.delivery.transport import Mention
 from taskcard.tasks.model import Driver
+from taskcard.views.components import Mention
 from tests.core.lists import create, task, update
 
 ANN = Person("Ann", "ann")

@@ -6,11 +6,11 @@ from asyncio import sleep
 import pytest
 
 from taskcard.delivery import errors
-from taskcard.delivery.answers import MOST_UNANSWERED
+from taskcard.delivery.replies import MOST_UNANSWERED
 from taskcard.delivery.transport import Budget
 from tests.core.delivery.checks import gaps, methods
 
-PARTS = [letter * 80 for letter in "abc"]
+PARTS = [message * 80 for message in "abc"]
 LONG = "\n\n".join(PARTS)
 
 

@@ -6,16 +6,16 @@ from sqlalchemy import select
 
 from taskcard.api import Service
 from taskcard.delivery.delivery import Delivery
-from taskcard.desk.desk import Desk
-from taskcard.desk.visit import Office, Visitor
 from taskcard.errors import StoreUnavailable
-from taskcard.service import Lists
-from taskcard.session import Session
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext, Sender
+from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.service.agent_session import AgentSession
+from taskcard.service.lists import ListService
 from taskcard.store.feed import SQLITE_POLL_SECONDS, Feed
-from taskcard.store.tables.delivery import ERRANDS
+from taskcard.store.tables.delivery import OUTBOX
 from taskcard.tasks.identity import Address, Scope
-from taskcard.views.parts import PanelRoom
-from taskcard.views.words import words_for
+from taskcard.views.components import PanelLimits
 
 
 class Link:
@@ -66,21 +66,25 @@ class Process:
         self.lists = world.connect()
         self.link = self.lists.database
         self.delivery = Delivery(self.lists, world.chats, words, **options)
-        self.desk = Desk(Office(self.lists, world.chats.platform, words, PanelRoom(10, 4000), cards=self.delivery))
+        self.dispatcher = Dispatcher(
+            PlatformContext(self.lists, world.chats.platform, words, PanelLimits(10, 4000), cards=self.delivery)
+        )
         self.running = asyncio.create_task(self.delivery.run())
 
     def tasks(self, conversation, user="ann"):
         return Service(self.lists).tasks(self._world.scope(conversation, user), display_name=user.title())
 
     def session(self, driver, conversation, user="ann"):
-        return Session(self.lists, Address(self._world.scope(conversation, user)), driver, user.title())
+        return AgentSession(self.lists, Address(self._world.scope(conversation, user)), driver, user.title())
 
     async def press(self, message, label, user="ann"):
-        visitor, buttons = Visitor(user, user.title(), message.conversation), message.buttons
-        return await self.desk.press(visitor, buttons[label], message_id=message.id, buttons=list(buttons.values()))
+        sender, buttons = Sender(user, user.title(), message.conversation), message.buttons
+        return await self.dispatcher.press(
+            sender, buttons[label], message_id=message.id, carried=list(buttons.values())
+        )
 
     async def command(self, conversation, text, user="ann"):
-        return await self.desk.command(Visitor(user, user.title(), conversation), text, private=True)
+        return await self.dispatcher.command(Sender(user, user.title(), conversation), text, private=True)
 
     async def stop(self):
         self._world.processes.remove(self)
@@ -109,7 +113,7 @@ class World:
             await process.stop()
 
     def connect(self):
-        lists = Lists(Link(self.database, self._database_delay), 4, 10, asyncio.get_running_loop().now)
+        lists = ListService(Link(self.database, self._database_delay), 4, 10, asyncio.get_running_loop().now)
         lists.feed = Grapevine(self)
         return lists
 
@@ -123,5 +127,5 @@ class World:
     def tasks(self, conversation, user="ann"):
         return self.service.tasks(self.scope(conversation, user), display_name=user.title())
 
-    async def rows(self, table=ERRANDS):
+    async def rows(self, table=OUTBOX):
         return await self.database.read(lambda connection: connection.execute(select(table)).all())

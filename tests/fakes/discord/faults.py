@@ -81,7 +81,7 @@ class Faults:
             fault.hits += 1
         return fault
 
-    def meter(self, call):
+    def limiter(self, call):
         """Count a call against the enforced limits; return a refusal or None, and the headers that announce them."""
         if self._limits is None or call.route in INTERACTION_ROUTES:
             return None, {}

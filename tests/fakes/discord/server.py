@@ -205,7 +205,7 @@ class FakeDiscord:
         fault, headers = None, {}
         try:
             self._check(call, request, raw)
-            refusal, headers = self.faults.meter(call)
+            refusal, headers = self.faults.limiter(call)
             if not refusal and (fault := self.faults.take(call)):
                 refusal = fault.refusal
             if refusal:

@@ -3,7 +3,7 @@
 from playwright.async_api import expect
 
 from taskcard import Scope
-from taskcard.access import accounts
+from taskcard.service import accounts
 from tests.web.browser.tab import button, in_the_browsers_loop, shows
 from tests.web.hosting import HOME, create
 
@@ -141,13 +141,13 @@ async def test_earlier_messages_are_fetched_on_request_and_stay(web, visit):
     await web.add("Milk")
     scope, texts = Scope("web", "ann", HOME), [f"Word {number}" for number in range(61)]
     for text in texts[:-1]:
-        await web.chat.outlet.answer(scope, text, None)
+        await web.chat.output.answer(scope, text, None)
     tab = await visit(await web.link())
     await expect(tab.messages).to_have_text(texts[10:-1])
     await expect(tab.messages.last).to_be_in_viewport()
     await button(tab.page, "Show earlier messages").click()
     await expect(tab.messages).to_have_count(60)
-    await web.chat.outlet.answer(scope, texts[-1], None)
+    await web.chat.output.answer(scope, texts[-1], None)
     await expect(tab.messages).to_have_text(texts)
     await expect(tab.messages.nth(10)).to_be_in_viewport()  # whoever reads is not pulled to the end
 

@@ -5,7 +5,7 @@ import asyncio
 import pytest_asyncio
 from playwright.async_api import expect
 
-from taskcard.views.words import words_for
+from taskcard.i18n import words_for
 from taskcard_web.demo.agent import BEAT_SECONDS, DemoAgent
 from tests.web.browser.tab import button, in_the_browsers_loop
 

@@ -7,7 +7,7 @@ from taskcard.store.tables.base import Row, table_of
 
 
 class CardRow(Row, table=True):
-    """`taskcard.store.cards.Card` says what the columns mean."""
+    """`taskcard.store.cards.PostedCard` says what the columns mean."""
 
     __tablename__ = "taskcard_cards"
     __table_args__ = (
@@ -28,8 +28,8 @@ class CardRow(Row, table=True):
     repost: bool
 
 
-class ErrandRow(Row, table=True):
-    """`taskcard.store.errands.Errand` says what the columns mean."""
+class OutboxRow(Row, table=True):
+    """`taskcard.store.outbox.OutboxItem` says what the columns mean."""
 
     __tablename__ = "taskcard_errands"
     __table_args__ = (
@@ -69,4 +69,4 @@ class BudgetRow(Row, table=True):
     expires_at: float
 
 
-CARDS, ERRANDS, BUDGETS = table_of(CardRow), table_of(ErrandRow), table_of(BudgetRow)
+CARDS, OUTBOX, BUDGETS = table_of(CardRow), table_of(OutboxRow), table_of(BudgetRow)

@@ -74,5 +74,5 @@ class AliasRow(Row, table=True):
 
 
 LISTS, TASKS, ALIASES = table_of(ListRow), table_of(TaskRow), table_of(AliasRow)
-# The opposite of `Plan.in_turn`. A statement that uses it is given `now`.
+# The opposite of `TaskList.in_turn`. A statement that uses it is given `now`.
 NOT_IN_TURN = or_(LISTS.c.lease_until.is_(None), LISTS.c.lease_until <= bindparam("now"))

@@ -5,7 +5,7 @@ from sqlmodel import Field
 from taskcard.store.tables.base import Row, table_of
 
 
-class PromptRow(Row, table=True):
+class UiStateRow(Row, table=True):
     """A confirmation, a filter or an open form. Its button carries only the key."""
 
     __tablename__ = "taskcard_prompts"
@@ -18,7 +18,7 @@ class PromptRow(Row, table=True):
     expires_at: float = Field(index=True)
 
 
-class EventRow(Row, table=True):
+class SeenEventRow(Row, table=True):
     """A platform's event that was handled, so that its retry is not."""
 
     __tablename__ = "taskcard_events"
@@ -37,4 +37,4 @@ class LeaseRow(Row, table=True):
     expires_at: float
 
 
-PROMPTS, EVENTS, LEASES = table_of(PromptRow), table_of(EventRow), table_of(LeaseRow)
+UI_STATES, SEEN_EVENTS, LEASES = table_of(UiStateRow), table_of(SeenEventRow), table_of(LeaseRow)

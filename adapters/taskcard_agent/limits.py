@@ -1,0 +1,43 @@
+"""What holds for all the runs of one turn together: its user's rights, and its number of requests."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_ai import RunContext, ToolDefinition, ToolFailed
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.exceptions import UsageLimitExceeded
+from pydantic_ai.messages import ToolCallPart
+from pydantic_ai.models import ModelRequestContext
+
+from taskcard.access.permissions import Rights
+from taskcard.tools.schemas import TOOLS
+from taskcard_agent import prompts
+
+
+@dataclass
+class TurnLimits(AbstractCapability[Any]):
+    rights: Rights
+    requests_left: int
+
+    def get_instructions(self) -> str | None:
+        denied = [name for name in TOOLS if not self.rights.allows(name)]
+        return prompts.TOOLS_DENIED.format(", ".join(denied)) if denied else None
+
+    async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
+        return [tool for tool in tool_defs if self.rights.allows(tool.name)]
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        # The library counts a request once it is answered, so sub-agents side by side would pass its limit.
+        if not self.requests_left:
+            raise UsageLimitExceeded("The turn has no request left.")
+        self.requests_left -= 1
+        return request_context
+
+    async def before_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        if denied := self.rights.denied_tool(call.tool_name, call.args):
+            raise ToolFailed(f"Nothing changed. This user may not use {denied}.")
+        return args

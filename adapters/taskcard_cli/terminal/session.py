@@ -1,0 +1,70 @@
+"""One person's place at the desk: what the terminal reads of a conversation, and how it acts on it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from taskcard.i18n import Words
+from taskcard.interactions.context import PlatformContext, Sender
+from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.service.lists import ListService
+from taskcard.service.transcripts import Conversation, Message, Transcripts
+from taskcard.store import transcripts
+from taskcard.tasks.identity import Scope
+from taskcard.tasks.model import TaskList
+from taskcard.turns.runner import TurnRunner
+from taskcard.views.components import PanelLimits, Toast, UiResponse
+from taskcard_cli.terminal.identity import PLATFORM
+
+MESSAGES = 100
+_ROOM = PanelLimits(items=10, text_units=4096)
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    task_list: TaskList  # with the id "" until the conversation has a list
+    subagents: list[TaskList]
+    messages: list[Message]
+
+
+class TerminalSession:
+    def __init__(self, lists: ListService, words: Words, turns: TurnRunner | None, scope: Scope) -> None:
+        self.lists, self.words, self.has_agent = lists, words, turns is not None
+        self.transcripts = Transcripts(lists)
+        self.scope = scope
+        self._dispatcher = Dispatcher(
+            PlatformContext(lists, PLATFORM, words, _ROOM, turns=turns, withheld=("rename", "clear", "prune"))
+        )
+        self._opened = {self.scope}
+        if turns:
+            # Another terminal on this database has a model and tools of its own, and must get its own turns.
+            turns.add_output(PLATFORM, self.transcripts, only=self._opened.__contains__)
+
+    def open(self, conversation: str) -> None:
+        self.scope = Scope(PLATFORM, self.scope.user, conversation)
+        self._opened.add(self.scope)
+
+    async def conversations(self) -> list[Conversation]:
+        return await self.transcripts.conversations(PLATFORM, self.scope.user)
+
+    async def read(self) -> State:
+        lists, scope = self.lists, self.scope
+
+        def read(connection: Connection) -> State:
+            task_list, subagents = lists.load_with_subagents(connection, scope)
+            return State(task_list, subagents, transcripts.latest(connection, task_list.id, MESSAGES))
+
+        return await lists.database.read(read)
+
+    async def send(self, text: str) -> Toast | None:
+        return await self.transcripts.send(self._dispatcher, self._sender, text)
+
+    async def command(self, text: str) -> UiResponse:
+        return await self._dispatcher.command(self._sender, text, private=True)
+
+    async def press(self, data: str) -> UiResponse:
+        return await self._dispatcher.press(self._sender, data)
+
+    @property
+    def _sender(self) -> Sender:
+        return Sender(self.scope.user, self.scope.user, self.scope.conversation)

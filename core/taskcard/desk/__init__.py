@@ -1,1 +1,0 @@
-"""Where chat adapters bring clicks, forms, commands and messages, and get a neutral answer."""

@@ -1,0 +1,1 @@
+"""What a click, form, command or message means."""

@@ -1,0 +1,1 @@
+"""The one Markdown parser, table layout and splitter. Adapters only emit."""

@@ -1,0 +1,1 @@
+"""Every transaction on the lists. Besides delivery, nothing else touches the store."""

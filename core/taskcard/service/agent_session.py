@@ -1,0 +1,160 @@
+"""An agent's way to one list: its tool calls, and the moments of its turn."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from taskcard.briefing import moments, notices
+from taskcard.errors import TurnBusy, TurnLost
+from taskcard.service.lists import Change, ListService
+from taskcard.store import conversations
+from taskcard.tasks import turns
+from taskcard.tasks.identity import Address, Person
+from taskcard.tasks.model import Driver, TaskList
+from taskcard.tasks.refusal import Refusal
+from taskcard.tools import calls
+from taskcard.tools.arguments import Create, Request, read_request
+from taskcard.tools.calls import Data, ToolResult
+from taskcard.tools.schemas import TOOLS
+
+T = TypeVar("T")
+
+
+def apply(
+    lists: ListService, change: Change, requests: Sequence[Request], actor: Person | None, *, infer_turn: bool = False
+) -> list[Data]:
+    """Run requests inside a transaction. With `infer_turn`, a change after a long quiet begins a turn."""
+    task_list, now = change.task_list, change.now
+    begins_turn = infer_turn and turns.change_would_begin_turn(task_list, now)
+    task_list.turn += begins_turn
+    # Finding what is next may search the whole list, and only the last answer would still be true.
+    results = [calls.run(task_list, r, actor, now, name_next=n == len(requests)) for n, r in enumerate(requests, 1)]
+    if not task_list.touched:
+        task_list.turn -= begins_turn
+        return results
+    turns.record_task_change(task_list, now, by_agent=actor is None)
+    if begins_turn:
+        # After the change, or the clean-up could take the very task that it is about.
+        turns.tidy(task_list, lists.retention_seconds, now)
+        _remove_quiet_subagents(lists, change)
+    return results
+
+
+def _remove_quiet_subagents(lists: ListService, change: Change) -> None:
+    conversations.remove_quiet_subagents(
+        change.connection, change.task_list, change.now - lists.retention_seconds, change.now
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class AgentSession:
+    """`driver` says who calls: NOBODY is a local script, which neither reports turns nor hears of people's changes.
+
+    With a `holder`, the turn is exclusive: `begin_turn` raises TurnBusy while another holder's lease is live, and
+    every later call raises TurnLost once the turn is no longer this holder's.
+    """
+
+    lists: ListService
+    address: Address
+    driver: Driver
+    display_name: str | None = None
+    holder: str | None = None
+
+    def subagent(self, name: str) -> "AgentSession":
+        return replace(self, address=self.address.child(name), holder=None)
+
+    async def call(self, tool: object, arguments: object, actor: Person | None = None) -> ToolResult:
+        return (await self.call_with_note(tool, arguments, actor))[0]
+
+    async def call_with_note(
+        self, tool: object, arguments: object, actor: Person | None = None
+    ) -> tuple[ToolResult, str | None]:
+        """The note is for an agent without hooks, where each call stands for a message and carries what is due."""
+        started = time.perf_counter()
+        try:
+            request = read_request(tool, arguments, by_person=actor is not None)
+            data, note = await self._change(lambda c: self._run(c, request, actor), create=isinstance(request, Create))
+            result = ToolResult(data)
+        except Refusal as refusal:
+            result = calls.refused(refusal)
+            note = await self._change(self._overheard) if self.driver is Driver.UNHOOKED else None
+        for observer in self.lists.after_tool_call:
+            name = tool if isinstance(tool, str) and tool in TOOLS else "unknown"
+            observer(name, result.is_error, time.perf_counter() - started)
+        return result, note
+
+    async def begin_turn(self) -> str:
+        return await self.lists.change(self.address, self.begin_turn_in, create=True)
+
+    def begin_turn_in(self, change: Change) -> str:
+        """`begin_turn`, for a caller that has more to do in the same transaction."""
+        task_list = change.task_list
+        if self.holder and task_list.turn_holder not in (None, self.holder) and task_list.in_turn(change.now):
+            raise TurnBusy("Another process runs this list's turn.")
+        task_list.display_name = self.display_name or task_list.display_name
+        turns.begin(task_list, self.driver, self.holder, self.lists.retention_seconds, change.now)
+        _remove_quiet_subagents(self.lists, change)
+        return moments.opening(task_list, change.now)
+
+    async def renew(self) -> None:
+        await self._change(lambda change: turns.renew(change.task_list, change.now))
+
+    async def model_answered(self) -> None:
+        await self._change(lambda change: notices.mark_seen(change.task_list))
+
+    async def assistant_message(self, *, final: bool = False) -> str | None:
+        def edit(change: Change) -> str | None:
+            self._heard(change)
+            return moments.after_message(change.task_list, self.lists.reminder_interval, final=final)
+
+        return await self._change(edit)
+
+    async def end_turn(self, *, interrupted: bool = False) -> None:
+        await self._change(lambda change: moments.closing(change.task_list, change.now, interrupted=interrupted))
+
+    async def _change(self, edit: Callable[[Change], T], *, create: bool = False) -> T:
+        def fenced(change: Change) -> T:
+            if self.holder and change.task_list.turn_holder != self.holder:
+                raise TurnLost("This turn has ended, or passed to another process.")
+            change.task_list.display_name = self.display_name or change.task_list.display_name
+            return edit(change)
+
+        return await self.lists.change(self.address, fenced, create=create)
+
+    def _run(self, change: Change, request: Request, actor: Person | None) -> tuple[Data, str | None]:
+        if self.driver is Driver.NOBODY:
+            return self._run_for_script(change, request, actor), None
+        if actor is None:
+            self._take_over(change.task_list, change.now)
+            self._heard(change)
+        [data] = apply(self.lists, change, [request], actor, infer_turn=self.driver is Driver.UNHOOKED)
+        return data, self._overheard(change) if self.driver is Driver.UNHOOKED else None
+
+    def _run_for_script(self, change: Change, request: Request, actor: Person | None) -> Data:
+        """A script is not the list's agent: its call is no sign of that agent's life, and no part of its message."""
+        by_agent = change.task_list.message_changed_tasks
+        [data] = apply(self.lists, change, [request], actor, infer_turn=True)
+        change.task_list.message_changed_tasks = by_agent
+        return data
+
+    def _take_over(self, task_list: TaskList, now: float) -> None:
+        # During a turn that hooks or a host report, they alone count messages and deliver.
+        if self.driver is Driver.UNHOOKED and not task_list.in_turn(now):
+            if task_list.lease_until is not None:
+                moments.lapse(task_list, now)
+            task_list.driver = Driver.UNHOOKED
+
+    def _heard(self, change: Change) -> None:
+        if change.task_list.driver in (Driver.EMBEDDED, Driver.HOOKED, Driver.UNHOOKED):
+            turns.heard(change.task_list, change.now)
+
+    def _overheard(self, change: Change) -> str | None:
+        task_list = change.task_list
+        self._take_over(task_list, change.now)
+        self._heard(change)
+        if task_list.driver is not Driver.UNHOOKED:
+            return None
+        # Nobody tells us when this agent ends its turn, so the moment it can do no more has to serve.
+        turns.announce_waiting(task_list)
+        return moments.after_message(task_list, self.lists.reminder_interval, final=False)

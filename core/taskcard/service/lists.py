@@ -1,0 +1,154 @@
+"""The one door: every change to a list goes through here, as one transaction."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Executor
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from taskcard.errors import ListGone
+from taskcard.store import conversations, schema
+from taskcard.store.database import Database
+from taskcard.store.feed import Feed, Topic
+from taskcard.store.lists import ListStore, Ref
+from taskcard.tasks.identity import Address, Scope
+from taskcard.tasks.model import TaskList
+from taskcard.tasks.settings import DEFAULT_REMINDER_INTERVAL, DEFAULT_RETENTION_HOURS, check_settings
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What an edit works on. `task_list.id` is "" when the list does not exist, and then nothing is saved."""
+
+    task_list: TaskList
+    now: float
+    connection: Connection
+
+
+class ListService:
+    def __init__(
+        self, database: Database, retention_hours: float, reminder_interval: int, now: Callable[[], float]
+    ) -> None:
+        self.database = database
+        self.feed = Feed(database)
+        self.retention_seconds = retention_hours * 3600
+        self.reminder_interval = reminder_interval
+        self.now = now
+        self.store = ListStore()
+        # Each is awaited before a removal, with a test for the scopes that are about to go.
+        self.before_removal: list[Callable[[Callable[[Scope], bool]], Awaitable[None]]] = []
+        # Each is told a tool call's name, whether it was refused, and its seconds.
+        self.after_tool_call: list[Callable[[str, bool, float], None]] = []
+
+    async def read(self, ref: Ref) -> TaskList | None:
+        """None if the address has no list. An id, or an address tied to one, raises ListGone instead."""
+        return await self.database.read(lambda connection: self.load(connection, ref))
+
+    def load(self, connection: Connection, ref: Ref) -> TaskList | None:
+        """`read`, for a caller that is already in a transaction."""
+        opened = self.store.open(connection, ref, lock=False)
+        return opened.task_list if opened else None
+
+    def load_with_subagents(
+        self, connection: Connection, scope: Scope, limit: int = 50
+    ) -> tuple[TaskList, list[TaskList]]:
+        """A conversation's own list, with the id "" if it has none, and those of its latest sub-agents."""
+        task_list, subagents = self.load(connection, Address(scope)) or TaskList("", scope), []
+        for list_id in conversations.subagents_with_tasks(connection, task_list.id)[:limit]:
+            with suppress(ListGone):  # on PostgreSQL, a removal may commit between two statements
+                subagents.append(self.load(connection, list_id))
+        return task_list, list(filter(None, subagents))
+
+    async def change(self, ref: Ref, edit: Callable[[Change], T], *, create: bool = False) -> T:
+        """Run `edit` on the locked list, on the store's thread. If it raises, nothing has changed."""
+
+        def work(connection: Connection, changed: Callable[[Topic], None]) -> T:
+            task_lists = self.store
+            opened = (
+                task_lists.open_or_create(connection, ref) if create else task_lists.open(connection, ref, lock=True)
+            )
+            now = self.now()
+            if opened is None:
+                assert isinstance(ref, Address)
+                return edit(Change(TaskList("", ref.scope, ref.subagent), now, connection))
+            result = edit(Change(opened.task_list, now, connection))
+            if task_lists.save(connection, opened, now):
+                changed(opened.task_list.scope)
+            return result
+
+        return await self.write(work)
+
+    async def write(self, work: Callable[[Connection, Callable[[Topic], None]], T]) -> T:
+        """A transaction whose second argument names a topic to wake, in every process, once it has committed."""
+        topics: set[Topic] = set()
+
+        def transaction(connection: Connection) -> T:
+            result = work(connection, topics.add)
+            for topic in topics:
+                self.feed.announce(connection, topic)
+            return result
+
+        def ring() -> None:
+            for topic in list(topics):
+                self.feed.ring(topic)
+
+        # The commit goes through even if our caller is cancelled, and watchers must hear of it all the same.
+        return await self.database.write(transaction, then=ring)
+
+    async def remove_user(self, platform: str, user: str) -> None:
+        await self._remove(platform, "user_id", user, lambda scope: scope.user == user)
+
+    async def remove_conversation(self, platform: str, conversation: str) -> None:
+        await self._remove(platform, "conversation", conversation, lambda scope: scope.conversation == conversation)
+
+    async def remove_scope(self, scope: Scope) -> None:
+        """One user's side of a conversation, for a chat whose users choose their own keys."""
+        await self._remove(scope.platform, "conversation", scope.conversation, scope.__eq__, scope.user)
+
+    async def move_conversation(self, platform: str, old: str, new: str) -> None:
+        def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
+            conversations.move(connection, platform, old, new, self.now())
+            changed(platform)
+
+        await self.write(work)
+
+    async def former_keys(self, platform: str, conversation: str) -> tuple[str, ...]:
+        """The keys that a conversation had before it moved."""
+        return await self.database.read(lambda c: conversations.former_keys(c, platform, conversation))
+
+    async def _remove(
+        self, platform: str, column: str, key: str, matches: Callable[[Scope], bool], user: str | None = None
+    ) -> None:
+        def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
+            for scope in conversations.remove(connection, platform, column, key, self.now(), user):
+                changed(scope)
+
+        await asyncio.gather(*(hook(lambda s: s.platform == platform and matches(s)) for hook in self.before_removal))
+        await self.write(work)
+
+
+@asynccontextmanager
+async def open_lists(
+    url: str,
+    *,
+    retention_hours: float = DEFAULT_RETENTION_HOURS,
+    reminder_interval: int = DEFAULT_REMINDER_INTERVAL,
+    now: Callable[[], float] = time.time,
+    upgrade_in_use: bool = True,
+    executor: Executor | None = None,
+) -> AsyncIterator[ListService]:
+    """Without `upgrade_in_use`, an older database that a server is using is refused rather than migrated."""
+    check_settings(retention_hours, reminder_interval)
+    lists = ListService(Database(url, executor), retention_hours, reminder_interval, now)
+    try:
+        await schema.prepare(lists.database, now(), upgrade_in_use=upgrade_in_use)
+        yield lists
+    finally:
+        await lists.feed.close()
+        await lists.database.close()

@@ -1,0 +1,156 @@
+"""Loading a list under its lock, and writing back only what changed."""
+
+import secrets
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+
+from taskcard.errors import ListGone
+from taskcard.store import cards, rows
+from taskcard.store.cache import Cached, TaskCache, size_of
+from taskcard.store.conversations import current_scope
+from taskcard.store.statements import Prepared, upsert
+from taskcard.store.tables.lists import LISTS, TASKS
+from taskcard.tasks.identity import Address
+from taskcard.tasks.model import TaskList
+
+# A list by its address, or by its id.
+Ref = Address | str
+
+
+def _matching(*columns: str) -> dict[bool, Prepared]:
+    """The query for one list's row, by whether it locks."""
+    query = select(LISTS).where(*(LISTS.c[name] == bindparam(name) for name in columns))
+    return {False: Prepared(query), True: Prepared(query.with_for_update(key_share=True))}
+
+
+def _parameters(*columns: str) -> dict[str, ColumnElement[Any]]:
+    return {name: bindparam(name) for name in columns}
+
+
+_BY_ID = _matching("id")
+_BY_ADDRESS = _matching("platform", "conversation", "user_id", "subagent")
+_LOAD_TASKS = Prepared(select(TASKS).where(TASKS.c.list_id == bindparam("list_id")).order_by(TASKS.c.id))
+_THAT_TASK = (TASKS.c.list_id == bindparam("of_list"), TASKS.c.id == bindparam("task_id"))
+_TASK_FIELDS = _parameters(*(column.name for column in TASKS.c if not column.primary_key))
+_INSERT_TASK = Prepared(insert(TASKS).values(list_id=bindparam("of_list"), id=bindparam("task_id"), **_TASK_FIELDS))
+_UPDATE_TASK = Prepared(update(TASKS).where(*_THAT_TASK).values(_TASK_FIELDS))
+_DELETE_TASK = Prepared(delete(TASKS).where(*_THAT_TASK))
+
+
+@lru_cache(256)
+def _saving(*columns: str) -> Prepared:
+    return Prepared(update(LISTS).where(LISTS.c.id == bindparam("list_id")).values(_parameters(*columns)))
+
+
+class Opened(NamedTuple):
+    """A working copy, and what it was when it was loaded."""
+
+    task_list: TaskList
+    stored: Cached
+    state: tuple[object, ...]
+    looks: tuple[object, ...]
+    lease_until: float
+
+
+def _looks(task_list: TaskList) -> tuple[object, ...]:
+    """What a card shows besides its tasks and whether a turn runs."""
+    agent = (task_list.driver, task_list.stopping, task_list.heard_at, task_list.connected_until)
+    return task_list.display_name, task_list.shared, bool(task_list.notices), agent
+
+
+class ListStore:
+    def __init__(self) -> None:
+        self._cache = TaskCache()
+
+    def open(self, connection: Connection, ref: Ref, *, lock: bool) -> Opened | None:
+        """None if the address has no list yet. An identity that no longer exists raises ListGone."""
+        row = self._find(connection, ref, lock)
+        if row is None:
+            return None
+        task_list = rows.list_from(row, None if isinstance(ref, str) else ref.scope)
+        stored = self._cache.get(task_list.id, row["tasks_stamp"])
+        if stored is None:
+            tasks = {task.id: task for task in map(rows.task_from, _LOAD_TASKS.run(connection, list_id=task_list.id))}
+            stored = Cached(row["tasks_stamp"], tasks, size_of(tasks.values()))
+            self._cache.put(task_list.id, stored)
+        task_list.tasks = stored.tasks.copy()
+        return Opened(task_list, stored, rows.state_of(task_list), _looks(task_list), task_list.lease_until or 0.0)
+
+    def open_or_create(self, connection: Connection, ref: Ref) -> Opened:
+        while (opened := self.open(connection, ref, lock=True)) is None:
+            assert isinstance(ref, Address)
+            self._create(connection, ref)
+        return opened
+
+    def save(self, connection: Connection, opened: Opened, now: float) -> bool:
+        """Returns whether anything had changed."""
+        task_list, stored = opened.task_list, opened.stored
+        if not (task_list.touched or task_list.alert or rows.state_of(task_list) != opened.state):
+            return False
+        if task_list.touched:
+            stored = self._save_tasks(connection, task_list, stored)
+        task_list.revision += 1
+        changed = rows.state_row(task_list, since=opened.state)
+        _saving("tasks_stamp", *changed).run(connection, list_id=task_list.id, tasks_stamp=stored.stamp, **changed)
+        looks_differ = _looks(task_list) != opened.looks or task_list.in_turn(now) != (opened.lease_until > now)
+        if not task_list.subagent and (task_list.touched or task_list.alert or looks_differ):
+            cards.mark_behind(connection, task_list, now)
+        return True
+
+    def _save_tasks(self, connection: Connection, task_list: TaskList, stored: Cached) -> Cached:
+        old, new = stored.tasks, task_list.tasks
+        written = [new[task_id] for task_id in task_list.touched if task_id in new]
+        for statement, values in (
+            (_DELETE_TASK, [{"of_list": task_list.id, "task_id": i} for i in task_list.touched if i not in new]),
+            (_UPDATE_TASK, [rows.task_row(task_list.id, task) for task in written if task.id in old]),
+            (_INSERT_TASK, [rows.task_row(task_list.id, task) for task in written if task.id not in old]),
+        ):
+            if values:
+                statement.run_many(connection, values)
+        size = stored.size + size_of(written) - size_of(old[i] for i in task_list.touched if i in old)
+        # Safe before the commit: if that fails, no row will ever carry this stamp.
+        saved = Cached(secrets.randbits(62), new, size)
+        self._cache.put(task_list.id, saved)
+        return saved
+
+    def _find(self, connection: Connection, ref: Ref, lock: bool) -> dict[str, Any] | None:
+        if isinstance(ref, str):
+            if found := _BY_ID[lock].run(connection, id=ref).fetchall():
+                return dict(zip(rows.LIST_COLUMNS, found[0], strict=True))
+            raise ListGone("This list was removed.")
+        scope = ref.scope
+        key = {"platform": scope.platform, "user_id": scope.user, "subagent": rows.subagent_key(ref.subagent)}
+        found = _BY_ADDRESS[lock].run(connection, conversation=scope.conversation, **key).fetchall()
+        if not found and (moved := current_scope(connection, scope)) != scope:
+            found = _BY_ADDRESS[lock].run(connection, conversation=moved.conversation, **key).fetchall()
+        row = dict(zip(rows.LIST_COLUMNS, found[0], strict=True)) if found else None
+        if ref.root_id is not None:
+            if row is None:
+                self._find(connection, ref.root_id, lock=False)
+            if (row is None and not ref.subagent) or (row and ref.root_id not in (row["id"], row["root_id"])):
+                raise ListGone("This list was removed.")
+        return row
+
+    def _create(self, connection: Connection, address: Address) -> None:
+        scope, root_id = current_scope(connection, address.scope), None
+        if address.subagent:
+            root = self.open_or_create(connection, address.root_id or Address(address.scope)).task_list
+            scope, root_id = root.scope, root.id
+        of_user = (LISTS.c.platform == scope.platform, LISTS.c.user_id == scope.user, LISTS.c.display_name.is_not(None))
+        known_name = select(LISTS.c.display_name).where(*of_user).order_by(LISTS.c.active_at.desc()).limit(1)
+        task_list = TaskList(secrets.token_hex(7), scope, display_name=connection.scalar(known_name))
+        row = rows.state_row(task_list) | {
+            "id": task_list.id,
+            "platform": scope.platform,
+            "user_id": scope.user,
+            "conversation": scope.conversation,
+            "subagent": rows.subagent_key(address.subagent),
+            "root_id": root_id,
+            "tasks_stamp": 0,
+        }
+        # Another process may be creating the same list.
+        created = connection.scalar(upsert(connection, LISTS).on_conflict_do_nothing().returning(LISTS.c.id), row)
+        if created and not address.subagent:
+            cards.add(connection, task_list)

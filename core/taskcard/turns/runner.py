@@ -1,0 +1,164 @@
+"""The one turn runner. Every process runs one, and they share the work through the database alone."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from taskcard.access.permissions import Permissions
+from taskcard.errors import ListGone, StoreUnavailable
+from taskcard.i18n import Words
+from taskcard.service.lists import ListService
+from taskcard.store import inbox
+from taskcard.store.feed import Watch
+from taskcard.tasks.identity import Scope
+from taskcard.turns.agent import Agent
+from taskcard.turns.messages import MessageToAgent, Output
+from taskcard.turns.queue import Claim, Outcome, TurnQueue
+from taskcard.turns.supervisor import CANCEL_SECONDS, Supervisor
+
+log = logging.getLogger(__name__)
+
+# A lease runs out without a sound, so the runner also looks unprompted.
+LOOK_SECONDS = 1.0
+# Every change to a list wakes the runner. This makes a burst of them one look.
+PAUSE_SECONDS = 0.05
+
+
+class _Job(NamedTuple):
+    scope: Scope
+    task: "asyncio.Task[None]"
+    interruption: "asyncio.Future[Outcome]"
+
+
+class TurnRunner:
+    """At most `max_turns` run in this process at once, and half of them for any one user."""
+
+    def __init__(
+        self,
+        lists: ListService,
+        agent: Agent,
+        words: Words,
+        *,
+        permissions: Permissions | None = None,
+        max_turns: int = 8,
+        on_turn: Callable[[str, str, float], None] | None = None,
+    ) -> None:
+        if max_turns < 1:
+            raise ValueError(f"max_turns must be at least 1, not {max_turns}")
+        self._lists, self._agent, self._max_turns, self._on_turn = lists, agent, max_turns, on_turn
+        self._queue = TurnQueue(lists, words, permissions or Permissions())
+        self._outputs: dict[str, Output] = {}
+        self._accepts: dict[str, Callable[[Scope], bool]] = {}
+        self._jobs: dict[str, _Job] = {}  # by list
+        self._wake = Watch()
+        self._draining = False
+
+    def add_output(self, platform: str, output: Output, only: Callable[[Scope], bool] = lambda _: True) -> None:
+        """From now on this process runs that platform's turns, or those of them that `only` accepts."""
+        self._outputs[platform], self._accepts[platform] = output, only
+        self._wake.ring()
+
+    async def submit(self, prompt: MessageToAgent) -> None:
+        await self._queue.queue(prompt)
+
+    async def forget(self, scope: Scope) -> None:
+        await self._queue.forget(scope)
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        relays: dict[str, asyncio.Task[None]] = {}
+        self._lists.before_removal.append(self._cancel_for_removal)
+        try:
+            while True:
+                for platform in self._outputs.keys() - relays.keys():
+                    relays[platform] = asyncio.create_task(self._relay(platform), name="taskcard-turn-relay")
+                try:
+                    await self._start_due()
+                except StoreUnavailable as error:
+                    log.debug("No turn can start: %s", error)
+                    await asyncio.sleep(LOOK_SECONDS)
+                await asyncio.sleep(PAUSE_SECONDS)
+                await self._wake.wait(LOOK_SECONDS)
+        finally:
+            self._lists.before_removal.remove(self._cancel_for_removal)
+            for relay in relays.values():
+                relay.cancel()
+            await self._end(self._jobs.values(), Outcome.INTERRUPTED, CANCEL_SECONDS)
+
+    async def drain(self, timeout: float) -> None:
+        """Start no more turns, and interrupt those that run. Waiting messages stay for another process."""
+        self._draining = True
+        await self._end(self._jobs.values(), Outcome.INTERRUPTED, timeout)
+
+    async def _relay(self, platform: str) -> None:
+        with self._lists.feed.watch(platform) as watch:
+            while True:
+                await watch.wait()
+                self._wake.ring()
+
+    def _has_room(self) -> bool:
+        return not self._draining and len(self._jobs) < self._max_turns
+
+    async def _start_due(self) -> None:
+        if not (self._outputs and self._has_room()):
+            return
+        lists, platforms = self._lists, list(self._outputs)
+        found = await lists.database.read(lambda connection: inbox.due(connection, platforms, lists.now()))
+        due = [
+            entry
+            for entry in found
+            if entry.list_id not in self._jobs and self._accepts[entry.scope.platform](entry.scope)
+        ]
+        running = Counter(_user(job.scope) for job in self._jobs.values())
+        while due and self._has_room():
+            # Whoever has the fewest turns running goes first, and among those whoever waited longest.
+            list_id, scope = entry = min(due, key=lambda entry: running[_user(entry.scope)])
+            if running[_user(scope)] * 2 >= self._max_turns:
+                return
+            due.remove(entry)
+            running[_user(scope)] += 1
+            interruption = asyncio.get_running_loop().create_future()
+            task = asyncio.create_task(self._job(list_id, scope, interruption), name="taskcard-turn")
+            self._jobs[list_id] = _Job(scope, task, interruption)
+
+    async def _job(self, list_id: str, scope: Scope, interruption: "asyncio.Future[Outcome]") -> None:
+        output, started = self._outputs[scope.platform], time.monotonic()
+        try:
+            with suppress(ListGone):
+                claim = None if interruption.done() else await self._queue.claim(list_id)
+                if isinstance(claim, Claim):
+                    outcome = await Supervisor(self._queue, claim, output, interruption).run(self._agent)
+                    if self._on_turn:
+                        self._on_turn(scope.platform, outcome.value, time.monotonic() - started)
+                elif claim:
+                    await output.answer(claim.scope, claim.text, claim.reply_to)
+        except Exception as error:
+            log.error(
+                "A turn on %s failed: %s", scope.platform, error, exc_info=not isinstance(error, StoreUnavailable)
+            )
+            await asyncio.wait([interruption], timeout=LOOK_SECONDS)  # or the same list would fail in a tight loop
+        finally:
+            del self._jobs[list_id]
+            self._wake.ring()
+
+    async def _cancel_for_removal(self, matches: Callable[[Scope], bool]) -> None:
+        await self._end([job for job in self._jobs.values() if matches(job.scope)], Outcome.REMOVED, CANCEL_SECONDS)
+
+    async def _end(self, jobs: Iterable[_Job], outcome: Outcome, timeout: float) -> None:
+        tasks = []
+        for job in jobs:
+            tasks.append(job.task)
+            if not job.interruption.done():
+                job.interruption.set_result(outcome)
+        if tasks:
+            _, late = await asyncio.wait(tasks, timeout=timeout)
+            for task in late:
+                task.cancel()
+
+
+def _user(scope: Scope) -> tuple[str, str]:
+    return scope.platform, scope.user

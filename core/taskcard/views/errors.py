@@ -1,0 +1,41 @@
+"""A refusal in a person's words. The text that models get talks of tools and fields."""
+
+from taskcard.i18n import Words
+from taskcard.tasks.refusal import Reason, Refusal
+from taskcard.text import shorten
+
+_CYCLE_CHARACTERS = 100
+
+
+def explain(refusal: Refusal, words: Words) -> str:
+    facts = refusal.facts
+    match refusal.reason:
+        case Reason.BLANK:
+            return words.say("That is blank. Type some text.")
+        case Reason.NOT_ONE_LINE:
+            return words.say("That must be one line of plain text.")
+        case Reason.TOO_LONG:
+            return words.say("That is too long. Characters: {length}. The limit: {limit}.", **facts)
+        case Reason.NO_SUCH_TASK:
+            return words.say("There is no task #{id}. It may have been deleted.", **facts)
+        case Reason.WAITS_FOR_ITSELF:
+            return words.say("Task #{id} cannot wait for itself.", **facts)
+        case Reason.CYCLE:
+            cycle = shorten(str(facts["cycle"]), _CYCLE_CHARACTERS)
+            return words.say("These tasks would wait for each other in a cycle: {cycle}", cycle=cycle)
+        case Reason.TOO_MANY_TASKS:
+            return words.say("The list is full: its limit is {limit} tasks. Delete some first.", **facts)
+        case Reason.TOO_MANY_EDGES:
+            return words.say("The list is full: its limit is {limit} blockers. Remove some first.", **facts)
+        case Reason.HOLD_COMPLETED:
+            return words.say("Task #{id} is done, and only an open task can be held.", **facts)
+        case Reason.NOT_YOURS:
+            return words.say("This list belongs to someone else, and only they can do that.")
+        case Reason.READ_ONLY:
+            return words.say("A sub-agent's list is read-only.")
+        case Reason.TOO_MANY_MESSAGES:
+            return words.say("The agent has not read your earlier messages yet. Send this one when it has.")
+        case Reason.NOT_IDS:
+            return words.say("Write task numbers like this: 3, #3, 2,3 or 2-4.")
+        case _:
+            return words.say("That is not something the list can take, so nothing changed.")
