@@ -7,7 +7,10 @@ from textwrap import indent
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from taskcard.text import drawn
+from taskcard.markdown.splitting import split_markdown
+from taskcard.text import drawn, utf16_units
+
+CONTENT_UNITS = 2_000
 
 # Discord drops a backslash before any punctuation. Each match ends in the character that gets one.
 _MARKUP = re.compile(
@@ -38,6 +41,12 @@ def code_block(code: str, language: str = "") -> str:
     # Nothing can be escaped in a block, and any three backticks would end it.
     unfenced = re.sub("(?<=``)(?=`)", "\u200b", code.rstrip("\n"))
     return f"```{language}\n{unfenced}\n```"
+
+
+def messages(markdown: str) -> list[str]:
+    """An answer as the `content` of one message after another."""
+    parts = split_markdown(markdown, lambda part: utf16_units(from_commonmark(part)) <= CONTENT_UNITS)
+    return [from_commonmark(part) for part in parts]
 
 
 def from_commonmark(markdown: str) -> str:

@@ -1,11 +1,13 @@
 """The agent's Markdown, as Slack's rich text. Nothing in it can become a mention."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from taskcard.markdown.splitting import split_markdown
 from taskcard.text import drawn, utf16_units
 from taskcard_slack import blocks
 from taskcard_slack.client import Json
@@ -20,6 +22,11 @@ _URL_UNITS = 3_000
 _LINKABLE = re.compile(r"(?:https?://|mailto:)[^\s<>|]+", re.IGNORECASE)
 # Punctuation at the end belongs to the sentence, and so does a bracket that the address did not open.
 _BARE_URL = re.compile(r"(https?://(?:[^\s<>|()]|\([^\s<>|()]*\))+(?<![.,;:!?'\"]))")
+
+
+def messages(markdown: str) -> list[str]:
+    """An answer as one message after another, each the JSON of its arguments to `chat.postMessage`."""
+    return [json.dumps(answer(part)) for part in split_markdown(markdown, fits)]
 
 
 def answer(markdown: str) -> Json:

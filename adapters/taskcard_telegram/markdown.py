@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from taskcard.markdown.splitting import split_markdown
 from taskcard.text import is_blank
-from taskcard_telegram.markup import escape, finished, label, link, literal, visible
+from taskcard_telegram.markup import escape, finished, fits, label, link, literal, visible
 
 _PARSER = MarkdownIt("js-default", {"maxNesting": 40})  # with tables and strikethrough, and no HTML
 _STYLES = {"strong": "b", "em": "i", "s": "s"}
@@ -15,6 +16,11 @@ _INDENT = "    "
 # Only the web: a `tg://user` link is a mention.
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[\w+#.-]{1,32}", re.ASCII)
+
+
+def messages(markdown: str) -> list[str]:
+    """An answer as the HTML of one message after another."""
+    return [to_html(part) for part in split_markdown(markdown, lambda part: fits(to_html(part)))]
 
 
 def to_html(markdown: str) -> str:
