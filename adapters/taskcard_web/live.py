@@ -12,8 +12,8 @@ from starlette.types import Scope as Connection
 
 from taskcard.errors import StoreUnavailable
 from taskcard.service import accounts
+from taskcard.service.lists import Topic, Watch
 from taskcard.service.transcripts import user_topic
-from taskcard.store.feed import Topic, Watch
 from taskcard.tasks.identity import Scope
 from taskcard.views.card import true_until
 from taskcard_web.auth import Member
@@ -83,7 +83,7 @@ class EventStream(Response):
                 self._stale = True
                 self._wake.ring()
 
-        with self._state.lists.feed.watch(topic) as watch:
+        with self._state.lists.watch(topic) as watch:
             task = asyncio.create_task(relay(watch), name="taskcard-web-relay")
             try:
                 yield

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse, Response
 
 from taskcard.interactions.buttons import FILTER_CHARACTERS
+from taskcard.service import queries
 from taskcard.service.accounts import PLATFORM
 from taskcard.service.transcripts import new_conversation
 from taskcard.tasks.changes import existing
@@ -62,7 +63,7 @@ async def panel(
     page: Number = 0,
     around: int | None = None,
 ) -> dict[str, str]:
-    task_list, subagents = await state.lists.database.read(lambda c: state.lists.load_with_subagents(c, scope))
+    task_list, subagents = await queries.with_subagents(state.lists, scope)
     return {"html": await asyncio.to_thread(state.render.panel, task_list, subagents, q, page, around)}
 
 

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
-
+from taskcard.service import queries
 from taskcard.service.lists import ListService
 from taskcard.service.transcripts import Conversation, Message
-from taskcard.store import transcripts
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import TaskList
 
@@ -30,10 +28,7 @@ class Snapshot:
 
 
 async def take_snapshot(lists: ListService, scope: Scope) -> Snapshot:
-    def read(connection: Connection) -> Snapshot:
-        task_list, subagents = lists.load_with_subagents(connection, scope)
-        others = transcripts.conversations(connection, scope.platform, scope.user, CONVERSATIONS)
-        messages = transcripts.latest(connection, task_list.id, MESSAGES + 1)
-        return Snapshot(task_list, subagents, others, messages[-MESSAGES:], len(messages) > MESSAGES, lists.now())
-
-    return await lists.database.read(read)
+    task_list, subagents, messages, others = await queries.conversation(
+        lists, scope, messages=MESSAGES + 1, others=CONVERSATIONS
+    )
+    return Snapshot(task_list, subagents, others, messages[-MESSAGES:], len(messages) > MESSAGES, lists.now())

@@ -57,7 +57,7 @@ async def test_a_failed_transaction_leaves_no_trace_in_the_cache(tasks, lists):
 
     def fail_after_saving(connection):
         opened = lists.store.open(connection, Address(SCOPE), lock=True)
-        opened.plan.drop([1])
+        opened.task_list.drop([1])
         lists.store.save(connection, opened, 0)
         raise RuntimeError
 

@@ -1,15 +1,13 @@
-"""One person's place at the desk: what the terminal reads of a conversation, and how it acts on it."""
+"""What the terminal reads of a conversation, and how it acts on it."""
 
 from dataclasses import dataclass
-
-from sqlalchemy import Connection
 
 from taskcard.i18n import Words
 from taskcard.interactions.context import PlatformContext, Sender
 from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.service import queries
 from taskcard.service.lists import ListService
 from taskcard.service.transcripts import Conversation, Message, Transcripts
-from taskcard.store import transcripts
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import TaskList
 from taskcard.turns.runner import TurnRunner
@@ -48,13 +46,8 @@ class TerminalSession:
         return await self.transcripts.conversations(PLATFORM, self.scope.user)
 
     async def read(self) -> State:
-        lists, scope = self.lists, self.scope
-
-        def read(connection: Connection) -> State:
-            task_list, subagents = lists.load_with_subagents(connection, scope)
-            return State(task_list, subagents, transcripts.latest(connection, task_list.id, MESSAGES))
-
-        return await lists.database.read(read)
+        view = await queries.conversation(self.lists, self.scope, messages=MESSAGES)
+        return State(view.task_list, view.subagents, view.messages)
 
     async def send(self, text: str) -> Toast | None:
         return await self.transcripts.send(self._dispatcher, self._sender, text)

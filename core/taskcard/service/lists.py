@@ -4,20 +4,21 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Executor
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from taskcard.errors import ListGone
 from taskcard.store import conversations, schema
 from taskcard.store.database import Database
-from taskcard.store.feed import Feed, Topic
+from taskcard.store.feed import Feed, Topic, Watch
 from taskcard.store.lists import ListStore, Ref
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import TaskList
 from taskcard.tasks.settings import DEFAULT_REMINDER_INTERVAL, DEFAULT_RETENTION_HOURS, check_settings
+
+__all__ = ["Change", "ListService", "Ref", "Topic", "Watch", "open_lists"]
 
 T = TypeVar("T")
 
@@ -46,6 +47,15 @@ class ListService:
         # Each is told a tool call's name, whether it was refused, and its seconds.
         self.after_tool_call: list[Callable[[str, bool, float], None]] = []
 
+    @property
+    def place(self) -> str:
+        """Where the database is, with no secret in it."""
+        return self.database.place
+
+    def watch(self, topic: Topic) -> AbstractContextManager[Watch]:
+        """Rings when any process changes that scope's lists, or any list of that platform."""
+        return self.feed.watch(topic)
+
     async def read(self, ref: Ref) -> TaskList | None:
         """None if the address has no list. An id, or an address tied to one, raises ListGone instead."""
         return await self.database.read(lambda connection: self.load(connection, ref))
@@ -54,16 +64,6 @@ class ListService:
         """`read`, for a caller that is already in a transaction."""
         opened = self.store.open(connection, ref, lock=False)
         return opened.task_list if opened else None
-
-    def load_with_subagents(
-        self, connection: Connection, scope: Scope, limit: int = 50
-    ) -> tuple[TaskList, list[TaskList]]:
-        """A conversation's own list, with the id "" if it has none, and those of its latest sub-agents."""
-        task_list, subagents = self.load(connection, Address(scope)) or TaskList("", scope), []
-        for list_id in conversations.subagents_with_tasks(connection, task_list.id)[:limit]:
-            with suppress(ListGone):  # on PostgreSQL, a removal may commit between two statements
-                subagents.append(self.load(connection, list_id))
-        return task_list, list(filter(None, subagents))
 
     async def change(self, ref: Ref, edit: Callable[[Change], T], *, create: bool = False) -> T:
         """Run `edit` on the locked list, on the store's thread. If it raises, nothing has changed."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlalchemy import Connection, delete, exists, select, update
+from sqlalchemy import Connection, delete, exists, or_, select, update
 
 from taskcard.store import cards, chats, rows
 from taskcard.store.statements import upsert
@@ -32,6 +32,18 @@ def lists_with_tasks(connection: Connection, platform: str, user: str, limit: in
     """The ids of a user's own lists, the most recently active first."""
     query = select(LISTS.c.id).where(LISTS.c.platform == platform, LISTS.c.user_id == user, LISTS.c.subagent == "")
     return list(connection.scalars(query.where(_HAS_TASKS).order_by(LISTS.c.active_at.desc()).limit(limit)))
+
+
+def lists_beneath(connection: Connection, scope: Scope, limit: int) -> list[str]:
+    key = LISTS.c.conversation
+    query = select(LISTS.c.id).where(
+        LISTS.c.platform == scope.platform,
+        LISTS.c.user_id == scope.user,
+        LISTS.c.subagent == "",
+        or_(key == scope.conversation, key.startswith(scope.conversation + "/", autoescape=True)),
+        or_(_HAS_TASKS, LISTS.c.lease_until.is_not(None)),
+    )
+    return list(connection.scalars(query.order_by(LISTS.c.active_at.desc()).limit(limit)))
 
 
 def subagents_with_tasks(connection: Connection, root_id: str) -> list[str]:

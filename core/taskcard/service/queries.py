@@ -1,0 +1,72 @@
+"""What surfaces read beyond one list. Each query is one transaction, and changes nothing."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from taskcard.errors import ListGone
+from taskcard.service.lists import ListService
+from taskcard.store import conversations, transcripts
+from taskcard.store.transcripts import Conversation, Message
+from taskcard.tasks.identity import Address, Scope
+from taskcard.tasks.model import TaskList
+
+SUBAGENTS_SHOWN = 50
+
+
+class ConversationView(NamedTuple):
+    task_list: TaskList  # with the id "" until the conversation has a list
+    subagents: list[TaskList]  # the most recently active first
+    messages: list[Message]
+    conversations: list[Conversation]  # all of that user's
+
+
+async def with_subagents(lists: ListService, scope: Scope) -> tuple[TaskList, list[TaskList]]:
+    return await lists.database.read(lambda connection: _with_subagents(lists, connection, scope))
+
+
+async def conversation(lists: ListService, scope: Scope, *, messages: int, others: int = 0) -> ConversationView:
+    """A conversation that taskcard keeps itself, with at most so many of its messages and its user's conversations."""
+
+    def read(connection: Connection) -> ConversationView:
+        task_list, subagents = _with_subagents(lists, connection, scope)
+        said = transcripts.latest(connection, task_list.id, messages)
+        found = transcripts.conversations(connection, scope.platform, scope.user, others) if others else []
+        return ConversationView(task_list, subagents, said, found)
+
+    return await lists.database.read(read)
+
+
+async def subagent_ids(lists: ListService, root_id: str) -> list[str]:
+    """Of the sub-agents' lists that have tasks, the most recently active first."""
+    return await lists.database.read(lambda connection: conversations.subagents_with_tasks(connection, root_id))
+
+
+async def recent_lists(lists: ListService, platform: str, user: str, limit: int) -> list[TaskList]:
+    """A user's own lists that have tasks, the most recently active first."""
+    ids = await lists.database.read(lambda c: conversations.lists_with_tasks(c, platform, user, limit))
+    return [task_list for task_list in await by_ids(lists, ids) if task_list.tasks]
+
+
+async def lists_beneath(lists: ListService, scope: Scope, limit: int) -> list[TaskList]:
+    """A user's lists with tasks or a turn in this conversation and its threads, the most recently active first."""
+    return await by_ids(lists, await lists.database.read(lambda c: conversations.lists_beneath(c, scope, limit)))
+
+
+async def by_ids(lists: ListService, ids: Iterable[str]) -> list[TaskList]:
+    """Those that still exist. Each is a transaction of its own, so that many large ones hold nobody up."""
+    found = []
+    for list_id in ids:
+        with suppress(ListGone):
+            found.append(await lists.read(list_id))
+    return list(filter(None, found))
+
+
+def _with_subagents(lists: ListService, connection: Connection, scope: Scope) -> tuple[TaskList, list[TaskList]]:
+    task_list, subagents = lists.load(connection, Address(scope)) or TaskList("", scope), []
+    for list_id in conversations.subagents_with_tasks(connection, task_list.id)[:SUBAGENTS_SHOWN]:
+        with suppress(ListGone):  # on PostgreSQL, a removal may commit between two statements
+            subagents.append(lists.load(connection, list_id))
+    return task_list, list(filter(None, subagents))
