@@ -34,7 +34,7 @@ class Rest:
         self._client = client
         self._spent_until: dict[str, float] = {}
 
-    async def request(self, route: Route, body: object = None) -> Any:
+    async def request(self, route: Route, body: object = None, file: tuple[str, str] | None = None) -> Any:
         """Raises RetryAfter, Unavailable, or discord.HTTPException for any other refusal."""
         bucket = f"{route.key} {route.major_parameters}"
         if (wait := self._spent_until.get(bucket, 0.0) - time.monotonic()) > 0:
@@ -44,6 +44,9 @@ class Rest:
         http = _impatient(self._client.http, partial(self._note_spent, bucket))
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
+                if file:
+                    text = {"name": "files[0]", "filename": file[0], "value": file[1].encode(errors="replace")}
+                    return await http.request(route, form=[{"name": "payload_json", "value": json.dumps(body)}, text])
                 return await (http.request(route) if body is None else http.request(route, json=body))
         except NETWORK_ERRORS as error:
             raise out_of_reach(error) from None

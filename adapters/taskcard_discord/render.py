@@ -8,10 +8,12 @@ from discord import ui
 
 from taskcard.text import drawn, shorten, utf16_units
 from taskcard.views.card import SEPARATOR, CardLimits, CardView
-from taskcard.views.components import Button, Form, Item, Line, PanelLimits, Screen
+from taskcard.views.components import Button, Form, Item, Line, PanelLimits, Screen, TextMessage
+from taskcard.views.layout import after_mentions, button_rows
 from taskcard_discord.markdown import code_block, escape
 
 CONTENT_UNITS = 2_000
+LAYOUT_UNITS = 4_000  # all the text of a Components V2 message
 BUTTONS_IN_A_ROW = 5
 BUTTON_ROWS = 5
 INPUT_CHARACTERS = 4_000
@@ -40,8 +42,23 @@ def card(view: CardView) -> str:
 
 
 def card_buttons(view: CardView) -> ui.View:
-    starts = range(0, len(view.task_buttons), BUTTONS_IN_A_ROW)
-    return buttons(*(view.task_buttons[start : start + BUTTONS_IN_A_ROW] for start in starts), view.list_buttons)
+    return buttons(*button_rows(view.task_buttons, BUTTONS_IN_A_ROW), view.list_buttons)
+
+
+def text_message(message: TextMessage, users: Sequence[str], *, large: bool = False) -> dict[str, Any]:
+    """Escaping can double a text. One whose code would not fit then, or is `large`, is sent as Components V2."""
+    before = ", ".join(f"<@{user}>" for user in users) + after_mentions(message.text) if users else ""
+    code = f"\n{code_block(drawn(message.code))}" if message.code else ""
+    rows = buttons(*button_rows(message.buttons, BUTTONS_IN_A_ROW)).to_components()
+    if not large and (not code or fits(before + escape(drawn(message.text)) + code)):
+        return {"content": plain(message.text, before=before) + code, "components": rows}
+    text = plain(message.text, before=before, units=LAYOUT_UNITS - utf16_units(code)) + code
+    flags = discord.MessageFlags(components_v2=True, suppress_embeds=True)
+    return {
+        "content": None,
+        "components": [{"type": discord.ComponentType.text_display.value, "content": text}, *rows],
+        "flags": flags.value,
+    }
 
 
 def buttons(*rows: Sequence[Button]) -> ui.View:
@@ -52,9 +69,9 @@ def buttons(*rows: Sequence[Button]) -> ui.View:
     return _inert(view)
 
 
-def plain(text: str, *, before: str = "") -> str:
+def plain(text: str, *, before: str = "", units: int = CONTENT_UNITS) -> str:
     """A message of literal text, after any markup in `before`."""
-    room = CONTENT_UNITS - utf16_units(before)
+    room = units - utf16_units(before)
     return before + escape(shorten(drawn(text), room, lambda start: utf16_units(escape(start))))
 
 

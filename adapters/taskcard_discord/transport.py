@@ -7,10 +7,11 @@ from typing import Any
 import discord
 from discord.http import Route
 
-from taskcard.delivery.errors import ChatGone, MessageGone
+from taskcard.delivery.errors import ChatGone, MessageGone, NotAllowed, Rejected
 from taskcard.delivery.transport import Budget, Call
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Mention, PrivateLink, Toast
+from taskcard.views.components import Mention, PrivateLink, TextMessage, Toast
+from taskcard_discord import markdown as answers
 from taskcard_discord import render
 from taskcard_discord.client import Rest
 from taskcard_discord.errors import WHOLE_BOT, CannotQuote, meaning
@@ -85,23 +86,74 @@ class DiscordTransport:
     async def typing(self, conversation: str) -> None:
         await self._call(Call.TYPING, conversation)
 
+    def format_answer(self, markdown: str) -> list[str]:
+        return answers.messages(markdown)
+
+    async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
+        await self._reply(conversation, {"content": part}, reply_to, nonce, silent=False)
+
+    async def send_file(self, conversation: str, name: str, text: str, reply_to: str | None, nonce: str) -> None:
+        message = {"attachments": [{"id": "0", "filename": name}]}
+        try:
+            await self._reply(conversation, message, reply_to, nonce, silent=False, file=(name, text))
+        except ChatGone as error:  # a missing Attach Files is refused like a missing Send Messages
+            raise NotAllowed(str(error)) from None
+
+    async def send_message(self, conversation: str, message: TextMessage, nonce: str) -> str | None:
+        users = _mentioned(message)
+        body = render.text_message(message, users) | {"allowed_mentions": _NO_PINGS | {"users": users}}
+        return await self._reply(conversation, body, message.reply_to, nonce, silent=not users)
+
+    async def edit_message(self, conversation: str, message_id: str, message: TextMessage) -> None:
+        users, quiet = _mentioned(message), {"allowed_mentions": _NO_PINGS}
+        body = render.text_message(message, users)
+        try:
+            await self._call(Call.EDIT, conversation, message_id, body | quiet)
+        except Rejected:
+            if body == (large := render.text_message(message, users, large=True)):
+                raise
+            # A message that was once Components V2 can never have plain content again.
+            await self._call(Call.EDIT, conversation, message_id, large | quiet)
+
     async def _reply(
-        self, conversation: str, message: dict[str, Any], reply_to: str | None, nonce: str, *, silent: bool
-    ) -> None:
+        self,
+        conversation: str,
+        message: dict[str, Any],
+        reply_to: str | None,
+        nonce: str,
+        *,
+        silent: bool,
+        file: tuple[str, str] | None = None,
+    ) -> str:
         if reply_to:
             quoting = {"message_reference": {"message_id": reply_to, "fail_if_not_exists": False}}
             with suppress(CannotQuote):
-                await self._send(conversation, message | quoting, nonce, silent=silent)
-                return
-        await self._send(conversation, message, nonce, silent=silent)
+                return await self._send(conversation, message | quoting, nonce, silent=silent, file=file)
+        return await self._send(conversation, message, nonce, silent=silent, file=file)
 
-    async def _send(self, conversation: str, message: dict[str, Any], nonce: str, *, silent: bool) -> str:
-        flags = discord.MessageFlags(suppress_embeds=True, suppress_notifications=silent)
-        usual = {"allowed_mentions": _NO_PINGS, "flags": flags.value, "nonce": nonce, "enforce_nonce": True}
-        sent = await self._call(Call.POST, conversation, body=usual | message)
-        return str(sent["id"])
+    async def _send(
+        self,
+        conversation: str,
+        message: dict[str, Any],
+        nonce: str,
+        *,
+        silent: bool,
+        file: tuple[str, str] | None = None,
+    ) -> str:
+        flags = discord.MessageFlags(suppress_embeds=True, suppress_notifications=silent).value | message.get(
+            "flags", 0
+        )
+        body = {"allowed_mentions": _NO_PINGS, **message, "flags": flags, "nonce": nonce, "enforce_nonce": True}
+        return str((await self._call(Call.POST, conversation, body=body, file=file))["id"])
 
-    async def _call(self, call: Call, conversation: str, message_id: str | None = None, body: object = None) -> Any:
+    async def _call(
+        self,
+        call: Call,
+        conversation: str,
+        message_id: str | None = None,
+        body: object = None,
+        file: tuple[str, str] | None = None,
+    ) -> Any:
         # A script or a token may name any conversation at all.
         if not _is_snowflake(conversation):
             raise ChatGone("the conversation is not the id of a Discord channel")
@@ -109,7 +161,9 @@ class DiscordTransport:
             raise MessageGone("not the id of a Discord message")
         method, path = _ROUTES[call]
         try:
-            return await self._rest.request(Route(method, path, channel_id=conversation, message_id=message_id), body)
+            return await self._rest.request(
+                Route(method, path, channel_id=conversation, message_id=message_id), body, file
+            )
         except discord.HTTPException as refusal:
             raise meaning(call, refusal.status, refusal.code) from None
 
@@ -120,3 +174,7 @@ def _card(card: CardView) -> dict[str, Any]:
 
 def _is_snowflake(key: str) -> bool:
     return key.isascii() and key.isdecimal() and len(key) <= 20
+
+
+def _mentioned(message: TextMessage) -> list[str]:
+    return list(dict.fromkeys(mention.user for mention in message.mentions if _is_snowflake(mention.user)))

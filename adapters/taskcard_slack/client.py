@@ -107,6 +107,23 @@ class Api:
         if response.status_code != 200:
             raise Unavailable(f"HTTP {response.status_code}")
 
+    async def upload(self, name: str, content: bytes) -> str:
+        """Returns the id of a file that nobody sees until `files.completeUploadExternal` shares it."""
+        slot = await self.call("files.getUploadURLExternal", filename=name, length=len(content))
+        client, timeout = self.client, aiohttp.ClientTimeout(total=TIMEOUT_SECONDS)
+        try:
+            # The address is its own authority, and gets no token.
+            async with (
+                aiohttp.ClientSession(timeout=timeout, trust_env=client.trust_env_in_session) as session,
+                session.post(slot["upload_url"], data=content, proxy=client.proxy, ssl=client.ssl or True) as response,
+            ):
+                status = response.status
+        except (aiohttp.ClientError, OSError) as error:
+            raise Unavailable(type(error).__name__) from None
+        if status != 200:
+            raise (Unavailable if status == 429 or status >= 500 else Rejected)(f"HTTP {status}")
+        return str(slot["file_id"])
+
     async def identify(self) -> Identity:
         mend = "Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
         response = await self._check_token("the bot token", mend, "auth.test")
@@ -140,6 +157,8 @@ class Api:
     async def _request(self, method: str, arguments: Json) -> AsyncSlackResponse | None:
         given = {name: value for name, value in arguments.items() if value is not None}
         try:
+            if method.startswith("files."):
+                return await self.client.api_call(method, data=given)
             if method == "users.info":  # Slack reads JSON only in methods that write
                 return await self.client.api_call(method, http_verb="GET", params=given)
             return await self.client.api_call(method, json=given)

@@ -9,6 +9,7 @@ NEEDED_SCOPES = {
 }
 OPTIONAL_SCOPES = {
     "pins:write": "cards are not pinned",
+    "files:write": "a long answer comes as many messages, in place of a file",
     "users:read": "cards show ids or handles in place of names",
     "channels:history": "every reply in a public channel needs a mention",
     "groups:history": "every reply in a private channel needs a mention",

@@ -2,11 +2,14 @@
 
 from datetime import datetime
 
+from taskcard.text import drawn
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Line, Mention, PrivateLink, Toast
+from taskcard.views.components import Line, Mention, PrivateLink, TextMessage, Toast
+from taskcard.views.layout import after_mentions, button_rows
 from taskcard_slack import blocks
 from taskcard_slack.client import Json
 
+BUTTONS_A_ROW = 5
 _RELATIVE = "{ago}"
 
 
@@ -29,6 +32,17 @@ def notice(text: str, mention: Mention | None) -> Json:
         return blocks.message(text, [blocks.paragraph(text)])
     line = [{"type": "user", "user_id": mention.user}, *blocks.spans(f" {text}")]
     return blocks.message(text, [blocks.rich_text(blocks.part("section", line))])
+
+
+def text_message(message: TextMessage) -> Json:
+    line: list[Json] = []
+    for number, mention in enumerate(message.mentions, 1):
+        gap = after_mentions(message.text) if number == len(message.mentions) else ", "
+        line += [{"type": "user", "user_id": mention.user}, *blocks.spans(gap)]
+    text = drawn(message.text)
+    code = blocks.part("preformatted", blocks.spans(drawn(message.code)))
+    body = blocks.rich_text(blocks.part("section", line + blocks.spans(text)), code)
+    return blocks.message(text, [body, *blocks.button_rows(*button_rows(message.buttons, BUTTONS_A_ROW))])
 
 
 def ephemeral(answer: Toast | PrivateLink) -> Json:

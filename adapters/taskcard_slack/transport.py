@@ -1,12 +1,13 @@
 """What delivery asks of Slack."""
 
+import json
 from typing import Any
 
-from taskcard.delivery.errors import RetryAfter
+from taskcard.delivery.errors import ChatGone, NotAllowed, RetryAfter
 from taskcard.delivery.transport import Budget, Call
 from taskcard.i18n import words_for
 from taskcard.views.card import CardView
-from taskcard.views.components import Mention
+from taskcard.views.components import Mention, TextMessage
 from taskcard_slack import markdown as answers
 from taskcard_slack import render, status
 from taskcard_slack.addresses import PLATFORM, Place
@@ -51,8 +52,11 @@ class SlackTransport:
         return await self._post(conversation, render.card(card))
 
     async def edit(self, conversation: str, message_id: str, card: CardView) -> None:
+        await self._update(conversation, message_id, render.card(card))
+
+    async def _update(self, conversation: str, message_id: str, message: Json) -> None:
         try:
-            await self._call(Call.EDIT, conversation, ts=message_id, **render.card(card), **_INERT)
+            await self._call(Call.EDIT, conversation, ts=message_id, **message, **_INERT)
         except RetryAfter as pause:
             raise RetryAfter(pause.seconds, self.budgets(Call.EDIT, conversation)[-1].key) from None
 
@@ -73,6 +77,35 @@ class SlackTransport:
 
     async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
         await self._post(conversation, answers.answer(markdown))
+
+    def format_answer(self, markdown: str) -> list[str]:
+        return answers.messages(markdown)
+
+    async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
+        await self._post(conversation, json.loads(part))
+
+    async def send_file(self, conversation: str, name: str, text: str, reply_to: str | None, nonce: str) -> None:
+        place = Place.of_key(conversation)
+        try:
+            files = json.dumps([{"id": await self._api.upload(name, text.encode(errors="replace")), "title": name}])
+            await self._api.call(
+                "files.completeUploadExternal", files=files, channel_id=place.channel, thread_ts=place.thread
+            )
+        except ChatGone as error:  # sharing a file takes more rights than posting
+            raise NotAllowed(str(error)) from None
+
+    async def send_message(self, conversation: str, message: TextMessage, nonce: str) -> str | None:
+        if message.only_for is None:
+            return await self._post(conversation, render.text_message(message))
+        place = Place.of_key(conversation)
+        # In a thread with no replies nobody would see it, so beside a thread's first message it goes to the channel.
+        thread = None if message.reply_to == place.thread else place.thread
+        where = {"channel": place.channel, "thread_ts": thread, "user": message.only_for}
+        await self._api.call("chat.postEphemeral", **where, **render.text_message(message), **_INERT)
+        return None
+
+    async def edit_message(self, conversation: str, message_id: str, message: TextMessage) -> None:
+        await self._update(conversation, message_id, render.text_message(message))
 
     async def typing(self, conversation: str) -> None:
         """Only threads have an indicator."""

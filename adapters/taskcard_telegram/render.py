@@ -8,10 +8,11 @@ from telegram import ForceReply, InlineKeyboardButton, InlineKeyboardMarkup, Mes
 
 from taskcard.i18n import Words
 from taskcard.text import shorten, utf16_units
-from taskcard.views.actions import Verb, read_action
+from taskcard.views.actions import Expect, Verb, expects, read_action
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Button, Form, Item, Line, Mention, PanelLimits, PrivateLink, Screen
-from taskcard_telegram.markup import TEXT_UNITS, escape, finished, fits, label, link, literal
+from taskcard.views.components import Button, Form, Item, Line, Mention, PanelLimits, PrivateLink, Screen, TextMessage
+from taskcard.views.layout import after_mentions, button_rows
+from taskcard_telegram.markup import TEXT_UNITS, escape, finished, fits, label, link, literal, visible
 
 ALERT_UNITS = 200
 PLACEHOLDER_UNITS = 64
@@ -35,7 +36,7 @@ class Drawing:
 def card(view: CardView) -> Drawing:
     rows = "\n".join(map(_line, view.rows))
     notes = "\n".join(f"<i>{_line(note)}</i>" for note in view.notes)
-    buttons = [view.task_buttons[i : i + BUTTONS_A_ROW] for i in range(0, len(view.task_buttons), BUTTONS_A_ROW)]
+    buttons = button_rows(view.task_buttons, BUTTONS_A_ROW)
     html = _paragraphs(f"<b>{literal(view.heading)}</b>", rows, notes)
     return Drawing(finished(html), _keyboard([*buttons, view.list_buttons]))
 
@@ -98,6 +99,16 @@ def notice(text: str, *buttons: Button, mention: Mention | None = None) -> Drawi
     return Drawing(finished(html), _keyboard([buttons]))
 
 
+def text_message(message: TextMessage, link_to: str | None = None) -> Drawing:
+    """With `link_to`, the bot's name, a button whose answer is private is a link to the chat with the bot."""
+    names = ", ".join(link(f"tg://user?id={mention.user}", label(mention.name)) for mention in message.mentions)
+    before = names and names + after_mentions(message.text)
+    code = f"\n<pre>{escape(message.code)}</pre>" if message.code else ""
+    room = (TEXT_UNITS - utf16_units(visible(before + code))) // 2  # at worst, each character needs a break after it
+    html = before + literal(shorten(message.text, room, utf16_units)) + code
+    return Drawing(finished(html), _keyboard(button_rows(message.buttons, BUTTONS_A_ROW), link_to))
+
+
 def alert(text: str) -> str:
     return shorten(text, ALERT_UNITS, utf16_units)
 
@@ -124,11 +135,13 @@ def _paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _keyboard(rows: Iterable[Sequence[Button]]) -> InlineKeyboardMarkup | None:
-    keys = [[_key(button) for button in row] for row in rows if row]
+def _keyboard(rows: Iterable[Sequence[Button]], link_to: str | None = None) -> InlineKeyboardMarkup | None:
+    keys = [[_key(button, link_to) for button in row] for row in rows if row]
     return InlineKeyboardMarkup(keys) if keys else None
 
 
-def _key(button: Button) -> InlineKeyboardButton:
+def _key(button: Button, link_to: str | None) -> InlineKeyboardButton:
     style = None if button.style == "plain" else button.style
+    if link_to and expects(button.data) in (Expect.NEW_SCREEN, Expect.FORM):
+        return InlineKeyboardButton(button.label, url=deep_link(link_to, button.data), style=style)
     return InlineKeyboardButton(button.label, callback_data=button.data, style=style)

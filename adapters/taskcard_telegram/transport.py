@@ -3,10 +3,12 @@
 from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 from telegram.constants import ChatAction, ParseMode
 
+from taskcard.delivery.errors import ChatGone, NotAllowed
 from taskcard.delivery.transport import Budget, Call
 from taskcard.views.card import CardView
-from taskcard.views.components import Mention
+from taskcard.views.components import Mention, TextMessage
 from taskcard_telegram import addresses, render
+from taskcard_telegram import markdown as answers
 from taskcard_telegram.errors import translated
 from taskcard_telegram.markdown import to_html
 from taskcard_telegram.markup import fits
@@ -71,6 +73,40 @@ class TelegramTransport:
         # A quote rings for its author like a mention, unless the message is silent.
         await self.send(conversation, Drawing(to_html(markdown)), reply_to, silent=addresses.is_group(conversation))
 
+    def format_answer(self, markdown: str) -> list[str]:
+        return answers.messages(markdown)
+
+    async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
+        # A quote rings for its author like a mention, unless the message is silent.
+        await self.send(conversation, Drawing(part), reply_to, silent=addresses.is_group(conversation))
+
+    async def send_file(self, conversation: str, name: str, text: str, reply_to: str | None, nonce: str) -> None:
+        chat, topic = addresses.address_of(conversation)
+        try:
+            with translated(self.bot.token):
+                await self.bot.send_document(
+                    chat,
+                    text.encode(errors="replace"),
+                    filename=name,
+                    message_thread_id=topic,
+                    reply_parameters=_quote(conversation, reply_to),
+                    disable_notification=addresses.is_group(conversation),
+                )
+        except ChatGone as error:  # a group may forbid files and allow text
+            raise NotAllowed(str(error)) from None
+
+    async def send_message(self, conversation: str, message: TextMessage, nonce: str) -> str | None:
+        return await self.send(
+            conversation, self._draw(conversation, message), message.reply_to, silent=not message.mentions
+        )
+
+    async def edit_message(self, conversation: str, message_id: str, message: TextMessage) -> None:
+        await self.redraw(conversation, message_id, self._draw(conversation, message))
+
+    def _draw(self, conversation: str, message: TextMessage) -> Drawing:
+        needs_links = message.buttons and addresses.is_group(conversation)
+        return render.text_message(message, self.bot.username if needs_links else None)
+
     async def typing(self, conversation: str) -> None:
         chat, topic = addresses.address_of(conversation)
         with translated(self.bot.token):
@@ -79,7 +115,7 @@ class TelegramTransport:
     async def send(
         self, conversation: str, drawing: Drawing, reply_to: str | None = None, *, silent: bool = True
     ) -> str:
-        (chat, topic), quoted = addresses.address_of(conversation), addresses.quoted_id(conversation, reply_to)
+        chat, topic = addresses.address_of(conversation)
         with translated(self.bot.token):
             message = await self.bot.send_message(
                 chat,
@@ -87,7 +123,7 @@ class TelegramTransport:
                 parse_mode=ParseMode.HTML,
                 reply_markup=drawing.markup,
                 message_thread_id=topic,
-                reply_parameters=ReplyParameters(quoted, allow_sending_without_reply=True) if quoted else None,
+                reply_parameters=_quote(conversation, reply_to),
                 disable_notification=silent,
                 link_preview_options=_NO_PREVIEW,
             )
@@ -103,3 +139,8 @@ class TelegramTransport:
                 reply_markup=drawing.markup if isinstance(drawing.markup, InlineKeyboardMarkup) else None,
                 link_preview_options=_NO_PREVIEW,
             )
+
+
+def _quote(conversation: str, reply_to: str | None) -> ReplyParameters | None:
+    quoted = addresses.quoted_id(conversation, reply_to)
+    return ReplyParameters(quoted, allow_sending_without_reply=True) if quoted else None

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Mention
+from taskcard.views.components import Mention, TextMessage
 
 
 class Call(StrEnum):
@@ -30,7 +30,7 @@ class Transport(Protocol):
     """Each method makes one request, and raises only the errors in `taskcard.delivery.errors`.
 
     What is already so counts as done: an edit that changes nothing, a pin that exists, an unpin of what is not pinned.
-    Cards and pins are silent where the platform allows, and nothing pings anybody but `notify` with a mention.
+    Cards and pins are silent where the platform allows, and nothing pings anybody but a new TextMessage.
     """
 
     @property
@@ -60,5 +60,19 @@ class Transport(Protocol):
         """Whether this much of an answer makes one message, once it is in the platform's formatting."""
 
     async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None: ...
+
+    def format_answer(self, markdown: str) -> list[str]:
+        """Pure. Each string is one message in the platform's own form, to be stored and given to `send_answer`."""
+
+    async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None: ...
+
+    async def send_file(self, conversation: str, name: str, text: str, reply_to: str | None, nonce: str) -> None:
+        """A text file, which may take several requests. Raises NotAllowed or Rejected where the bot may send none."""
+
+    async def send_message(self, conversation: str, message: TextMessage, nonce: str) -> str | None:
+        """Returns the message's id, or None for one that cannot be edited."""
+
+    async def edit_message(self, conversation: str, message_id: str, message: TextMessage) -> None:
+        """Buttons that `message` lacks go."""
 
     async def typing(self, conversation: str) -> None: ...
