@@ -38,7 +38,7 @@ class WebChat:
             max_body_size=BODY_BYTES,
             telemetry={"tracing": False, "metrics": False, "logs": False},
         )
-        app.state.state = state
+        app.state.chat = state
         app.include_router(pages.router)
         app.include_router(actions.router)
         app.mount("/static", StaticFiles(packages=[("taskcard_web", "static")]))

@@ -67,7 +67,7 @@ class Renderer:
         return self._fill("door", text=text, signed_out=signed_out)
 
     def parts(self, snapshot: Snapshot) -> dict[str, Markup]:
-        facts = {"plan": snapshot.task_list, "now": snapshot.now, "subagents": snapshot.subagents}
+        facts = {"task_list": snapshot.task_list, "now": snapshot.now, "subagents": snapshot.subagents}
         return {name: self._fill(f"parts/{name}", conversations=snapshot.conversations, **facts) for name in PARTS}
 
     def messages(self, messages: Sequence[Message]) -> Markup:

@@ -50,7 +50,7 @@ class AppState:
 
 
 async def state_of(request: Request) -> AppState:
-    state: AppState = request.app.state.state
+    state: AppState = request.app.state.chat
     return state
 
 

@@ -49,7 +49,7 @@ class HostedTurns:
         self.prompts.append(prompt.text)
 
 
-class AppState:
+class Site:
     def __init__(self, lists, url, allow):
         self.lists, self.url, self.hosted, self._events = lists, url, HostedTurns(), 0
         words, connector = words_for(), TokenConnector(lists, words_for(), url)
@@ -125,7 +125,7 @@ async def serving(lists, allow="telegram:5 telegram:6", permissions=None):
             running = asyncio.create_task(server.serve([listener]))
             try:
                 await until(lambda: server.started)
-                yield AppState(lists, url, allowed)
+                yield Site(lists, url, allowed)
             finally:
                 server.should_exit = True
                 await running
