@@ -2,28 +2,20 @@
 
 import asyncio
 import logging
-import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from sqlalchemy import Connection
-
 from taskcard.errors import StoreUnavailable
 from taskcard.platform import Exclusive
+from taskcard.service import leases
 from taskcard.service.lists import ListService
-from taskcard.store import leases
 from taskcard_server.retrying import in_background
 
 log = logging.getLogger(__name__)
 
 LEASE_SECONDS = 15.0
 HEARTBEAT_SECONDS = 5.0
-SERVER_LEASE_SECONDS = 30.0
-# So many logins may follow each other at once, so that a restart or a takeover does not wait.
-LOGIN_BURST = 10
-# Rows under this holder belong to whichever server writes them.
-_ANY_SERVER = "any"
 
 
 class Heartbeat:
@@ -44,10 +36,7 @@ class Heartbeat:
         return "ok" if self.is_ready else "unavailable"
 
     async def beat(self) -> None:
-        lists = self._lists
-        await lists.database.write(
-            lambda connection: leases.take(connection, leases.SERVER, _ANY_SERVER, lists.now(), SERVER_LEASE_SECONDS)
-        )
+        await leases.mark_server_running(self._lists)
         self._good_until = time.monotonic() + 3 * HEARTBEAT_SECONDS
 
     async def run(self) -> None:
@@ -65,17 +54,6 @@ class Heartbeat:
                     log.info("The database is available again.")
 
 
-def reserve_login(connection: Connection, exclusive: Exclusive, now: float) -> float:
-    """Count one login and return 0, or return the seconds to wait. The row holds when all logins are paid off."""
-    name = f"{exclusive.lease}:logins"
-    debt = max((leases.expiry(connection, name) or now) - now, 0.0)
-    wait = debt - (LOGIN_BURST - 1) * exclusive.login_gap
-    if wait > 0:
-        return wait
-    leases.take(connection, name, _ANY_SERVER, now, debt + exclusive.login_gap)
-    return 0.0
-
-
 class Leader:
     """Listens only while this process holds the platform's lease."""
 
@@ -84,7 +62,7 @@ class Leader:
         self._log = logging.LoggerAdapter(log, {"platform": platform})
         self._exclusive = exclusive
         self._seconds = seconds
-        self._holder = secrets.token_hex(8)
+        self._lease = leases.Lease(lists, exclusive.lease, seconds)
         self.on_standby = False
 
     async def run(self, listen: Callable[[], Awaitable[None]]) -> None:
@@ -95,7 +73,8 @@ class Leader:
                 async with in_background(self._renew()) as renewing, in_background(self._log_in(listen)) as listening:
                     await asyncio.wait([renewing, listening], return_when=asyncio.FIRST_COMPLETED)
             finally:
-                await self._release()
+                with suppress(StoreUnavailable):
+                    await self._lease.release()
             if not listening.cancelled():
                 return listening.result()
             renewing.result()
@@ -104,7 +83,7 @@ class Leader:
     async def _acquire(self) -> None:
         while True:
             with suppress(StoreUnavailable):
-                if await self._take():
+                if await self._lease.take():
                     self.on_standby = False
                     return
                 if not self.on_standby:
@@ -121,24 +100,13 @@ class Leader:
                     await asyncio.sleep(self._seconds / 5)
                     asked = loop.time()
                     with suppress(StoreUnavailable):
-                        if not await self._take():
+                        if not await self._lease.take():
                             return
                         expiry.reschedule(asked + self._seconds)
 
     async def _log_in(self, listen: Callable[[], Awaitable[None]]) -> None:
-        lists, exclusive = self._lists, self._exclusive
-        while exclusive.login_gap and (
-            wait := await lists.database.write(lambda connection: reserve_login(connection, exclusive, lists.now()))
-        ):
+        lease, gap = self._exclusive.lease, self._exclusive.login_gap
+        while gap and (wait := await leases.reserve_login(self._lists, lease, gap)):
             self._log.warning("After many logins in a row, the next waits %.0f s to keep within the daily limit.", wait)
             await asyncio.sleep(wait)
         await listen()
-
-    async def _take(self) -> bool:
-        lists, name = self._lists, self._exclusive.lease
-        return await lists.database.write(lambda c: leases.take(c, name, self._holder, lists.now(), self._seconds))
-
-    async def _release(self) -> None:
-        lists, name = self._lists, self._exclusive.lease
-        with suppress(StoreUnavailable):
-            await lists.database.write(lambda connection: leases.release(connection, name, self._holder, lists.now()))

@@ -64,7 +64,7 @@ def bare(stack, file, size):
     """The floor: two statements and a commit, with no thread, no rule and no check."""
     database = stack.enter_context(closing(sqlite3.connect(file)))
     database.executescript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE tasks (id INTEGER PRIMARY KEY, status);"
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE tasks (id INTEGER PRIMARY KEY, status);"
         "CREATE TABLE lists AS SELECT 0 AS revision"
     )
     with database:

@@ -2,14 +2,22 @@ import asyncio
 
 import pytest
 
+from taskcard.access.rate_limit import RateLimit
 from taskcard.errors import SetupError
 from taskcard.platform import Exclusive
+from taskcard.service.leases import LOGIN_BURST, Lease, reserve_login
 from taskcard.store import leases
-from taskcard_server.leader import LOGIN_BURST, Leader, reserve_login
+from taskcard_server.leader import Leader
 from taskcard_server.retrying import in_background, persistently
+from tests.fakes.clock import Clock
 from tests.fakes.serving import until
 
 POLLING = Exclusive("polling")
+
+
+@pytest.fixture
+def clock():
+    return Clock()
 
 
 class Ear:
@@ -44,20 +52,40 @@ async def test_whoever_lost_the_lease_stops_listening(lists):
         assert not ear.listening
 
 
-async def test_a_crash_loop_keeps_within_the_daily_logins(lists):
-    gateway, day = Exclusive("gateway", login_gap=300), 86_400
-
-    def crash_all_day(connection):
-        now, logins = 0.0, []
-        while now < day:
-            wait = reserve_login(connection, gateway, now)
-            logins += [] if wait else [now]
-            now += wait or 1
-        return logins
-
-    logins = await lists.database.write(crash_all_day)
+async def test_a_crash_loop_keeps_within_the_daily_logins(lists, clock):
+    start, day, logins = clock.seconds(), 86_400, []
+    while (elapsed := clock.seconds() - start) < day:
+        wait = await reserve_login(lists, "gateway", 300)
+        logins += [] if wait else [elapsed]
+        clock.advance(seconds=wait or 1)
     assert logins[:LOGIN_BURST] == list(range(LOGIN_BURST))
     assert day / 300 <= len(logins) <= day / 300 + LOGIN_BURST
+
+
+async def test_a_clock_that_steps_back_neither_adds_to_the_login_debt_nor_pays_it(lists, clock):
+    for _ in range(LOGIN_BURST):
+        assert await reserve_login(lists, "gateway", 300) == 0
+        clock.advance(hours=-1)
+    assert await reserve_login(lists, "gateway", 300) == 300
+    clock.advance(seconds=300)
+    assert await reserve_login(lists, "gateway", 300) == 0
+
+
+@pytest.mark.parametrize("holder_lives", [True, False])
+async def test_after_the_clock_steps_back_only_a_dead_holders_lease_passes_on(lists, clock, holder_lives):
+    holder, standby = Lease(lists, "polling", 15), Lease(lists, "polling", 15)
+    assert await holder.take()
+    clock.advance(hours=-1)
+    assert not await standby.take()
+    clock.advance(seconds=3)
+    assert not holder_lives or await holder.take()
+    clock.advance(seconds=12)
+    assert await standby.take() is not holder_lives
+
+
+def test_after_the_clock_steps_back_a_rate_limit_holds_for_one_window():
+    limit = RateLimit(2)
+    assert [limit.admits("ann", now) for now in (3600, 3600, 0, 59, 60, 60, 60)] == [1, 1, 0, 0, 1, 1, 0]
 
 
 async def test_retries_back_off_to_a_minute_and_end_at_what_cannot_be_mended():

@@ -10,6 +10,8 @@ from taskcard import Scope
 from taskcard.api import Service
 from taskcard.errors import ListGone, SetupError
 from taskcard.service import tokens
+from taskcard.service.accounts import by_link, by_session, sign_in
+from taskcard.store.accounts import is_signed_in
 from taskcard.tasks.identity import Address
 from taskcard_cli.commands.accounts import register
 from tests.fakes.serving import taskcard
@@ -64,6 +66,31 @@ async def test_a_new_link_leaves_sessions_alone_unless_it_revokes_them(web, ann,
     assert (await (await web.stranger().sign_in(second)).get("/")).status == 200
     with pytest.raises(SetupError, match="no account named nobody"):
         await accounts("link", "Nobody")
+
+
+async def test_revoking_ends_the_accounts_agent_tokens_and_nobody_elses(web, ann, accounts):
+    scopes = [
+        Scope("web", "ann", HOME),
+        Scope("web", "ann", "other"),
+        Scope("web", "bob", HOME),
+        Scope("slack", "ann", "C"),
+    ]
+    issued = [(await tokens.issue(web.lists, scope))[0] for scope in scopes]
+    await accounts("link", "ann")
+    assert all([await tokens.find(web.lists, secret) for secret in issued])
+    await accounts("link", "ann", "--revoke")
+    assert [bool(await tokens.find(web.lists, secret)) for secret in issued] == [False, False, True, True]
+
+
+async def test_a_link_that_is_revoked_while_it_is_followed_opens_no_session(web, ann, accounts):
+    def signed_in(connection):
+        return is_signed_in(connection, "ann", web.lists.now())
+
+    followed = await by_link(web.lists, (await accounts("link", "ann")).strip().partition("=")[2])
+    assert await web.lists.database.write(signed_in)
+    await accounts("link", "ann", "--revoke")
+    assert await by_session(web.lists, await sign_in(web.lists, followed)) is None
+    assert not await web.lists.database.write(signed_in)
 
 
 async def test_remove_signs_out_and_takes_all_of_that_account_and_nothing_of_another(web, ann, accounts):

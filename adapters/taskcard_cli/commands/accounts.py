@@ -32,7 +32,7 @@ def add(name: Name, database_url: common.DatabaseUrl = None) -> None:
 def link(
     name: Name,
     revoke: Annotated[
-        bool, typer.Option("--revoke", help="End its earlier links, and sign it out everywhere.")
+        bool, typer.Option("--revoke", help="End its earlier links and agent tokens, and sign it out everywhere.")
     ] = False,
     database_url: common.DatabaseUrl = None,
 ) -> None:

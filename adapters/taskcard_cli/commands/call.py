@@ -67,15 +67,15 @@ def _call_server(settings: "Settings", tool: str, text: str) -> dict[str, Any]:
 
 
 async def _call_database(settings: "Settings", scope: "Scope", tool: str, text: str) -> dict[str, Any]:
+    from taskcard.service import leases
     from taskcard.service.agent_session import AgentSession
-    from taskcard.store import leases
     from taskcard.tasks.identity import Address
     from taskcard.tasks.model import Driver
 
     async with common.opened_lists(settings) as lists:
-        if await lists.database.read(lambda connection: leases.expiry(connection, leases.SERVER)) is None:
+        if await leases.server_lease_end(lists) is None:
             common.warn(
-                f"No server has ever used the database {lists.database.place}, so no card shows this list. "
+                f"No server has ever used the database {lists.place}, so no card shows this list. "
                 "Start `taskcard serve`, or give both the same TASKCARD_DATABASE_URL."
             )
         return (await AgentSession(lists, Address(scope), Driver.NOBODY).call(tool, text)).data

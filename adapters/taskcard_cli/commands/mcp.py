@@ -62,14 +62,12 @@ async def _serve_token(settings: "Settings", secret: str) -> None:
     from taskcard_mcp.auth import Authenticator, Unauthorized
 
     async with common.opened_lists(settings) as lists:
-        gate = Authenticator(lists, settings.allow, settings.permissions)
+        authenticator = Authenticator(lists, settings.allow, settings.permissions)
         try:
-            await gate.admit(secret)
+            await authenticator.admit(secret)
         except Unauthorized as error:
-            raise SetupError(
-                f"{error} TASKCARD_URL is not set, so it was looked up in {lists.database.place}."
-            ) from None
-        await stdio.serve(lambda: gate.admit(secret))
+            raise SetupError(f"{error} TASKCARD_URL is not set, so it was looked up in {lists.place}.") from None
+        await stdio.serve(lambda: authenticator.admit(secret))
 
 
 async def _serve_named(settings: "Settings", scope: "Scope") -> None:

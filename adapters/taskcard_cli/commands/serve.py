@@ -57,7 +57,7 @@ async def _serve(settings: "Settings") -> None:
     async with running(settings) as server:
         gc.freeze()
         gc.enable()
-        place = {"host": settings.host, "port": server.port, "database": server.lists.database.place}
+        place = {"host": settings.host, "port": server.port, "database": server.lists.place}
         log.info("Serving at %s", server.base_url, extra=place)
         if not server.platforms:
             log.info("No chat platform is on. Set DISCORD_BOT_TOKEN, SLACK_BOT_TOKEN or TELEGRAM_BOT_TOKEN for one.")

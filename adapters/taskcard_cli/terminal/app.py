@@ -2,12 +2,15 @@
 
 import asyncio
 import traceback
+from dataclasses import replace
 from datetime import UTC, datetime
 from queue import SimpleQueue
+from typing import ClassVar
 
 from rich.text import Text
 from textual import work
 from textual.app import App, ComposeResult
+from textual.binding import ActiveBinding, Binding, BindingType
 from textual.screen import Screen as Layer
 from textual.widgets import Footer
 
@@ -33,6 +36,17 @@ class Chat(Layer[None]):
     """Its keys are its own, so that none of them works under a window."""
 
     AUTO_FOCUS = "Composer"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "stop", "Stop", priority=True),
+        Binding("ctrl+g", "continue", "Continue", priority=True),
+        Binding("ctrl+t", "tasks", "Tasks", priority=True),
+        Binding("ctrl+o", "agents", "Sub-agents", priority=True),
+        Binding("ctrl+r", "resume", "Conversations", priority=True),
+        Binding("ctrl+n", "new", "New", priority=True),
+        Binding("ctrl+q", "app.quit", "Quit", priority=True),
+        Binding("pageup", "turn_page(-1)", show=False, priority=True),
+        Binding("pagedown", "turn_page(1)", show=False, priority=True),
+    ]
 
     def __init__(self, session: TerminalSession, warnings: SimpleQueue[str]) -> None:
         super().__init__()
@@ -44,18 +58,24 @@ class Chat(Layer[None]):
         self._composer = Composer(
             placeholder=say("Tell the agent what to do, or type /help"), highlight_cursor_line=False
         )
-        for key, action, label in [
-            ("escape", "stop", say("Stop")),
-            ("ctrl+g", "continue", say("Continue")),
-            ("ctrl+t", "tasks", say("Tasks")),
-            ("ctrl+o", "agents", say("Sub-agents")),
-            ("ctrl+r", "resume", say("Conversations")),
-            ("ctrl+n", "new", say("New")),
-            ("ctrl+q", "app.quit", say("Quit")),
-        ]:
-            self._bindings.bind(key, action, label, priority=True)
-        self._bindings.bind("pageup", "turn_page(-1)", show=False, priority=True)
-        self._bindings.bind("pagedown", "turn_page(1)", show=False, priority=True)
+        self._labels = {
+            "stop": say("Stop"),
+            "continue": say("Continue"),
+            "tasks": say("Tasks"),
+            "agents": say("Sub-agents"),
+            "resume": say("Conversations"),
+            "new": say("New"),
+            "app.quit": say("Quit"),
+        }
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """What the footer shows, in the user's language."""
+        shown = super().active_bindings
+        for key, active in shown.items():
+            if label := self._labels.get(active.binding.action):
+                shown[key] = active._replace(binding=replace(active.binding, description=label))
+        return shown
 
     def compose(self) -> ComposeResult:
         self._card.display = False
@@ -147,7 +167,7 @@ class Chat(Layer[None]):
     @work(exclusive=True, group="following")
     async def _follow(self) -> None:
         session = self._session
-        with session.lists.feed.watch(session.scope) as watch, session.transcripts.watch_draft(session.scope, watch):
+        with session.lists.watch(session.scope) as watch, session.transcripts.watch_draft(session.scope, watch):
             while True:
                 # A switch of conversation must not leave the messages half drawn.
                 await asyncio.shield(self._draw())
@@ -205,7 +225,7 @@ class Chat(Layer[None]):
                 await self._confirm(answer)
 
     async def _confirm(self, question: Screen) -> None:
-        """The one screen of the desk that the terminal asks for. Cancel comes first, so that Enter twice is safe."""
+        """The one screen that the terminal asks for. Cancel comes first, so that Enter twice is safe."""
         [[confirm, cancel]] = question.buttons
         lines = [*map(text.literal, question.lines), *(text.with_icon(item.text) for item in question.items)]
         options = [(text.literal(cancel.label), False), (text.literal(confirm.label, "$text-error"), True)]
@@ -239,5 +259,4 @@ class ChatApp(App[None]):
 
     def _fatal_error(self) -> None:
         """Textual's own report prints every local variable, with people's private text and the database's password."""
-        self._exit_renderables.append(Text(drawn("".join(traceback.format_exception(self._exception)))))
-        self._close_messages_no_wait()
+        self.panic(Text(drawn("".join(traceback.format_exception(self._exception)))))

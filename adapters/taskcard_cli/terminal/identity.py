@@ -18,7 +18,7 @@ def own_scope(conversation: str) -> Scope:
 async def latest_scope(lists: ListService) -> Scope:
     latest = await Transcripts(lists).conversations(PLATFORM, _login(), limit=1)
     if not latest:
-        raise SetupError(f"{lists.database.place} has no terminal conversation of {_login()}'s yet.")
+        raise SetupError(f"{lists.place} has no terminal conversation of {_login()}'s yet.")
     return own_scope(latest[0].key)
 
 

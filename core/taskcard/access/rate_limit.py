@@ -1,6 +1,8 @@
 """Keeping one user from crowding out the rest."""
 
-from collections import OrderedDict, deque
+from collections import deque
+
+from cachetools import LRUCache
 
 USERS_REMEMBERED = 10_000
 
@@ -11,13 +13,12 @@ class RateLimit:
     def __init__(self, count: int, seconds: float = 60.0) -> None:
         self.count = count
         self._seconds = seconds
-        self._recent: OrderedDict[str, deque[float]] = OrderedDict()
+        self._recent = LRUCache[str, deque[float]](USERS_REMEMBERED)
 
     def admits(self, key: str, now: float) -> bool:
         times = self._recent.setdefault(key, deque(maxlen=self.count))
-        self._recent.move_to_end(key)
-        if len(self._recent) > USERS_REMEMBERED:
-            self._recent.popitem(last=False)
+        if times and (step_back := times[-1] - now) > 0:
+            times = self._recent[key] = deque((time - step_back for time in times), self.count)
         if len(times) == self.count and now - times[0] < self._seconds:
             return False
         times.append(now)

@@ -4,15 +4,17 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from taskcard.errors import SetupError
+from taskcard.errors import ListGone, SetupError
+from taskcard.service import tokens
 from taskcard.service.lists import ListService
 from taskcard.service.tokens import digest_of
 from taskcard.service.transcripts import user_topic
 from taskcard.store import accounts as stored
-from taskcard.store.accounts import Account
+from taskcard.store.accounts import LINK, SESSION, Account
 from taskcard.store.feed import Topic
 from taskcard.text import NAME_CHARACTERS
 
@@ -22,7 +24,6 @@ PLATFORM = "web"
 LOCAL_NAME = "Local"
 LINK_SECONDS = 24 * 3600
 SESSION_SECONDS = 30 * 24 * 3600
-_LINK, _SESSION = "link", "session"
 
 
 def user_of(name: str) -> str:
@@ -47,35 +48,45 @@ async def every(lists: ListService) -> list[Account]:
 
 
 async def link(lists: ListService, name: str, base_url: str, *, revoke: bool = False) -> str:
-    """A new sign-in link. With `revoke`, the account's earlier links and sessions end."""
+    """A new sign-in link. With `revoke`, the account's earlier links, sessions and agent tokens end."""
     user, token = user_of(_checked(name)), secrets.token_hex(24)
 
     def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
-        if stored.find(connection, user) is None:
+        if stored.find(connection, user, lock=True) is None:
             raise SetupError(f"There is no account named {user}. See `taskcard accounts list`.")
         if revoke:
             stored.remove_secrets_of(connection, user)
             changed(user_topic(PLATFORM, user))
-        stored.add_secret(connection, digest_of(token), user, _LINK, lists.now(), LINK_SECONDS)
+        stored.add_secret(connection, digest_of(token), user, LINK, lists.now(), LINK_SECONDS)
 
     await lists.write(work)
+    if revoke:  # only now, since a session that still lived could make another token
+        for list_id in {
+            t.list_id for t in await tokens.live(lists) if (t.scope.platform, t.scope.user) == (PLATFORM, user)
+        }:
+            with suppress(ListGone):
+                await tokens.revoke(lists, list_id)
     return f"{base_url.rstrip('/')}/?token={token}"
 
 
 async def by_link(lists: ListService, token: str) -> Account | None:
-    return await lists.database.read(lambda c: stored.opened_by(c, digest_of(token), _LINK, lists.now()))
+    return await lists.database.read(lambda c: stored.opened_by(c, digest_of(token), LINK, lists.now()))
 
 
 async def by_session(lists: ListService, session: str) -> Account | None:
-    return await lists.database.read(lambda c: stored.opened_by(c, digest_of(session), _SESSION, lists.now()))
+    return await lists.database.read(lambda c: stored.opened_by(c, digest_of(session), SESSION, lists.now()))
 
 
 async def sign_in(lists: ListService, account: Account) -> str:
-    """Returns the secret of a new session."""
+    """Returns the secret of a new session. It opens nothing if the link that gave `account` was revoked meanwhile."""
     session = secrets.token_hex(24)
-    await lists.database.write(
-        lambda c: stored.add_secret(c, digest_of(session), account.user, _SESSION, lists.now(), SESSION_SECONDS)
-    )
+
+    def work(connection: Connection) -> None:
+        stored.find(connection, account.user, lock=True)
+        if stored.opened_by(connection, account.opened_by or "", LINK, lists.now()):
+            stored.add_secret(connection, digest_of(session), account.user, SESSION, lists.now(), SESSION_SECONDS)
+
+    await lists.database.write(work)
     return session
 
 
@@ -98,6 +109,7 @@ async def remove(lists: ListService, platform: str, user: str) -> int | None:
     # The account goes first, so that an open page cannot start a conversation behind the removal.
     count = await lists.write(lock_out)
     await lists.remove_user(platform, user)
+    await lists.database.erase_removed(any_size=True)
     return count
 
 

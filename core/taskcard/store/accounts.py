@@ -1,6 +1,6 @@
 """The web chat's accounts, and the hashes of the secrets that open them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, delete, func, insert, select
 
@@ -8,11 +8,15 @@ from taskcard.store.statements import upsert
 from taskcard.store.tables.lists import LISTS
 from taskcard.store.tables.web import ACCOUNTS, SECRETS
 
+LINK, SESSION = "link", "session"
 
-class Account(NamedTuple):
+
+@dataclass(frozen=True, slots=True)
+class Account:
     user: str
     name: str
     created_at: float
+    opened_by: str | None = field(default=None, compare=False, repr=False)  # the digest of a link or session
 
 
 def add(connection: Connection, account: Account) -> bool:
@@ -21,8 +25,10 @@ def add(connection: Connection, account: Account) -> bool:
     return connection.scalar(row.on_conflict_do_nothing().returning(ACCOUNTS.c.user_id)) is not None
 
 
-def find(connection: Connection, user: str) -> Account | None:
-    row = connection.execute(select(ACCOUNTS).where(ACCOUNTS.c.user_id == user)).first()
+def find(connection: Connection, user: str, *, lock: bool = False) -> Account | None:
+    """Whoever ends an account's secrets, or grants something because of one, takes the lock."""
+    query = select(ACCOUNTS).where(ACCOUNTS.c.user_id == user)
+    row = connection.execute(query.with_for_update(key_share=True) if lock else query).first()
     return Account(*row) if row else None
 
 
@@ -47,7 +53,14 @@ def add_secret(connection: Connection, digest: str, user: str, kind: str, now: f
 def opened_by(connection: Connection, digest: str, kind: str, now: float) -> Account | None:
     live = (SECRETS.c.digest == digest, SECRETS.c.kind == kind, SECRETS.c.expires_at > now)
     row = connection.execute(select(ACCOUNTS).join(SECRETS).where(*live)).first()
-    return Account(*row) if row else None
+    return Account(row.user_id, row.name, row.created_at, digest) if row else None
+
+
+def is_signed_in(connection: Connection, user: str, now: float) -> bool:
+    """Whether the account has a session. If so, it keeps it until this transaction ends."""
+    find(connection, user, lock=True)
+    live = (SECRETS.c.user_id == user, SECRETS.c.kind == SESSION, SECRETS.c.expires_at > now)
+    return connection.execute(select(SECRETS.c.digest).where(*live).limit(1)).first() is not None
 
 
 def remove_secret(connection: Connection, digest: str) -> None:

@@ -1,13 +1,15 @@
 """The tasks of recently used lists, so that a change need not load them again."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from taskcard.tasks.model import Task
 
-CAPACITY_BYTES = 32 * 2**20
+# One emoji makes Python keep a whole text at four bytes a character, so a full list may take 66 MiB. Two of those fit.
+CAPACITY_BYTES = 136 * 2**20
 _OVERHEAD_BYTES = 400
 
 
@@ -29,23 +31,16 @@ def _text_bytes(task: Task) -> int:
 
 class TaskCache:
     def __init__(self, capacity: int = CAPACITY_BYTES) -> None:
-        self._room = capacity
-        self._entries: OrderedDict[str, Cached] = OrderedDict()
+        # A list that was stored before there was a limit may outweigh the cache. It is then kept alone.
+        self._entries = LRUCache[str, Cached](capacity, lambda entry: min(entry.size + _OVERHEAD_BYTES, capacity))
         self._lock = threading.Lock()
 
     def get(self, list_id: str, stamp: int) -> Cached | None:
         with self._lock:
             entry = self._entries.get(list_id)
-            if entry is None or entry.stamp != stamp:
-                return None
-            self._entries.move_to_end(list_id)
-            return entry
+        return entry if entry and entry.stamp == stamp else None
 
     def put(self, list_id: str, entry: Cached) -> None:
         with self._lock:
-            if old := self._entries.pop(list_id, None):
-                self._room += old.size + _OVERHEAD_BYTES
+            self._entries.pop(list_id, None)  # or room would be made for both versions
             self._entries[list_id] = entry
-            self._room -= entry.size + _OVERHEAD_BYTES
-            while self._room < 0:
-                self._room += self._entries.popitem(last=False)[1].size + _OVERHEAD_BYTES

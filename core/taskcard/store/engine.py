@@ -35,6 +35,11 @@ def place_of(url: URL) -> str:
     return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
 
 
+def postgres_lock_timeout(seconds: float) -> int:
+    """In milliseconds. It counts for each lock, and a row takes two: a place in its queue, and then the row."""
+    return max(round(seconds * 1000 / 2), 25)
+
+
 def make_engine(url: URL) -> Engine:
     # Each worker thread keeps one connection, so there is nothing to pool. Parameters hold private text.
     options: dict[str, Any] = {"poolclass": NullPool, "hide_parameters": True}
@@ -55,7 +60,9 @@ def _sqlite_engine(url: URL, options: dict[str, Any]) -> Engine:
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _record: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA synchronous = FULL")  # a commit is on the disk before it is acknowledged
+        connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync stops at the drive's cache
+        connection.execute("PRAGMA secure_delete = ON")
 
     return engine
 
@@ -70,7 +77,7 @@ def _postgres_engine(url: URL, options: dict[str, Any]) -> Engine:
 
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _record: object) -> None:
-        connection.execute(f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+        connection.execute(f"SET lock_timeout = {postgres_lock_timeout(LOCK_WAIT_SECONDS)}")
         connection.execute("SET idle_in_transaction_session_timeout = '30s'")
         connection.commit()
 

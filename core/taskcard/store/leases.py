@@ -7,6 +7,9 @@ from taskcard.store.tables.shared import LEASES
 
 # Every running server renews this one, whoever holds it: its row says that a server uses, or once used, the database.
 SERVER = "server"
+SERVER_SECONDS = 30.0
+# Rows under this holder belong to whichever server writes them.
+ANY_SERVER = "any"
 
 
 def take(connection: Connection, name: str, holder: str, now: float, seconds: float) -> bool:
@@ -17,7 +20,17 @@ def take(connection: Connection, name: str, holder: str, now: float, seconds: fl
     taken = statement.on_conflict_do_update(index_elements=["name"], set_=held, where=available).returning(
         LEASES.c.name
     )
-    return connection.scalar(taken) is not None
+    if connection.scalar(taken) is not None:
+        return True
+    cap(connection, name, now + seconds)
+    return False
+
+
+def cap(connection: Connection, name: str, latest: float) -> None:
+    """A lease that ends later was taken before the clock stepped back. A living holder still has time to renew it."""
+    connection.execute(
+        update(LEASES).where(LEASES.c.name == name, LEASES.c.expires_at > latest).values(expires_at=latest)
+    )
 
 
 def release(connection: Connection, name: str, holder: str, now: float) -> None:

@@ -1,12 +1,11 @@
 """Bringing a database to this release's format, safely while other processes start too."""
 
-import asyncio
 import threading
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from taskcard.errors import SetupError, StoreUnavailable
+from taskcard.errors import SetupError
 from taskcard.store import leases
 from taskcard.store.database import Database
 
@@ -15,15 +14,18 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 # A migration's file name starts with its revision, so the usual start needs no slow import of Alembic.
 REVISIONS = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 _MIGRATION_LOCK = 0x7461736B
-_WAL_ATTEMPTS = 50
 _ALEMBIC_IN_USE = threading.Lock()  # it keeps its context in module globals
 
 
 async def prepare(database: Database, now: float, *, upgrade_in_use: bool) -> None:
-    if await database.read(lambda connection: known_revision(connection, database.place)) != REVISIONS[-1]:
+    revision = await database.read(lambda connection: known_revision(connection, database.place))
+    if revision != REVISIONS[-1]:
+        if revision and not upgrade_in_use:
+            await database.write(lambda connection: leases.cap(connection, leases.SERVER, now + leases.SERVER_SECONDS))
         await database.write(lambda connection: _upgrade(connection, database, now, upgrade_in_use))
     if database.is_sqlite:
-        await _use_wal(database)
+        # Switching the journal does not wait for a lock as other statements do.
+        await database.when_free(lambda connection: connection.scalar(text("PRAGMA journal_mode = WAL")))
 
 
 def known_revision(connection: Connection, place: str) -> str | None:
@@ -57,16 +59,3 @@ def _upgrade(connection: Connection, database: Database, now: float, upgrade_in_
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with _ALEMBIC_IN_USE:
         command.upgrade(config, "head")
-
-
-async def _use_wal(database: Database) -> None:
-    # Switching the journal does not wait for a lock as other statements do.
-    for attempts_left in reversed(range(_WAL_ATTEMPTS)):
-        try:
-            await database.outside_transaction(lambda c: c.scalar(text("PRAGMA journal_mode = WAL")))
-        except StoreUnavailable:
-            if not attempts_left:
-                raise
-            await asyncio.sleep(0.1)
-        else:
-            return
