@@ -1,4 +1,4 @@
-"""What each of Discord's refusals means to delivery."""
+"""What each of Discord's refusals means."""
 
 import logging
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from http import HTTPStatus
 
 from taskcard.delivery import errors
 from taskcard.delivery.transport import Budget, Call
+from taskcard.errors import SetupError
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,13 @@ _OLD_EDITS = "discord:old-edits"
 _UNSTATED_WAIT_SECONDS = 10.0
 # 10,000 refusals in ten minutes get the machine's address banned, so a dead token must not be tried for every card.
 _DEAD_TOKEN_SECONDS = 60.0
+
+BAD_TOKEN = (
+    "Discord does not accept DISCORD_BOT_TOKEN. Copy a new one from Bot > Reset Token at "
+    "https://discord.com/developers/applications; the client secret and the public key will not do."
+)
+_BAD_SHARDS = "Discord refuses these shards. Check TASKCARD_DISCORD_SHARD_COUNT, or leave it unset."
+FINAL_CLOSES = {4004: BAD_TOKEN, 4010: _BAD_SHARDS, 4011: _BAD_SHARDS}
 
 
 class Code(IntEnum):
@@ -83,7 +91,22 @@ def meaning(call: Call, status: int, code: int) -> errors.PlatformError:
         return errors.RetryAfter(_DEAD_TOKEN_SECONDS, WHOLE_BOT.key)
     if status == HTTPStatus.FORBIDDEN:
         return _WHEN_FORBIDDEN.get(call, errors.NotAllowed)(text)
+    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        return errors.Rejected(text)
     # Discord gives every refusal of its own a code, so one without comes from something on the way.
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR or not code:
         return errors.Unavailable(text)
     return errors.Rejected(text)
+
+
+def setup_failure(status: int, code: int) -> SetupError | errors.Unavailable:
+    if status == HTTPStatus.UNAUTHORIZED:
+        return SetupError(BAD_TOKEN)
+    if status == HTTPStatus.NOT_FOUND:
+        return SetupError("Discord's API is not at that address. TASKCARD_DISCORD_API_URL must end in /api/v10.")
+    return errors.Unavailable(f"Discord answered {status} with code {code}")
+
+
+def out_of_reach(error: BaseException) -> errors.Unavailable:
+    # The error's own text may hold a URL, and some of Discord's hold a token.
+    return errors.Unavailable(f"Discord is out of reach ({type(error).__name__})")

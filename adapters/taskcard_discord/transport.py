@@ -2,12 +2,13 @@
 
 from collections import deque
 from contextlib import suppress
+from io import BytesIO
 from typing import Any
 
 import discord
 from discord.http import Route
 
-from taskcard.delivery.errors import ChatGone, MessageGone, NotAllowed, Rejected
+from taskcard.delivery.errors import ChatGone, MessageGone, Rejected, sending_a_file
 from taskcard.delivery.transport import Budget, Call
 from taskcard.views.card import CardLimits, CardView
 from taskcard.views.components import Mention, PrivateLink, TextMessage, Toast
@@ -16,6 +17,8 @@ from taskcard_discord import render
 from taskcard_discord.client import Rest
 from taskcard_discord.errors import WHOLE_BOT, CannotQuote, meaning
 from taskcard_discord.markdown import from_commonmark
+
+Json = dict[str, Any]
 
 PLATFORM = "discord"
 # Discord counts each kind of call in each channel apart. Should it announce less in a header, that holds.
@@ -31,7 +34,8 @@ _ROUTES = {
     Call.UNPIN: ("DELETE", _MESSAGES + "/pins/{message_id}"),
     Call.TYPING: ("POST", "/channels/{channel_id}/typing"),
 }
-_NO_PINGS: dict[str, Any] = {"parse": []}
+# Every edit needs it too: it parses mentions afresh, whatever the first send allowed.
+_NO_PINGS: Json = {"allowed_mentions": {"parse": []}}
 
 
 class DiscordTransport:
@@ -50,8 +54,7 @@ class DiscordTransport:
         return await self._send(conversation, _card(card), nonce, silent=True)
 
     async def edit(self, conversation: str, message_id: str, card: CardView) -> None:
-        # An edit parses mentions afresh, whatever the first send allowed.
-        await self._call(Call.EDIT, conversation, message_id, _card(card) | {"allowed_mentions": _NO_PINGS})
+        await self._call(Call.EDIT, conversation, message_id, _card(card) | _NO_PINGS)
 
     async def pin(self, conversation: str, message_id: str) -> None:
         self.lately_pinned.append(message_id)  # first, since the pin's announcement may outrun the answer
@@ -64,9 +67,9 @@ class DiscordTransport:
         await self._call(Call.DELETE, conversation, message_id)
 
     async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
-        message: dict[str, Any] = {"content": render.plain(text)}
+        message: Json = {"content": render.plain(text)}
         if mention and _is_snowflake(mention.user):
-            pings = _NO_PINGS | {"users": [mention.user]}
+            pings = {"parse": [], "users": [mention.user]}
             message = {"content": render.plain(text, before=f"<@{mention.user}> "), "allowed_mentions": pings}
         await self._send(conversation, message, nonce, silent=mention is None)
 
@@ -74,14 +77,14 @@ class DiscordTransport:
         return render.fits(from_commonmark(markdown))
 
     async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
-        await self._reply(conversation, {"content": from_commonmark(markdown)}, reply_to, nonce, silent=False)
+        await self._send(conversation, {"content": from_commonmark(markdown)}, nonce, reply_to)
 
     async def tell(self, conversation: str, answer: Toast | PrivateLink, reply_to: str) -> None:
-        """The desk's answer to a message, in public. A message gets only one, so its id serves as the nonce."""
-        message: dict[str, Any] = {"content": render.plain(answer.text)}
+        """The answer to a message, in public. A message gets only one, so its id serves as the nonce."""
+        message: Json = {"content": render.plain(answer.text)}
         if isinstance(answer, PrivateLink):
             message["components"] = render.buttons([answer.button]).to_components()
-        await self._reply(conversation, message, reply_to, f"re{reply_to}", silent=True)
+        await self._send(conversation, message, f"re{reply_to}", reply_to, silent=True)
 
     async def typing(self, conversation: str) -> None:
         await self._call(Call.TYPING, conversation)
@@ -90,60 +93,46 @@ class DiscordTransport:
         return answers.messages(markdown)
 
     async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
-        await self._reply(conversation, {"content": part}, reply_to, nonce, silent=False)
+        await self._send(conversation, {"content": part}, nonce, reply_to)
 
     async def send_file(self, conversation: str, name: str, text: str, reply_to: str | None, nonce: str) -> None:
         message = {"attachments": [{"id": "0", "filename": name}]}
-        try:
-            await self._reply(conversation, message, reply_to, nonce, silent=False, file=(name, text))
-        except ChatGone as error:  # a missing Attach Files is refused like a missing Send Messages
-            raise NotAllowed(str(error)) from None
+        file = discord.File(BytesIO(text.encode(errors="replace")), name)
+        with sending_a_file():
+            await self._send(conversation, message, nonce, reply_to, file=file)
 
     async def send_message(self, conversation: str, message: TextMessage, nonce: str) -> str | None:
         users = _mentioned(message)
-        body = render.text_message(message, users) | {"allowed_mentions": _NO_PINGS | {"users": users}}
-        return await self._reply(conversation, body, message.reply_to, nonce, silent=not users)
+        body = render.text_message(message, users) | {"allowed_mentions": {"parse": [], "users": users}}
+        return await self._send(conversation, body, nonce, message.reply_to, silent=not users)
 
     async def edit_message(self, conversation: str, message_id: str, message: TextMessage) -> None:
-        users, quiet = _mentioned(message), {"allowed_mentions": _NO_PINGS}
+        users = _mentioned(message)
         body = render.text_message(message, users)
         try:
-            await self._call(Call.EDIT, conversation, message_id, body | quiet)
+            await self._call(Call.EDIT, conversation, message_id, body | _NO_PINGS)
         except Rejected:
             if body == (large := render.text_message(message, users, large=True)):
                 raise
             # A message that was once Components V2 can never have plain content again.
-            await self._call(Call.EDIT, conversation, message_id, large | quiet)
-
-    async def _reply(
-        self,
-        conversation: str,
-        message: dict[str, Any],
-        reply_to: str | None,
-        nonce: str,
-        *,
-        silent: bool,
-        file: tuple[str, str] | None = None,
-    ) -> str:
-        if reply_to:
-            quoting = {"message_reference": {"message_id": reply_to, "fail_if_not_exists": False}}
-            with suppress(CannotQuote):
-                return await self._send(conversation, message | quoting, nonce, silent=silent, file=file)
-        return await self._send(conversation, message, nonce, silent=silent, file=file)
+            await self._call(Call.EDIT, conversation, message_id, large | _NO_PINGS)
 
     async def _send(
         self,
         conversation: str,
-        message: dict[str, Any],
+        message: Json,
         nonce: str,
+        reply_to: str | None = None,
         *,
-        silent: bool,
-        file: tuple[str, str] | None = None,
+        silent: bool = False,
+        file: discord.File | None = None,
     ) -> str:
-        flags = discord.MessageFlags(suppress_embeds=True, suppress_notifications=silent).value | message.get(
-            "flags", 0
-        )
-        body = {"allowed_mentions": _NO_PINGS, **message, "flags": flags, "nonce": nonce, "enforce_nonce": True}
+        flags = discord.MessageFlags(suppress_embeds=True, suppress_notifications=silent).value
+        body = _NO_PINGS | message | {"flags": flags | message.get("flags", 0), "nonce": nonce, "enforce_nonce": True}
+        if reply_to and _is_snowflake(reply_to):
+            quoting = body | {"message_reference": {"message_id": reply_to, "fail_if_not_exists": False}}
+            with suppress(CannotQuote):
+                return str((await self._call(Call.POST, conversation, body=quoting, file=file))["id"])
         return str((await self._call(Call.POST, conversation, body=body, file=file))["id"])
 
     async def _call(
@@ -152,7 +141,7 @@ class DiscordTransport:
         conversation: str,
         message_id: str | None = None,
         body: object = None,
-        file: tuple[str, str] | None = None,
+        file: discord.File | None = None,
     ) -> Any:
         # A script or a token may name any conversation at all.
         if not _is_snowflake(conversation):
@@ -168,7 +157,7 @@ class DiscordTransport:
             raise meaning(call, refusal.status, refusal.code) from None
 
 
-def _card(card: CardView) -> dict[str, Any]:
+def _card(card: CardView) -> Json:
     return {"content": render.card(card), "components": render.card_buttons(card).to_components()}
 
 

@@ -1,7 +1,6 @@
 """Slack's Web API, with its errors translated into the core's."""
 
 import asyncio
-import copy
 import logging
 from dataclasses import dataclass
 from typing import Any
@@ -12,63 +11,18 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from taskcard.delivery.errors import (
-    ChatGone,
-    MessageGone,
-    NotAllowed,
-    PlatformError,
-    Rejected,
-    RetryAfter,
-    Unavailable,
-    Uneditable,
-)
+from taskcard.delivery.errors import PlatformError, Rejected, RetryAfter, Unavailable
 from taskcard.errors import SetupError
+from taskcard_slack.errors import ALREADY_SO, APP_GONE, meaning
 
 Json = dict[str, Any]
 
 TIMEOUT_SECONDS = 15
-_UNANNOUNCED_PAUSE_SECONDS = 30.0
+_NO_JSON = ("users.info", "files.getUploadURLExternal", "files.completeUploadExternal")  # these take a form
 
 # At lower levels the SDK logs whole payloads, and a panel's hold private text.
 sdk_log = logging.getLogger("slack_sdk.taskcard")
 sdk_log.setLevel(logging.ERROR)
-
-_APP_GONE = ("account_inactive", "token_revoked", "token_expired", "invalid_auth", "not_authed")
-_CODES: dict[type[PlatformError], tuple[str, ...]] = {
-    MessageGone: ("message_not_found",),
-    Uneditable: (
-        "edit_window_closed",
-        "cant_update_message",
-        "cant_delete_message",
-        "compliance_exports_prevent_deletion",
-    ),
-    NotAllowed: ("missing_scope", "no_permission", "permission_denied", "not_pinnable", "too_many_pins"),
-    ChatGone: (
-        *_APP_GONE,
-        "not_in_channel",
-        "channel_not_found",
-        "is_archived",
-        "is_inactive",
-        "messages_tab_disabled",
-        "cannot_reply_to_message",
-    ),
-    Unavailable: (
-        "internal_error",
-        "fatal_error",
-        "service_unavailable",
-        "request_timeout",
-        "update_failed",
-        "team_added_to_org",
-        "org_login_required",
-    ),
-}
-_KINDS = {code: kind for kind, codes in _CODES.items() for code in codes}
-_ALREADY_SO = {
-    "pins.add": ("already_pinned",),
-    "pins.remove": ("no_pin", "not_pinned", "message_not_found"),
-    "chat.delete": ("message_not_found",),
-    "views.update": ("not_found",),  # the person closed the modal
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,10 +38,20 @@ class Identity:
 
 class Api:
     def __init__(self, client: AsyncWebClient) -> None:
-        self.client = copy.copy(client)
-        # The SDK's own retries would post a message twice after a lost answer, and sleep through a 429.
-        self.client.retry_handlers = []
-        self.client._logger = sdk_log
+        """Makes a client of its own with these settings, since `client` may be someone else's."""
+        self.client = AsyncWebClient(
+            token=client.token,
+            base_url=client.base_url,
+            timeout=client.timeout,
+            ssl=client.ssl,
+            proxy=client.proxy,
+            session=client.session,
+            trust_env_in_session=client.trust_env_in_session,
+            headers=dict(client.headers),
+            team_id=client.default_params.get("team_id"),
+            logger=sdk_log,
+            retry_handlers=[],  # they would post a message twice after a lost answer, and sleep through a 429
+        )
         self.token_refused = asyncio.Event()
 
     async def call(self, method: str, /, **arguments: Any) -> Json:
@@ -157,19 +121,17 @@ class Api:
     async def _request(self, method: str, arguments: Json) -> AsyncSlackResponse | None:
         given = {name: value for name, value in arguments.items() if value is not None}
         try:
-            if method.startswith("files."):
+            if method in _NO_JSON:
                 return await self.client.api_call(method, data=given)
-            if method == "users.info":  # Slack reads JSON only in methods that write
-                return await self.client.api_call(method, http_verb="GET", params=given)
             return await self.client.api_call(method, json=given)
         except SlackApiError as error:
             # Its text quotes the answer, which may quote the payload, so it is not chained.
             code, status = _code_and_status(error.response)
-            if code in _ALREADY_SO.get(method, ()):
+            if code in ALREADY_SO.get(method, ()):
                 return None
-            if code in _APP_GONE and "token" not in given:
+            if code in APP_GONE and "token" not in given:
                 self.token_refused.set()
-            raise _translated(method, code, status, error.response.headers.get("Retry-After", "")) from None
+            raise meaning(method, code, status, error.response.headers.get("Retry-After", "")) from None
         except (aiohttp.ClientError, OSError) as error:
             raise Unavailable(type(error).__name__) from None
 
@@ -178,13 +140,3 @@ def _code_and_status(response: AsyncSlackResponse | aiohttp.ClientResponse) -> t
     if isinstance(response, aiohttp.ClientResponse):  # the body was broken JSON
         return "", response.status
     return str(response.data.get("error", "")) if isinstance(response.data, dict) else "", response.status_code
-
-
-def _translated(method: str, code: str, status: int, retry_after: str) -> PlatformError:
-    if status == 429 or code in ("ratelimited", "rate_limited"):
-        return RetryAfter(float(retry_after) if retry_after.isdecimal() else _UNANNOUNCED_PAUSE_SECONDS)
-    if status >= 500 or not code:
-        return Unavailable(f"HTTP {status}")
-    if code.startswith("restricted_action"):
-        return NotAllowed(code) if method.startswith("pins.") else ChatGone(code)
-    return _KINDS.get(code, Rejected)(code)

@@ -1,18 +1,23 @@
 """What delivery asks of Slack."""
 
+import asyncio
 import json
+import warnings
+from contextlib import suppress
 from typing import Any
 
-from taskcard.delivery.errors import ChatGone, NotAllowed, RetryAfter
+from taskcard.delivery.errors import NotAllowed, PlatformError, Rejected, RetryAfter, sending_a_file
 from taskcard.delivery.transport import Budget, Call
 from taskcard.i18n import words_for
 from taskcard.views.card import CardView
 from taskcard.views.components import Mention, TextMessage
 from taskcard_slack import markdown as answers
-from taskcard_slack import render, status
+from taskcard_slack import render
 from taskcard_slack.addresses import PLATFORM, Place
 from taskcard_slack.client import Api, Json
 
+_THREAD_STATUS, _SESSION_STATUS = "assistant.threads.setStatus", "agents.sessions.setStatus"
+STATUS_SECONDS = 7.0  # longer than the pause between delivery's calls to `typing`
 # Slack counts each method for the whole workspace. These are (method, calls, seconds), a little under its limits.
 _METHODS = {
     Call.POST: ("chat.postMessage", 50, 10.0),
@@ -20,7 +25,7 @@ _METHODS = {
     Call.PIN: ("pins.add", 18, 60.0),
     Call.UNPIN: ("pins.remove", 18, 60.0),
     Call.DELETE: ("chat.delete", 45, 60.0),
-    Call.TYPING: (status.METHOD, 50, 10.0),
+    Call.TYPING: (_THREAD_STATUS, 50, 10.0),
 }
 _SECONDS_BETWEEN_POSTS = 1.1  # in one channel, its threads included
 _SECONDS_BETWEEN_EDITS = 1.0  # in one conversation; our own limit, which leaves some edits for the others
@@ -35,7 +40,7 @@ class SlackTransport:
 
     def __init__(self, api: Api) -> None:
         self._api = api
-        self.statuses = status.Statuses(api)
+        self.statuses = Statuses(api)
         self.words = words_for("en", "taskcard_slack")
 
     def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
@@ -53,12 +58,6 @@ class SlackTransport:
 
     async def edit(self, conversation: str, message_id: str, card: CardView) -> None:
         await self._update(conversation, message_id, render.card(card))
-
-    async def _update(self, conversation: str, message_id: str, message: Json) -> None:
-        try:
-            await self._call(Call.EDIT, conversation, ts=message_id, **message, **_INERT)
-        except RetryAfter as pause:
-            raise RetryAfter(pause.seconds, self.budgets(Call.EDIT, conversation)[-1].key) from None
 
     async def pin(self, conversation: str, message_id: str) -> None:
         await self._call(Call.PIN, conversation, timestamp=message_id)
@@ -86,13 +85,11 @@ class SlackTransport:
 
     async def send_file(self, conversation: str, name: str, text: str, reply_to: str | None, nonce: str) -> None:
         place = Place.of_key(conversation)
-        try:
+        with sending_a_file():
             files = json.dumps([{"id": await self._api.upload(name, text.encode(errors="replace")), "title": name}])
             await self._api.call(
                 "files.completeUploadExternal", files=files, channel_id=place.channel, thread_ts=place.thread
             )
-        except ChatGone as error:  # sharing a file takes more rights than posting
-            raise NotAllowed(str(error)) from None
 
     async def send_message(self, conversation: str, message: TextMessage, nonce: str) -> str | None:
         if message.only_for is None:
@@ -118,5 +115,57 @@ class SlackTransport:
         thread = Place.of_key(conversation).thread
         return str((await self._call(Call.POST, conversation, thread_ts=thread, **message, **quiet))["ts"])
 
+    async def _update(self, conversation: str, message_id: str, message: Json) -> None:
+        try:
+            await self._call(Call.EDIT, conversation, ts=message_id, **message, **_INERT)
+        except RetryAfter as pause:
+            raise RetryAfter(pause.seconds, self.budgets(Call.EDIT, conversation)[-1].key) from None
+
     async def _call(self, call: Call, conversation: str, **arguments: Any) -> Json:
         return await self._api.call(_METHODS[call][0], channel=Place.of_key(conversation).channel, **arguments)
+
+
+class Statuses:
+    """The line under a thread that says that the agent is working. Delivery renews it, and it goes when that ends.
+
+    Slack has deprecated the method that is open to every app, but its successor serves only apps that are declared as
+    agents, and a status set by that one outlives a killed process. So it is used only once the first is refused.
+    """
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._method = _THREAD_STATUS
+        self._expiries: dict[Place, asyncio.Task[None]] = {}
+
+    async def show(self, thread: Place, text: str) -> None:
+        warnings.filterwarnings("ignore", f"{_THREAD_STATUS} is deprecated")
+        if earlier := self._expiries.get(thread):
+            earlier.cancel()
+        self._expiries[thread] = asyncio.create_task(self._expire(thread), name="taskcard-slack-status")
+        try:
+            await self._set(self._method, thread, text)
+        except (NotAllowed, Rejected):
+            if self._method == _SESSION_STATUS:
+                raise
+            await self._set(_SESSION_STATUS, thread, text)
+            self._method = _SESSION_STATUS
+
+    async def close(self) -> None:
+        expiries, self._expiries = self._expiries, {}
+        for expiry in expiries.values():
+            expiry.cancel()
+        lasting = expiries if self._method == _SESSION_STATUS else ()
+        await asyncio.gather(*expiries.values(), *map(self._clear, lasting), return_exceptions=True)
+
+    async def _expire(self, thread: Place) -> None:
+        await asyncio.sleep(STATUS_SECONDS)
+        await self._clear(thread)
+        del self._expiries[thread]
+
+    async def _clear(self, thread: Place) -> None:
+        with suppress(PlatformError):
+            await self._set(self._method, thread, "")
+
+    async def _set(self, method: str, thread: Place, text: str) -> None:
+        status = text if method == _THREAD_STATUS else "processing" if text else "active"
+        await self._api.call(method, channel_id=thread.channel, thread_ts=thread.thread, status=status)

@@ -8,7 +8,7 @@ from telegram import error as sdk
 
 from taskcard.delivery import errors
 from taskcard.text import one_line, shorten
-from taskcard_telegram.secrecy import without_token
+from taskcard_telegram.client import without_token
 
 _REASON_CHARACTERS = 200
 _ALREADY_SO = ("not modified", "not_modified")

@@ -3,7 +3,7 @@
 from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 from telegram.constants import ChatAction, ParseMode
 
-from taskcard.delivery.errors import ChatGone, NotAllowed
+from taskcard.delivery.errors import sending_a_file
 from taskcard.delivery.transport import Budget, Call
 from taskcard.views.card import CardView
 from taskcard.views.components import Mention, TextMessage
@@ -30,8 +30,13 @@ class TelegramTransport:
         It publishes nothing on edits, so they count as messages. A chat's topics share its limits.
         """
         chat, in_group = f"telegram:chat:{conversation.partition('/')[0]}", addresses.is_group(conversation)
-        # Every call names this one first, so that a 429 pauses that whole chat and nothing else.
+        # Named first, so that a 429 pauses that whole chat and nothing else.
         budgets = [Budget(chat, 10, 2.0)]
+        if call is Call.TYPING:
+            # One indicator serves all of a chat's turns, and a 429 on it pauses nothing but typing. It counts towards
+            # a group's minute, but stops well short of the limit, which leaves room for the longest answer.
+            minute = [Budget(f"{chat}:minute", 12, 61.0)] if in_group else []
+            return Budget(f"{chat}:typing", 1, 4.0), *budgets, *minute
         if call in (Call.POST, Call.EDIT):
             budgets.append(Budget(f"{chat}:messages", 1, 1.05))
         if in_group and call is Call.EDIT:
@@ -39,9 +44,7 @@ class TelegramTransport:
             budgets.append(Budget(f"{chat}:edits", 1, 3.5))
         if in_group and call in (Call.POST, Call.EDIT, Call.PIN):
             budgets.append(Budget(f"{chat}:minute", 20, 61.0))
-        if call is not Call.TYPING:
-            budgets.append(Budget("telegram:bot", 30, 1.2))
-        return tuple(budgets)
+        return *budgets, Budget("telegram:bot", 30, 1.2)
 
     async def post(self, conversation: str, card: CardView, nonce: str) -> str:
         return await self.send(conversation, render.card(card))
@@ -82,18 +85,15 @@ class TelegramTransport:
 
     async def send_file(self, conversation: str, name: str, text: str, reply_to: str | None, nonce: str) -> None:
         chat, topic = addresses.address_of(conversation)
-        try:
-            with translated(self.bot.token):
-                await self.bot.send_document(
-                    chat,
-                    text.encode(errors="replace"),
-                    filename=name,
-                    message_thread_id=topic,
-                    reply_parameters=_quote(conversation, reply_to),
-                    disable_notification=addresses.is_group(conversation),
-                )
-        except ChatGone as error:  # a group may forbid files and allow text
-            raise NotAllowed(str(error)) from None
+        with sending_a_file(), translated(self.bot.token):
+            await self.bot.send_document(
+                chat,
+                text.encode(errors="replace"),
+                filename=name,
+                message_thread_id=topic,
+                reply_parameters=_quote(conversation, reply_to),
+                disable_notification=addresses.is_group(conversation),
+            )
 
     async def send_message(self, conversation: str, message: TextMessage, nonce: str) -> str | None:
         return await self.send(
@@ -102,10 +102,6 @@ class TelegramTransport:
 
     async def edit_message(self, conversation: str, message_id: str, message: TextMessage) -> None:
         await self.redraw(conversation, message_id, self._draw(conversation, message))
-
-    def _draw(self, conversation: str, message: TextMessage) -> Drawing:
-        needs_links = message.buttons and addresses.is_group(conversation)
-        return render.text_message(message, self.bot.username if needs_links else None)
 
     async def typing(self, conversation: str) -> None:
         chat, topic = addresses.address_of(conversation)
@@ -139,6 +135,10 @@ class TelegramTransport:
                 reply_markup=drawing.markup if isinstance(drawing.markup, InlineKeyboardMarkup) else None,
                 link_preview_options=_NO_PREVIEW,
             )
+
+    def _draw(self, conversation: str, message: TextMessage) -> Drawing:
+        needs_links = message.buttons and addresses.is_group(conversation)
+        return render.text_message(message, self.bot.username if needs_links else None)
 
 
 def _quote(conversation: str, reply_to: str | None) -> ReplyParameters | None:

@@ -34,6 +34,7 @@ REFUSALS = [
     ("send", 400, 200000, errors.Rejected),
     ("send", 403, 200000, errors.Rejected),
     ("edit", 400, 50035, errors.Rejected),
+    ("send", 413, 0, errors.Rejected),
     ("send", 400, 50006, errors.Rejected),
     *(("edit", status, 0, errors.Unavailable) for status in (404, 500, 502, 503, 504, 524)),
 ]

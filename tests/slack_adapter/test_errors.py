@@ -15,6 +15,7 @@ from tests.fakes.slack.faults import RATE_LIMITS
 
 VIEW, PLACE = CardView("Tasks"), "T0HOME/C0GENERAL"
 RESTRICTIONS = ["", "_read_only_channel", "_thread_only_channel", "_non_threadable_channel", "_thread_locked"]
+MIGRATIONS = ["external_channel_migrating", "team_added_to_org", "org_login_required"]
 REFUSALS = [
     ("chat.update", errors.MessageGone, ["message_not_found"]),
     ("pins.add", errors.MessageGone, ["message_not_found"]),
@@ -27,7 +28,11 @@ REFUSALS = [
     ("chat.update", errors.ChatGone, ["is_inactive"]),
     ("chat.update", errors.Rejected, ["msg_too_long", "msg_blocks_too_long", "invalid_blocks", "block_mismatch"]),
     ("chat.update", errors.Unavailable, ["internal_error", "fatal_error", "service_unavailable", "request_timeout"]),
-    ("chat.update", errors.RetryAfter, ["ratelimited", "rate_limited"]),
+    ("chat.update", errors.Unavailable, ["update_failed", "streaming_state_conflict"]),
+    *((method, errors.Unavailable, MIGRATIONS) for method in ("chat.postMessage", "chat.update", "pins.add")),
+    ("chat.postMessage", errors.ChatGone, ["ekm_access_denied", "accesslimited", "team_access_not_granted"]),
+    ("pins.add", errors.NotAllowed, ["access_denied", "ekm_access_denied"]),
+    ("chat.update", errors.RetryAfter, ["ratelimited", "rate_limited", "message_limit_exceeded"]),
     ("pins.add", None, ["already_pinned"]),
     ("pins.remove", None, ["no_pin", "not_pinned", "message_not_found"]),
     ("chat.delete", None, ["message_not_found"]),
@@ -133,6 +138,13 @@ async def test_a_refused_edit_is_not_answered_with_a_new_message(stage, slack, f
         await stage.settle()
     assert "2 of 4 done" in (await card(stage)).text
     assert len(slack.calls_to("chat.postMessage")) == 1
+
+
+async def test_a_card_catches_up_after_its_channel_has_migrated(stage, slack):
+    tasks = await plan(stage)
+    slack.fail("chat.update", "external_channel_migrating")
+    await update(tasks, 1, status="completed")
+    assert "1 of 4 done" in (await card(stage)).text
 
 
 async def test_a_lost_answer_leaves_one_unpinned_copy(stage, slack):

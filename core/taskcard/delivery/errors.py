@@ -3,6 +3,9 @@
 An error's text is logged, so it holds the platform's code and never a payload or a token.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from taskcard.errors import TaskcardError
 
 
@@ -49,3 +52,12 @@ class ChatMoved(PlatformError):
 
 class Rejected(PlatformError):
     """The platform will not take this content. Sending the same again is useless."""
+
+
+@contextmanager
+def sending_a_file() -> Iterator[None]:
+    """A bot that may send no files is refused like one that is shut out, though its plain messages would arrive."""
+    try:
+        yield
+    except ChatGone as error:
+        raise NotAllowed(str(error)) from None

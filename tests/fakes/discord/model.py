@@ -88,6 +88,7 @@ class Channel:
     id: int = field(default_factory=snowflake)
     archived: bool = False
     locked: bool = False
+    can_attach: bool = True  # Whether the bot has Attach Files.
     log: list = field(default_factory=list, repr=False)  # Every message ever, deleted and ephemeral ones included.
 
     @property
@@ -144,6 +145,7 @@ class Message:
     content: str = ""
     embeds: list = field(default_factory=list)
     components: list = field(default_factory=list)
+    files: dict = field(default_factory=dict)  # The bytes of each that the bot uploaded, by name.
     pinned: bool = False
     deleted: bool = False
     mentions: set = field(default_factory=set)  # User ids, role ids and "everyone", as of the last write.
@@ -192,7 +194,7 @@ class Message:
         both = [kind for kind in allowed.get("parse") or () if allowed.get(kind)]
         refuse_invalid([f"allowed_mentions both parses and lists {kind}" for kind in both])
         refuse_invalid(limit_problems(content, embeds, components, flags & V2))
-        if not (content.strip() or embeds or components):
+        if not (content.strip() or embeds or components or self.files):
             raise ApiError(400, 50006, "Cannot send an empty message", ["the message is empty"])
         self.content, self.embeds, self.components, self.flags = content.strip(), embeds, components, flags
         for number, part in enumerate(walk(components), 1):

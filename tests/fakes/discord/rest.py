@@ -1,5 +1,6 @@
 """The REST routes. Each handler takes the body and the path's parts, and returns JSON, or None for a 204."""
 
+import re
 import time
 
 from .model import (
@@ -42,11 +43,23 @@ ROUTES = {
 # These need no bot token, and are outside the bot's rate limits.
 INTERACTION_ROUTES = {name for name, route in ROUTES.items() if "{token}" in route}
 MAX_PINS = 250
+MAX_FILE_BYTES = 10 * 2**20
 ANSWER_MENTIONS = ("users",)
 
 
 def check_route_name(name):
     assert name == "*" or name in ROUTES, f"no route is called {name!r}; choose from {', '.join(ROUTES)}"
+
+
+def _attached(channel, body, files):
+    named = {f"files[{each['id']}]" for each in body.get("attachments") or ()}
+    refuse_invalid([f"attachments: there is no {field}" for field in named - set(files)])
+    refuse_invalid([f"{field} is not files[n]" for field in files if not re.fullmatch(r"files\[\d+]", field)])
+    if files and not channel.can_attach:
+        raise ApiError(403, 50013, "Missing Permissions")
+    if any(len(content) > MAX_FILE_BYTES for _, content in files.values()):
+        raise ApiError(413, 40005, "Request entity too large")
+    return dict(files.values())
 
 
 class Rest:
@@ -124,7 +137,7 @@ class Rest:
     def unpin(self, body, channel, message):
         self._fake.set_pinned(self._changeable(channel, message), False)
 
-    def send(self, body, channel):
+    def send(self, body, channel, files=None):
         channel, nonce = self._channel(channel), body.get("nonce")
         refuse_invalid(["nonce: longer than 25 characters"] if len(str(nonce)) > 25 else [])
         if body.get("enforce_nonce") and (first := self.nonces.get(str(nonce))):
@@ -138,6 +151,7 @@ class Rest:
                 message.type, message.reference = REPLY, targets[0]
             elif reference.get("fail_if_not_exists", True):
                 raise ApiError(400, 50035, "Invalid Form Body: message_reference: Unknown message")
+        message.files = _attached(channel, body, files or {})
         message.write(body)
         if nonce is not None:
             self.nonces[str(nonce)] = message

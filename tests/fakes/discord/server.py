@@ -52,7 +52,7 @@ class FakeDiscord:
         self.channel = self.add_channel("general")
 
     async def __aenter__(self):
-        app = web.Application()
+        app = web.Application(client_max_size=2**25)
         app.router.add_get("/gateway", self.gateway.serve)
         app.router.add_get("/gateway/", self.gateway.serve)
         for name, route in ROUTES.items():
@@ -198,7 +198,7 @@ class FakeDiscord:
     # One REST call, from the socket to the answer.
 
     async def _serve(self, route, request):
-        raw, channel = await request.read(), request.match_info.get("channel", "")
+        (raw, files), channel = await _read_body(request), request.match_info.get("channel", "")
         path = request.path.removeprefix("/api/v10")
         call = Call(time.monotonic(), route, request.method, path, int(channel) if channel.isdecimal() else None)
         self.calls.append(call)
@@ -211,8 +211,9 @@ class FakeDiscord:
             if refusal:
                 call.status, body, headers = *refusal[:2], headers | refusal[2]
             else:
+                uploads = {"files": files} if files else {}
                 # The handler gets its own copy, so that the log keeps the body as it was sent.
-                body = getattr(self._rest, route)(json.loads(raw or "{}"), **request.match_info)
+                body = getattr(self._rest, route)(json.loads(raw or "{}"), **request.match_info, **uploads)
                 call.status = 204 if body is None else 200
         except ApiError as error:
             call.status, body = error.status, error.body
@@ -239,5 +240,17 @@ class FakeDiscord:
         try:
             call.json = json.loads(raw) if raw else None
         except ValueError:
-            raise ApiError(400, 50109, "Invalid JSON", ["not JSON; the fake takes no file uploads"]) from None
+            raise ApiError(400, 50109, "Invalid JSON", ["not JSON"]) from None
         refuse_invalid(spec_problems(call.method, call.path, call.json))
+
+
+async def _read_body(request):
+    """The JSON, and the files that came with it as {field: (name, bytes)}."""
+    if request.content_type != "multipart/form-data":
+        return await request.read(), {}
+    form = dict(await request.post())
+    raw, files = form.pop("payload_json", ""), {}
+    for field, upload in form.items():
+        with upload.file as content:
+            files[field] = upload.filename, content.read()
+    return raw, files

@@ -102,6 +102,7 @@ class Message(Surface):
     pinned: bool = False
     deleted: bool = False
     edits: int = 0
+    files: dict = field(default_factory=dict, repr=False)  # the bytes of each that the app uploaded, by name
     args: dict = field(default_factory=dict, repr=False)  # of the call that last wrote it
 
     @property
@@ -133,7 +134,7 @@ class Message(Surface):
             raise Violation("invalid_blocks", str(error)) from error
         if len(json.dumps(blocks)) > 13200:  # unpublished; as reported in slackapi/bolt-js#2509
             raise Violation("msg_blocks_too_long")
-        if not text.strip() and not blocks:
+        if not text.strip() and not blocks and not self.files:
             raise Violation("no_text")
         was_rich, is_rich = (any(b["type"] == "rich_text" for b in each) for each in (self.blocks, blocks))
         if blocks and was_rich and not is_rich and not self.ephemeral:

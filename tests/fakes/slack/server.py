@@ -15,11 +15,11 @@ from .faults import Fault, RateLimiter
 from .model import BOT_USER_ID, TEAM_ID, Channel, SlackError, Violation
 from .people import Person
 from .text import walk
-from .webapi import METHODS, WebApi
+from .webapi import FORM_ONLY, METHODS, WebApi
 
-SCOPES = ["app_mentions:read", "chat:write", "commands", "pins:write", "users:read", "im:write"]
+SCOPES = ["app_mentions:read", "chat:write", "commands", "pins:write", "files:write", "users:read", "im:write"]
 SCOPES += [f"{kind}:{right}" for kind in ("channels", "groups", "im") for right in ("history", "read")]
-_JSON_ARGUMENTS = {"blocks", "attachments", "view", "metadata"}
+_JSON_ARGUMENTS = {"blocks", "attachments", "view", "metadata", "files"}
 _FLAG_ARGUMENTS = {"link_names", "mrkdwn", "include_locale"}
 
 
@@ -60,6 +60,7 @@ class FakeSlack:
         self.violations, self.calls, self.all_messages = [], [], []
         self.history = []  # a snapshot of each message and view, whenever the app drew it
         self.statuses = {}  # the "is thinking" line, by channel id and thread
+        self.is_agent, self.sessions = False, {}  # only an app that is declared as an agent has sessions
         self.people, self.channels = {}, {}
         self.api, self.delivery, self.events = WebApi(self), Delivery(self), Events(self)
         self._faults, self._limiter = [], RateLimiter(rate_limits)
@@ -87,6 +88,7 @@ class FakeSlack:
         app = web.Application(client_max_size=2**24)
         app.router.add_route("*", "/api/{method}", self._serve)
         app.router.add_post("/respond/{key}", self._serve)
+        app.router.add_post("/upload/{file}", self._serve)
         app.router.add_get("/link/", self.delivery.serve_socket)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
         await self._runner.setup()
@@ -165,8 +167,10 @@ class FakeSlack:
             await asyncio.sleep(0.01)
 
     def fail(self, method, error=None, *, status=None, retry_after=None, drop=False, times=1, channel=None):
-        """Spoil the next calls of a method, of "response_url" or of "*". With `drop` they work, but get no answer."""
-        assert method in {*METHODS, "response_url", "*"} and (error or status or drop or retry_after is not None)
+        """Spoil the next calls of a method, "response_url", "upload" or "*". With `drop` they work, unanswered."""
+        assert method in {*METHODS, "response_url", "upload", "*"} and (
+            error or status or drop or retry_after is not None
+        )
         self._faults.append(fault := Fault(method, _id(channel), times, error, status, retry_after, drop))
         return fault
 
@@ -206,11 +210,11 @@ class FakeSlack:
         return again
 
     async def _serve(self, request):
-        method = request.match_info.get("method", "response_url")
+        method = request.match_info.get("method", "upload" if "file" in request.match_info else "response_url")
         call, headers = Call(method, {}, self.clock()), {"x-oauth-scopes": ",".join(sorted(self.scopes))}
         try:
             try:
-                call.args = await _arguments(request)
+                call.args = {} if method == "upload" else await _arguments(request)
             finally:
                 self.calls.append(call)
             body, call.status = {"ok": True, **await self._perform(request, call)}, 200
@@ -231,16 +235,23 @@ class FakeSlack:
         return web.json_response(body, status=call.status, headers=headers)
 
     async def _perform(self, request, call):
-        if call.method != "response_url":
+        if call.method in ("response_url", "upload"):
+            if "Authorization" in request.headers:
+                raise Violation("token_leaked", "this address needs no token", status=400)
+        else:
             if call.method not in METHODS:
                 raise Violation("unknown_method", "not a method, or not one that this fake models")
             self._authenticate(request, call)
+            if call.method in FORM_ONLY and request.content_type == "application/json":
+                raise Violation("invalid_arguments", "this method does not read JSON")
         if fault := next((fault for fault in self._faults if fault.matches(call)), None):
             call.dropped = fault.drop
             await fault.strike()
         self._limiter.admit(call)
         if call.method == "response_url":
             return self.api.respond(request.match_info["key"], call.args) or {}
+        if call.method == "upload":
+            return self.api.upload(request.match_info["file"], await request.read()) or {}
         return self.api.call(call.method, call.args)
 
     def _authenticate(self, request, call):

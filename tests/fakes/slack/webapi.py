@@ -28,12 +28,18 @@ METHODS = {
     "views.push": (None, "trigger_id view", ""),
     "views.update": (None, "view", "view_id external_id hash"),
     "assistant.threads.setStatus": ("chat:write", "channel_id thread_ts status", "loading_messages"),
+    "agents.sessions.setStatus": ("chat:write", "channel_id status", "thread_ts title"),
+    "files.getUploadURLExternal": ("files:write", "filename length", "snippet_type"),
+    "files.completeUploadExternal": ("files:write", "files", "channel_id thread_ts"),
     "conversations.open": ("im:write", "users", "return_im"),
     "conversations.info": (None, "channel", "include_locale include_num_members"),
 }
 # Bolt's listener clients add team_id to every call, and Slack ignores it.
 _ALWAYS_ALLOWED = {"token", "team_id"}
 _NEWER_THAN_SPEC = {"apps.connections.open", "assistant.threads.setStatus", "markdown_text", "metadata"}
+_NEWER_THAN_SPEC |= {"agents.sessions.setStatus", "files.getUploadURLExternal", "files.completeUploadExternal"}
+# These do not read a JSON body.
+FORM_ONLY = {"users.info", "files.getUploadURLExternal"}
 
 
 def check_arguments(method, args):
@@ -64,12 +70,19 @@ class Grant:
     last_response: Message | None = None
 
 
+@dataclass
+class Upload:
+    name: str
+    length: int
+    content: bytes | None = None
+
+
 class WebApi:
     """One function per method, named after it, from arguments to the answer's fields."""
 
     def __init__(self, slack):
         self.slack = slack
-        self.grants = {}
+        self.grants, self.uploads = {}, {}
 
     def grant(self, user, channel=None, source=None):
         key = secrets.token_hex(12)
@@ -105,12 +118,12 @@ class WebApi:
             return message
         raise SlackError("message_not_found")
 
-    def post(self, channel, args, only_for=None):
+    def post(self, channel, args, only_for=None, files=None):
         # Slack posts at the top level, without complaint, when the thread does not exist.
         root = self.slack.find(channel, args.get("thread_ts"))
         if root and root.thread_ts:
             raise Violation("cannot_reply_to_message", "thread_ts names a reply, not the thread's first message")
-        message = Message(channel=channel.id, ts=self.slack.next_ts(), thread_ts=root and root.ts)
+        message = Message(channel=channel.id, ts=self.slack.next_ts(), thread_ts=root and root.ts, files=files or {})
         message.audience, message.ephemeral = only_for or channel.user, bool(only_for)
         message.write(args)
         if only_for and root and not self.slack.messages(channel, thread=root):
@@ -212,6 +225,36 @@ class WebApi:
         self.slack.statuses.pop((channel.id, args["thread_ts"]), None)
         if args["status"]:
             self.slack.statuses[channel.id, args["thread_ts"]] = args["status"]
+
+    def agents_sessions_setStatus(self, args):
+        """Unlike the older status, this one stays after a message."""
+        if not self.slack.is_agent:
+            raise SlackError("feature_disabled")
+        if args["status"] not in ("active", "processing", "suspended", "closed"):
+            raise Violation("invalid_arguments", "not a session's status")
+        self.slack.sessions[self._channel(args["channel_id"]).id, args.get("thread_ts")] = args["status"]
+
+    def files_getUploadURLExternal(self, args):
+        if int(args["length"]) < 1:
+            raise Violation("invalid_arguments", "a file cannot be empty")
+        file_id = f"F{secrets.token_hex(5).upper()}"
+        self.uploads[file_id] = Upload(args["filename"], int(args["length"]))
+        return {"file_id": file_id, "upload_url": f"{self.slack.url}/upload/{file_id}"}
+
+    def upload(self, file_id, content):
+        upload = self.uploads.get(file_id)
+        if upload is None or upload.length != len(content):
+            raise Violation("invalid_upload", "not the announced file, or not of its length", status=400)
+        upload.content = content
+
+    def files_completeUploadExternal(self, args):
+        uploads = [self.uploads.pop(each["id"], None) for each in args["files"]]
+        if not all(upload and upload.content for upload in uploads):
+            raise Violation("file_not_found", "never uploaded, or completed before")
+        if "channel_id" in args:
+            files = {upload.name: upload.content for upload in uploads}
+            self.post(self._channel(args["channel_id"]), {"thread_ts": args.get("thread_ts")}, files=files)
+        return {"files": args["files"]}
 
     def _exchange(self, trigger_id):
         grant = self.grants.get(trigger_id)

@@ -34,6 +34,7 @@ class Message:
     silent: bool = False
     link_preview: bool = True
     service: dict | None = None
+    files: dict = field(default_factory=dict)  # the bytes of each that the bot uploaded, by name
     extra: dict = field(default_factory=dict)
     date: int = field(default_factory=lambda: int(time.time()))
     edits: int = 0
@@ -124,7 +125,7 @@ class Chat:
         self.members = list(members)  # the first one owns the chat
         self.bot_status = "left" if self.private else "member"
         self.can_pin = self.private
-        self.can_send = True
+        self.can_send = self.can_send_documents = True
         self.migrated_to = None
         self.closed_topics = set()
         self.by_id = {}

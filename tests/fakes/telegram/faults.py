@@ -70,7 +70,10 @@ class Faults:
 
 @dataclass
 class RateLimits:
-    """Sliding windows of (calls, seconds), which sends and edits share. Going over one is a violation."""
+    """Sliding windows of (calls, seconds), which sends and edits share. Going over one is a violation.
+
+    Typing counts towards a group's limit, as third parties report.
+    """
 
     chat: tuple = (3, 3.0)  # about one a second, with room for a short burst
     group: tuple = (20, 60.0)
@@ -79,10 +82,10 @@ class RateLimits:
     def __post_init__(self):
         self._spent = defaultdict(list)
 
-    def spend(self, chat_id, now):
-        windows = [(None, self.overall), (chat_id, self.chat)]
+    def spend(self, chat_id, now, typing=False):
+        windows = [] if typing else [(None, self.overall), (("chat", chat_id), self.chat)]
         if str(chat_id).startswith("-"):
-            windows.append((chat_id, self.group))
+            windows.append((("group", chat_id), self.group))
         wait = max(
             (
                 self._spent[key][-calls] + seconds - now
@@ -93,5 +96,5 @@ class RateLimits:
         )
         if wait > 0:
             raise too_many_requests(math.ceil(wait), Violation)
-        self._spent[None].append(now)
-        self._spent[chat_id].append(now)
+        for key, _ in windows:
+            self._spent[key].append(now)

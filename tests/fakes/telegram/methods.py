@@ -63,25 +63,33 @@ class Methods:
         protect_content=False,
     ):
         text, entities = parse_text(text, parse_mode, entities)
-        markup = check_markup(reply_markup)
+        content = {"text": text, "entities": entities, "markup": check_markup(reply_markup)}
+        content["link_preview"] = not (link_preview_options or {}).get("is_disabled")
         chat = self._chat(chat_id)
         if not chat.can_send:
             raise bad_request("not enough rights to send text messages to the chat")
-        topic = self._topic(chat, message_thread_id)
+        return self._post(chat, message_thread_id, reply_parameters, silent=disable_notification, **content)
+
+    def sendDocument(
+        self, chat_id, document, message_thread_id=None, reply_parameters=None, disable_notification=False
+    ):
+        name, content = document
+        if not content:
+            raise invalid("file must be non-empty")
+        chat = self._chat(chat_id)
+        if not (chat.can_send and chat.can_send_documents):
+            raise bad_request("not enough rights to send documents to the chat")
+        extra = {"document": {"file_id": name, "file_unique_id": name, "file_name": name, "file_size": len(content)}}
+        fields = {"files": {name: content}, "extra": extra, "silent": disable_notification}
+        return self._post(chat, message_thread_id, reply_parameters, **fields)
+
+    def _post(self, chat, thread_id, reply_parameters, **fields):
+        topic = self._topic(chat, thread_id)
         reply_to = self._replied(chat, **reply_parameters) if reply_parameters else None
         topic = topic or (reply_to and reply_to.topic)
         if topic in chat.closed_topics:
             raise bad_request("TOPIC_CLOSED")
-        return chat.add(
-            self._telegram.bot,
-            text=text,
-            entities=entities,
-            markup=markup,
-            topic=topic,
-            reply_to=reply_to,
-            silent=disable_notification,
-            link_preview=not (link_preview_options or {}).get("is_disabled"),
-        ).to_json()
+        return chat.add(self._telegram.bot, topic=topic, reply_to=reply_to, **fields).to_json()
 
     def editMessageText(
         self, chat_id, message_id, text, parse_mode=None, entities=(), reply_markup=None, link_preview_options=None

@@ -2,7 +2,7 @@
 
 from tests.fakes.specs import load_spec
 
-SCALARS = {"Integer": (int,), "Float": (int, float), "String": (str,), "Boolean": (bool,)}
+SCALARS = {"Integer": (int,), "Float": (int, float), "String": (str,), "Boolean": (bool,), "InputFile": (tuple,)}
 
 
 def request_problems(method, params):

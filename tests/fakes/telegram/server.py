@@ -20,7 +20,7 @@ from .user import User
 
 # In a form every value is a string; all but these hold JSON.
 STRING_PARAMS = {"text", "callback_query_id", "secret_token", "url"}
-RATE_LIMITED = {"sendMessage", "editMessageText", "editMessageReplyMarkup"}
+RATE_LIMITED = {"sendMessage", "sendDocument", "editMessageText", "editMessageReplyMarkup", "sendChatAction"}
 ANONYMOUS_ADMIN_ID = 1087968824
 
 
@@ -152,7 +152,7 @@ class FakeTelegram:
         except TypeError as error:
             raise invalid(f"the fake cannot serve these parameters: {error}") from None
         if self.rate_limits and call.method in RATE_LIMITED:
-            self.rate_limits.spend(call.chat_id, call.time)
+            self.rate_limits.spend(call.chat_id, call.time, typing=call.method == "sendChatAction")
         result = method(**call.params)
         if inspect.isawaitable(result):
             result = await result
@@ -167,7 +167,10 @@ async def _read_params(request):
     else:
         params = {**request.query, **await request.post()}
     for name, value in params.items():
-        if isinstance(value, str) and name not in STRING_PARAMS:
+        if isinstance(value, web.FileField):
+            with value.file as content:
+                params[name] = value.filename, content.read()
+        elif isinstance(value, str) and name not in STRING_PARAMS:
             with contextlib.suppress(ValueError):
                 params[name] = json.loads(value)
     return params
