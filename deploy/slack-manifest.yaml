@@ -27,6 +27,8 @@ oauth_config:
       - channels:history
       - groups:history
       - mpim:history
+      - channels:read
+      - groups:read
 settings:
   event_subscriptions:
     bot_events:
@@ -35,6 +37,7 @@ settings:
       - message.channels
       - message.groups
       - message.mpim
+      - member_joined_channel
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

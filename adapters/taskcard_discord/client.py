@@ -29,7 +29,6 @@ LOGINS_KEPT_IN_RESERVE = 20
 _SPENT_ROUTES_KEPT = 10_000
 
 
-
 class Rest:
     """Plain HTTP requests, with a discord.py client's token, connections and proxy.
 

@@ -14,8 +14,10 @@ OPTIONAL_SCOPES = {
     "channels:history": "every reply in a public channel needs a mention",
     "groups:history": "every reply in a private channel needs a mention",
     "mpim:history": "every reply in a group message needs a mention",
+    "channels:read": "after /invite to a public channel, a card may wait for the next message",
+    "groups:read": "after /invite to a private channel, a card may wait for the next message",
 }
-_EVENTS = ("app_mention", "message.im", "message.channels", "message.groups", "message.mpim")
+_EVENTS = ("app_mention", "message.im", "message.channels", "message.groups", "message.mpim", "member_joined_channel")
 
 
 def manifest(public_url: str | None = None) -> str:

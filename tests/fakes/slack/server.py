@@ -80,6 +80,7 @@ class FakeSlack:
         commands = [each["command"] for each in manifest["features"].get("slash_commands", [])]
         needed = {f"{event.removeprefix('message.')}:history" for event in events if event.startswith("message.")}
         needed |= {"app_mentions:read"} if "app_mention" in events else set()
+        needed |= {"channels:read", "groups:read"} if "member_joined_channel" in events else set()
         needed |= {"commands"} if commands else set()
         assert needed <= set(scopes), f"the manifest lacks the scopes {needed - set(scopes)}"
         return cls(scopes=scopes, subscriptions=events, commands=commands, **options)
