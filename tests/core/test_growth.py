@@ -29,7 +29,7 @@ async def steps_of(lists, work):
 
     def count(connection):
         steps, driver = [], connection.connection.driver_connection
-        driver.execute("DELETE FROM taskcard_errands")  # as when every card is true
+        driver.execute("DELETE FROM taskcard_outbox")  # as when every card is true
         driver.execute("SAVEPOINT counting")
         driver.set_progress_handler(lambda: steps.append(1), 1)
         work(connection)

@@ -29,7 +29,7 @@ class Observer(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """The call that an errand needs next."""
+    """The call that an outbox item needs next."""
 
     call: Call
     send: Callable[[], Awaitable[str | None]]
@@ -55,6 +55,15 @@ class Report:
     ended_at: float
     message_id: str | None = None
     error: Exception | None = None
+
+    @property
+    def is_unanswered(self) -> bool:
+        """Then nobody knows whether the call took effect."""
+        return is_unanswered(self.error)
+
+
+def is_unanswered(error: BaseException | None) -> bool:
+    return isinstance(error, Unavailable) or not isinstance(error, PlatformError | None)
 
 
 class Caller:

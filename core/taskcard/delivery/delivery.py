@@ -10,23 +10,25 @@ from sqlalchemy import Connection
 from taskcard.delivery import duplicates
 from taskcard.delivery.batch import Heard, NewRights
 from taskcard.delivery.calls import Caller, Observer
-from taskcard.delivery.planner import Planner
+from taskcard.delivery.kinds.base import Context
 from taskcard.delivery.priority_calls import PriorityCalls
-from taskcard.delivery.replies import Replies
+from taskcard.delivery.replies import TypingIndicator
 from taskcard.delivery.timing import RunningClock
 from taskcard.delivery.transport import Call, Transport
 from taskcard.delivery.worker import Worker
 from taskcard.errors import StoreUnavailable
 from taskcard.i18n import Words
 from taskcard.service.lists import ListService
-from taskcard.store import cards
+from taskcard.store import cards, replies
 from taskcard.store.feed import Topic
+from taskcard.store.replies import FormattedAnswer
 from taskcard.tasks.identity import Scope
 
 T = TypeVar("T")
 
 FIRST_FLUSH_POLL_SECONDS = 0.005
 LONGEST_FLUSH_POLL_SECONDS = 0.1
+ANSWER_WAIT_SECONDS = 10.0
 
 
 class Delivery:
@@ -42,28 +44,28 @@ class Delivery:
         hosting: bool = False,
         observer: Observer | None = None,
     ) -> None:
-        self._lists, self._platform = lists, transport.platform
+        self._lists, self._transport, self._platform = lists, transport, transport.platform
         now, caller = RunningClock(lists.now), Caller(transport.platform, observer)
-        self._worker = Worker(Planner(lists, transport, words, pin, hosting), caller, now, observer)
+        self._worker = Worker(Context(lists, transport, words, pin, hosting), caller, now, observer)
         self._priority_calls = PriorityCalls(lists.database, transport, caller, now)
-        self._answers = Replies(lists, transport, self._priority_calls, caller)
+        self._typing = TypingIndicator(lists, transport, caller, now)
 
     async def run(self) -> None:
         """Deliver until cancelled, outlasting any fault of the platform or the database."""
         try:
             await self._worker.run()
         except asyncio.CancelledError:
-            self._answers.abandon()
+            self._typing.cancel()
             raise
 
     async def flush(self, timeout: float) -> bool:
-        """True once every card, alert and answer is out, but for those that the platform refuses. Needs `run`."""
+        """True once every card, alert and reply is out, but for those that the platform refuses. Needs `run`."""
         pause = FIRST_FLUSH_POLL_SECONDS
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 while True:
                     with suppress(StoreUnavailable):
-                        if self._answers.are_out and await self._worker.is_done():
+                        if await self._worker.is_done():
                             return True
                     self._worker.ring()
                     await asyncio.sleep(pause)
@@ -103,10 +105,25 @@ class Delivery:
         return await self._priority_calls.spend(call, conversation, send)
 
     def working(self, scope: Scope) -> AbstractAsyncContextManager[None]:
-        return self._answers.typing(scope.conversation)
+        return self._typing.showing(scope.conversation)
 
     async def draft(self, scope: Scope, markdown: str) -> None:
         """Not shown: each draft would cost an edit that a card needs."""
 
     async def answer(self, scope: Scope, markdown: str, reply_to: str | None) -> None:
-        await self._answers.send(scope.conversation, markdown, reply_to)
+        """Returns once it is out, or has waited a while. It is sent all the same."""
+        answer = await self.format(markdown)
+
+        def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
+            replies.add_answer(connection, scope, "", answer, reply_to, self._lists.now())
+            changed(self._platform)
+
+        await self._lists.write(work)
+        with suppress(TimeoutError, StoreUnavailable):
+            async with asyncio.timeout(ANSWER_WAIT_SECONDS):
+                while await self._lists.database.read(lambda c: replies.first(c, self._platform, scope.conversation)):
+                    await asyncio.sleep(LONGEST_FLUSH_POLL_SECONDS)
+
+    async def format(self, markdown: str) -> FormattedAnswer:
+        """On a thread, since a long answer would hold up the event loop, and not the store's, for the same reason."""
+        return FormattedAnswer(markdown, tuple(await asyncio.to_thread(self._transport.format_answer, markdown)))

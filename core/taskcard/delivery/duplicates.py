@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from taskcard.store import cards, outbox
-from taskcard.store.outbox import Step
+from taskcard.store.outbox import ItemId, Kind, Step
 from taskcard.views.actions import Action, Origin, Verb, read_action
 
 
@@ -30,5 +30,5 @@ def tidy(connection: Connection, platform: str, seen: Sighting, now: float) -> N
         return
     # While a post is unanswered, the message may yet turn out to be the card itself.
     may_be_the_card = card.nonce is not None or card.message_id == seen.message_id
-    if not may_be_the_card and outbox.get(connection, card.list_id, outbox.MESSAGE + seen.message_id) is None:
+    if not may_be_the_card and outbox.get(connection, ItemId(card.list_id, Kind.CARD_MESSAGE, seen.message_id)) is None:
         cards.ask_about(connection, card.list_id, seen.message_id, Step.DELETE, now)

@@ -19,7 +19,6 @@ T = TypeVar("T")
 
 MOST_REFUSALS = 3
 LONGEST_RETRY_AFTER_SECONDS = 60.0
-STORE_RETRY_SECONDS = 1.0
 
 
 class PriorityCalls:
@@ -31,48 +30,35 @@ class PriorityCalls:
         """A short 429 is waited out. The database is not: the message may be the one that says it is away."""
         for _ in range(MOST_REFUSALS):
             try:
-                return await self.once(call, conversation, send, needs_database=False)
+                return await self._once(call, conversation, send)
             except RetryAfter as error:
                 if error.seconds > LONGEST_RETRY_AFTER_SECONDS:
                     raise
                 await asyncio.sleep(pause_seconds(error))
-        return await self.once(call, conversation, send, needs_database=False)
+        return await self._once(call, conversation, send)
 
-    async def once(self, call: Call, conversation: str, send: Callable[[], Awaitable[T]], *, needs_database: bool) -> T:
+    async def _once(self, call: Call, conversation: str, send: Callable[[], Awaitable[T]]) -> T:
         budgets = self._transport.budgets(call, conversation)
-        taken_at = await self._wait_for_room(budgets, needs_database) if budgets else None
+        taken_at = await self._wait_for_room(budgets) if budgets else None
         return await self._make(call, send, budgets, taken_at)
 
-    async def if_free(self, call: Call, conversation: str, send: Callable[[], Awaitable[None]]) -> None:
-        """For a call that is worth no wait, and no other call's turn."""
-        budgets, taken_at = self._transport.budgets(call, conversation), None
-        if budgets:
-            taken_at, blocked = await self._take(lambda limiter: limiter.take_in_turn(budgets, limiter.now))
-            if blocked:
-                return
-        await self._make(call, send, budgets, taken_at)
-
-    async def _wait_for_room(self, budgets: tuple[Budget, ...], needs_database: bool) -> float | None:
+    async def _wait_for_room(self, budgets: tuple[Budget, ...]) -> float | None:
         """Returns when the call was counted, or None if it could not be."""
+
+        def take(connection: Connection) -> tuple[float, Blocked | None]:
+            limiter = RateLimiter(connection, self._transport.platform, self._now)
+            return limiter.now, limiter.take_first(budgets)
+
         async with self._lines[budgets[0].key]:
             while True:
                 try:
-                    taken_at, blocked = await self._take(lambda limiter: limiter.take_first(budgets))
+                    now, blocked = await self._database.write(take)
                 except StoreUnavailable:
-                    await asyncio.sleep(STORE_RETRY_SECONDS if needs_database else slot_seconds(budgets))
-                    if not needs_database:
-                        return None
-                else:
-                    if blocked is None:
-                        return taken_at
-                    await asyncio.sleep(blocked.until - self._now())
-
-    async def _take(self, take: Callable[[RateLimiter], Blocked | None]) -> tuple[float, Blocked | None]:
-        def work(connection: Connection) -> tuple[float, Blocked | None]:
-            limiter = RateLimiter(connection, self._transport.platform, self._now)
-            return limiter.now, take(limiter)
-
-        return await self._database.write(work)
+                    await asyncio.sleep(slot_seconds(budgets))
+                    return None
+                if blocked is None:
+                    return now
+                await asyncio.sleep(blocked.until - max(now, self._now()))
 
     async def _make(
         self, call: Call, send: Callable[[], Awaitable[T]], budgets: tuple[Budget, ...], taken_at: float | None

@@ -4,11 +4,13 @@ A platform counts a call at some moment between our sending it and its answer. S
 sent until a whole window after its answer, and no latency can crowd two calls closer than they were counted.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from taskcard.delivery.calls import is_unanswered
 from taskcard.delivery.errors import RetryAfter
 from taskcard.delivery.transport import Budget
 from taskcard.store import budgets as stored
@@ -52,11 +54,11 @@ class RateLimiter:
         self._connection, self._platform = connection, platform
         self.now = clock()  # only now, since the lock may have taken a while
 
-    def take_first(self, budgets: Sequence[Budget]) -> Blocked | None:
+    def take_first(self, budgets: Sequence[Budget], waiting_since: float = -math.inf) -> Blocked | None:
         """Count a call that someone is waiting for. If there is no room, the next slot is kept for it."""
         usages = [self._get(budget.key) for budget in budgets]
         waits = [Blocked(b.key, self._room_at(b, usage)) for b, usage in zip(budgets, usages, strict=True)]
-        blocked = self._longest(waits)
+        blocked = self._longest(waits) or self._behind_another(usages, waiting_since, urgent=True)
         if blocked is None:
             for usage in usages:
                 usage.wanted_until = 0.0
@@ -70,21 +72,17 @@ class RateLimiter:
         return blocked
 
     def take_in_turn(self, budgets: Sequence[Budget], waiting_since: float) -> Blocked | None:
-        """Count a background call, unless there is no room or an errand has waited longer."""
+        """Count a background call, unless there is no room or an item has waited longer."""
         usages = [self._get(budget.key) for budget in budgets]
         waits = [Blocked(b.key, self._turn_at(b, usage)) for b, usage in zip(budgets, usages, strict=True)]
-        if blocked := self._longest(waits):
+        if blocked := self._longest(waits) or self._behind_another(usages, waiting_since, urgent=False):
             return blocked
-        for usage in usages:
-            if usage.opens_at is not None:
-                oldest = outbox.waiting_since(self._connection, self._platform, usage.key)
-                if oldest is not None and oldest < waiting_since:
-                    return Blocked(usage.key, self.now)
         self._count(budgets, usages)
         return None
 
     def settle(self, budgets: Sequence[Budget], taken_at: float, ended_at: float, error: BaseException | None) -> None:
         """The call that was counted at `taken_at` is over."""
+        ended_at = min(ended_at, self.now)  # the clock may have been set back since
         for budget in budgets:
             usage, counted = self._get(budget.key), _at_the_latest(budget, taken_at)
             if counted in usage.unanswered:
@@ -95,6 +93,42 @@ class RateLimiter:
             usage = self._get(key)
             usage.paused_until = max(usage.paused_until, ended_at + pause_seconds(error))
             stored.save(self._connection, usage)
+
+    def take_for_typing(self, budgets: Sequence[Budget], conversation: str) -> bool:
+        """Count a typing call if it needs no wait, and hold the conversation's replies back until it has arrived."""
+        if any(self._get(_typing_pause(budget.key)).paused_until > self.now for budget in budgets):
+            return False
+        if self.take_in_turn(budgets, self.now):
+            return False
+        under_way = self._get(_typing_in(conversation))
+        under_way.unanswered.append(self.now + ARRIVAL_SECONDS)
+        stored.save(self._connection, under_way)
+        return True
+
+    def settle_typing(
+        self, budgets: Sequence[Budget], conversation: str, taken_at: float, error: Exception | None
+    ) -> bool:
+        """Returns whether a reply was waiting for it. A 429 pauses only typing, though replies share its budget."""
+        if isinstance(error, RetryAfter) and (key := paused_key(error, budgets)):
+            error = RetryAfter(error.seconds, _typing_pause(key))
+        self.settle(budgets, taken_at, self.now, error)
+        under_way = self._get(_typing_in(conversation))
+        if is_unanswered(error) or taken_at + ARRIVAL_SECONDS not in under_way.unanswered:
+            return False
+        under_way.unanswered.remove(taken_at + ARRIVAL_SECONDS)
+        under_way.opens_at = None if under_way.opens_at is None else self.now
+        stored.save(self._connection, under_way)
+        return under_way.opens_at is not None
+
+    def typing_under_way(self, conversation: str) -> Blocked | None:
+        usage = self._get(_typing_in(conversation))
+        return Blocked(usage.key, max(usage.unanswered)) if usage.unanswered else None
+
+    def serve_queue_by(self, key: str, moment: float) -> None:
+        """Unless it is served sooner, for an item that stands further in front."""
+        opens_at = self._get(key).opens_at
+        if opens_at is None or moment < opens_at:
+            self.serve_queue_at(key, moment)
 
     def serve_queue_at(self, key: str, moment: float | None) -> None:
         usage = self._get(key)
@@ -107,6 +141,14 @@ class RateLimiter:
 
     def _longest(self, waits: Sequence[Blocked]) -> Blocked | None:
         return max((wait for wait in waits if wait.until > self.now), key=lambda wait: wait.until, default=None)
+
+    def _behind_another(self, usages: Sequence[Usage], waiting_since: float, *, urgent: bool) -> Blocked | None:
+        for usage in usages:
+            if usage.opens_at is not None:
+                first = outbox.first_place(self._connection, self._platform, usage.key)
+                if first is not None and first < outbox.Place(not urgent, waiting_since):
+                    return Blocked(usage.key, self.now)
+        return None
 
     def _room_at(self, budget: Budget, usage: Usage) -> float:
         """The soonest that there can be room, which is if every call under way were answered now."""
@@ -123,6 +165,14 @@ class RateLimiter:
             usage.unanswered.append(_at_the_latest(budget, self.now))
             usage.paced_until = max(usage.paced_until, self.now) + slot_seconds([budget])
             stored.save(self._connection, usage)
+
+
+def _typing_in(conversation: str) -> str:
+    return f"typing in:{conversation}"
+
+
+def _typing_pause(key: str) -> str:
+    return f"typing paused:{key}"
 
 
 def _at_the_latest(budget: Budget, taken_at: float) -> float:

@@ -1,69 +1,50 @@
-"""The hosted agent's side of a chat: typing while it works, then its answer, in parts and in order."""
+"""The sign that the hosted agent is working. It never arrives after a reply, where it would go on showing."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+
+from sqlalchemy import Connection
 
 from taskcard.delivery import errors
 from taskcard.delivery.calls import Caller
-from taskcard.delivery.locks import Locks
-from taskcard.delivery.priority_calls import PriorityCalls
-from taskcard.delivery.rate_limiter import pause_seconds
-from taskcard.delivery.timing import pause_after
+from taskcard.delivery.rate_limiter import RateLimiter
 from taskcard.delivery.transport import Call, Transport
 from taskcard.errors import StoreUnavailable
-from taskcard.markdown.splitting import split_markdown
 from taskcard.service.lists import ListService
-from taskcard.store.outbox import new_nonce
+from taskcard.store import replies
+from taskcard.store.feed import Topic
 
 TYPING_SECONDS = 4.5  # Telegram shows it for five seconds, the shortest of the three
-MOST_UNANSWERED = 5
-MOST_ATTEMPTS = 12
 
 
-@dataclass(slots=True)
-class _Address:
-    conversation: str
-    reply_to: str | None
-
-
-class Replies:
-    def __init__(self, lists: ListService, transport: Transport, priority_calls: PriorityCalls, caller: Caller) -> None:
-        self._lists, self._transport, self._priority_calls, self._caller = lists, transport, priority_calls, caller
-        self._order = Locks()  # by conversation
-        self._sending: set[asyncio.Task[None]] = set()
-        self._typing: set[asyncio.Task[None]] = set()
-
-    @property
-    def are_out(self) -> bool:
-        return not self._sending
+class TypingIndicator:
+    def __init__(self, lists: ListService, transport: Transport, caller: Caller, now: Callable[[], float]) -> None:
+        self._lists, self._transport, self._caller, self._now = lists, transport, caller, now
+        self._tasks: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def typing(self, conversation: str) -> AsyncIterator[None]:
+    async def showing(self, conversation: str) -> AsyncIterator[None]:
         # The task is told to stop rather than cancelled, so that the turn's end cuts no call short.
         over = asyncio.Event()
-        _start(self._type_until(over, conversation), self._typing)
+        task = asyncio.create_task(self._type_until(over, conversation), name="taskcard-typing")
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
         try:
             yield
         finally:
             over.set()
 
-    async def send(self, conversation: str, markdown: str, reply_to: str | None) -> None:
-        """Returns once it is out or given up. Cancelling the caller does not cut the answer short."""
-        await asyncio.wait([_start(self._send(_Address(conversation, reply_to), markdown), self._sending)])
-
-    def abandon(self) -> None:
-        for task in self._sending | self._typing:
+    def cancel(self) -> None:
+        for task in self._tasks:
             task.cancel()
 
     async def _type_until(self, over: asyncio.Event, conversation: str) -> None:
         while not over.is_set():
             pause = TYPING_SECONDS
             try:
-                await self._type(conversation)
+                await self._type(over, conversation)
             except errors.RetryAfter as error:
                 pause = max(pause, error.seconds)
             except (errors.Unavailable, StoreUnavailable):
@@ -76,59 +57,29 @@ class Replies:
             with suppress(TimeoutError):
                 await asyncio.wait_for(over.wait(), pause)
 
-    async def _type(self, conversation: str) -> None:
-        """Never beside an answer: if it arrived second, it would go on showing, on Slack for two minutes."""
-        order = self._order[conversation]
-        if not order.locked():
-            async with order:
-                await self._priority_calls.if_free(
-                    Call.TYPING, conversation, partial(self._transport.typing, conversation)
-                )
+    async def _type(self, over: asyncio.Event, conversation: str) -> None:
+        platform, budgets = self._transport.platform, self._transport.budgets(Call.TYPING, conversation)
 
-    async def _send(self, address: _Address, markdown: str) -> None:
-        async with self._order[address.conversation]:
-            try:
-                for part in split_markdown(markdown, self._transport.reply_fits):
-                    await self._send_part(address, part)
-            except Exception as error:
-                self._caller.log_failure("An answer", error)
+        def begin(connection: Connection) -> float | None:
+            limiter = RateLimiter(connection, platform, self._now)
+            if over.is_set() or replies.first(connection, platform, conversation):
+                return None
+            return limiter.now if limiter.take_for_typing(budgets, conversation) else None
 
-    async def _send_part(self, address: _Address, part: str) -> None:
-        """Raises if the parts after it have no chance either."""
-        nonce, unanswered = new_nonce(), 0
-        for _ in range(MOST_ATTEMPTS):
-            reply = partial(self._transport.reply, address.conversation, part, address.reply_to, nonce)
-            try:
-                await self._priority_calls.once(Call.POST, address.conversation, reply, needs_database=True)
-            except errors.RetryAfter as error:
-                await asyncio.sleep(pause_seconds(error))
-            except errors.Unavailable:
-                unanswered += 1
-                if unanswered == MOST_UNANSWERED:
-                    raise
-                await asyncio.sleep(pause_after(unanswered, new_message=True))
-            except errors.ChatMoved as error:
-                with suppress(StoreUnavailable):  # the card's next call finds out too
-                    await self._lists.move_conversation(
-                        self._transport.platform, address.conversation, error.conversation
-                    )
-                address.conversation, address.reply_to = error.conversation, None
-            except (errors.MessageGone, errors.NotAllowed, errors.Rejected) as error:
-                if address.reply_to:  # what was refused may be only the reference to the person's message
-                    address.reply_to = None
-                elif isinstance(error, errors.NotAllowed):
-                    raise
-                else:
-                    self._caller.log_failure("Part of an answer", error)
-                    return
-            else:
-                address.reply_to = None
-                return
-        raise errors.Unavailable(f"still refused after {MOST_ATTEMPTS} attempts")
+        async def end(taken_at: float, error: Exception | None) -> None:
+            def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
+                if RateLimiter(connection, platform, self._now).settle_typing(budgets, conversation, taken_at, error):
+                    changed(platform)
 
+            with suppress(StoreUnavailable):  # a reply then waits until the call has surely arrived
+                await self._lists.write(work)
 
-def _start(work: Coroutine[Any, Any, None], among: set[asyncio.Task[None]]) -> asyncio.Task[None]:
-    task = asyncio.create_task(work, name="taskcard-answer")
-    among.add(task)
-    task.add_done_callback(among.discard)
-    return task
+        if (taken_at := await self._lists.database.write(begin)) is None:
+            return
+        try:
+            if not over.is_set():
+                await self._caller(Call.TYPING, partial(self._transport.typing, conversation))
+        except Exception as error:
+            await end(taken_at, error)
+            raise
+        await end(taken_at, None)

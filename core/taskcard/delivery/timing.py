@@ -8,6 +8,7 @@ LONGEST_PAUSE_SECONDS = 60.0
 # A new message whose answer was lost may have arrived, so it is repeated less eagerly, and not for ever.
 LONGEST_SEND_PAUSE_SECONDS = 300.0
 MOST_SENDS = 8
+LONGEST_REPLY_PAUSE_SECONDS = 3600.0
 
 
 class RunningClock:
@@ -26,6 +27,14 @@ class RunningClock:
 
 
 def pause_after(failures: int, *, new_message: bool = False) -> float:
-    """Jittered, so that cards which failed together do not come back together."""
     factor, longest = (3.0, LONGEST_SEND_PAUSE_SECONDS) if new_message else (2.0, LONGEST_PAUSE_SECONDS)
+    return _jittered(failures, factor, longest)
+
+
+def reply_pause_after(failures: int) -> float:
+    return min(_jittered(failures, 3.0, LONGEST_REPLY_PAUSE_SECONDS), LONGEST_REPLY_PAUSE_SECONDS)
+
+
+def _jittered(failures: int, factor: float, longest: float) -> float:
+    """So that calls which failed together do not come back together."""
     return min(longest, factor ** min(failures - 1, 10)) * random.uniform(0.75, 1.25)

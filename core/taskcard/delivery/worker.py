@@ -1,4 +1,4 @@
-"""The loop that runs one platform's errands. It keeps nothing but the calls under way: the queue is in the database."""
+"""The loop that runs one platform's outbox. It keeps nothing but the calls under way: the queue is in the database."""
 
 import asyncio
 import logging
@@ -8,14 +8,16 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from taskcard.delivery.batch import LEASE_SECONDS, Batch, News
+from taskcard.delivery.batch import LEASE_SECONDS, Batch, News, is_clock_behind
 from taskcard.delivery.calls import Caller, Job, Observer, Report
 from taskcard.delivery.errors import MessageGone
-from taskcard.delivery.planner import Planner
+from taskcard.delivery.kinds import handlers_for
+from taskcard.delivery.kinds.base import Context
 from taskcard.delivery.rate_limiter import ARRIVAL_SECONDS
 from taskcard.errors import StoreUnavailable
-from taskcard.store import budgets, outbox
+from taskcard.store import outbox
 from taskcard.store.feed import Watch
+from taskcard.store.outbox import Kind
 
 log = logging.getLogger(__name__)
 
@@ -32,14 +34,15 @@ CANCEL_SECONDS = 1.0
 
 
 class Worker:
-    def __init__(self, planner: Planner, caller: Caller, now: Callable[[], float], observer: Observer | None) -> None:
-        self._planner, self._caller, self._now, self._observer = planner, caller, now, observer
-        self._database, self._platform = planner.lists.database, planner.transport.platform
+    def __init__(self, context: Context, caller: Caller, now: Callable[[], float], observer: Observer | None) -> None:
+        self._context, self._caller, self._now, self._observer = context, caller, now, observer
+        self._database, self._platform = context.lists.database, context.transport.platform
+        self._handlers = handlers_for(context)
         self._process = secrets.token_hex(6)
         self._watch = Watch()
         self._under_way: dict[asyncio.Task[None], Job] = {}
         self._news: list[News] = []  # each stays until the round that tells of it has committed
-        self._renewed_at = self._swept_at = 0.0
+        self._renewed_at = self._swept_at = self._clock_checked_at = 0.0
         self._may_hold_leases = False
 
     def tell(self, news: News) -> None:
@@ -59,13 +62,13 @@ class Worker:
     async def run(self) -> None:
         was_away = False
         try:
-            with self._planner.lists.feed.watch(self._platform) as self._watch:
+            with self._context.lists.feed.watch(self._platform) as self._watch:
                 while True:
                     try:
                         pause = await self._step()
                     except StoreUnavailable as error:
                         if not was_away:
-                            log.warning("Cards on %s are waiting. %s", self._platform, error)
+                            log.warning("Cards and replies on %s are waiting. %s", self._platform, error)
                         was_away = True
                         await asyncio.sleep(STORE_RETRY_SECONDS)
                     else:
@@ -76,10 +79,11 @@ class Worker:
 
     async def _step(self) -> float:
         """Returns how long nothing needs doing, unless something changes."""
-        renew = bool(self._under_way) and self._now() >= self._renewed_at + RENEW_SECONDS
+        now = self._now()
+        renew = bool(self._under_way) and _is_over(self._renewed_at, RENEW_SECONDS, now)
         if not (renew or self._news):
             # Most changes are to cards that already wait for their turn, and finding that out takes no lock.
-            pause = self._pause_until(await self._database.read(lambda c: outbox.next_due(c, self._platform)))
+            pause = self._pause_until(await self._database.read(self._next_due))
             if pause > 0:
                 return pause
         due_at, looks = await self._round(renew=renew)
@@ -87,11 +91,25 @@ class Worker:
             return 0.0
         return max(self._pause_until(due_at), 0.0 if looks else LOCKED_RETRY_SECONDS)
 
+    def _next_due(self, connection: Connection) -> float | None:
+        now = self._now()
+        if _is_over(self._clock_checked_at, IDLE_SECONDS, now):
+            if is_clock_behind(connection, self._platform, now):
+                return now
+            self._clock_checked_at = now
+        return outbox.next_due(connection, self._platform)
+
+    def _batch(self, connection: Connection) -> Batch:
+        batch = Batch(connection, self._context.transport, self._handlers, self._process, self._now)
+        if _is_over(self._clock_checked_at, IDLE_SECONDS, batch.now):
+            batch.follow_clock()
+        return batch
+
     def _pause_until(self, due_at: float | None) -> float:
         now = self._now()
         moments = [now + IDLE_SECONDS]
         if self._under_way:
-            moments.append(self._renewed_at + RENEW_SECONDS)
+            moments.append(min(self._renewed_at, now) + RENEW_SECONDS)
         if due_at is not None and len(self._under_way) < MOST_CALLS:
             moments.append(due_at)
         return min(moments) - now
@@ -100,15 +118,15 @@ class Worker:
         under_way = tuple(self._under_way.values()) if renew else ()
         news = self._news[:NEWS_A_ROUND]
         started, room = self._now(), MOST_CALLS - len(self._under_way)
-        sweep = started >= self._swept_at + SWEEP_SECONDS
+        sweep = _is_over(self._swept_at, SWEEP_SECONDS, started)
 
         def work(connection: Connection) -> tuple[Batch, float | None]:
-            this = Batch(connection, self._planner, self._process, self._now)
+            this = self._batch(connection)
             this.record(news)
             this.renew(under_way)
             this.lease(room)
             if sweep:
-                budgets.sweep(connection, self._platform, started)
+                this.sweep()
             return this, outbox.next_due(connection, self._platform)
 
         self._may_hold_leases = True
@@ -118,8 +136,10 @@ class Worker:
             self._renewed_at = started
         if sweep:
             self._swept_at = started
+        if _is_over(self._clock_checked_at, IDLE_SECONDS, done.now):
+            self._clock_checked_at = done.now
         for job in done.jobs:
-            self._under_way[asyncio.create_task(self._call(job), name="taskcard-card-call")] = job
+            self._under_way[asyncio.create_task(self._call(job), name="taskcard-delivery-call")] = job
         self._may_hold_leases = bool(self._under_way)
         return due_at, done.looks
 
@@ -130,11 +150,11 @@ class Worker:
         except Exception as error:
             report = Report(job, self._now(), error=error)
             if not isinstance(error, MessageGone):
-                self._caller.log_failure(f"A card's {request.call}", error)
+                self._caller.log_failure(f"{self._handlers[item.kind].noun}'s {request.call}", error)
         finally:
             self._under_way.pop(asyncio.current_task(), None)  # type: ignore[arg-type]
         self.tell(report)
-        if self._observer and report.error is None and item.name == outbox.CARD and item.asked_at:
+        if self._observer and report.error is None and item.kind is Kind.CARD and item.asked_at:
             self._observer.card_lag(self._platform, max(0.0, report.ended_at - item.asked_at))
 
     async def _hand_over(self) -> None:
@@ -148,11 +168,17 @@ class Worker:
         news = self._news.copy()
 
         def work(connection: Connection) -> None:
-            Batch(connection, self._planner, self._process, self._now).record(news)
+            batch = self._batch(connection)
+            batch.record(news)
             # A call that was cut off must arrive before its successor, or it would put an older state on top.
-            outbox.release_all(connection, self._platform, self._process, self._now() + ARRIVAL_SECONDS)
+            outbox.release_all(connection, self._platform, self._process, batch.now, batch.now + ARRIVAL_SECONDS)
 
         if self._may_hold_leases or news:
             with suppress(StoreUnavailable):
                 await self._database.write(work)
                 del self._news[: len(news)]
+
+
+def _is_over(since: float, seconds: float, now: float) -> bool:
+    """Also if the clock was set back, which would otherwise put it off."""
+    return not since <= now < since + seconds

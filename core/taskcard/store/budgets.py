@@ -8,6 +8,9 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from taskcard.store.statements import Prepared
 from taskcard.store.tables.delivery import BUDGETS
 
+# Servers' clocks may differ by this much. A row from further ahead was written before the clock was set back.
+SKEW_SECONDS = 5.0
+
 
 @dataclass
 class Usage:
@@ -18,7 +21,16 @@ class Usage:
     paced_until: float = 0.0  # when the calls so far would have ended, had they been evenly spaced
     paused_until: float = 0.0  # by a 429
     wanted_until: float = 0.0  # by a reply, which goes first
-    opens_at: float | None = None  # when to serve the errands that wait for this budget, if any do
+    opens_at: float | None = None  # when to serve the items that wait for this budget, if any do
+    written_at: float = 0.0  # what the clock said when those times were set
+
+    def shift(self, seconds: float) -> None:
+        self.answered = [until + seconds for until in self.answered]
+        self.unanswered = [until + seconds for until in self.unanswered]
+        self.paced_until += seconds
+        self.paused_until += seconds
+        self.wanted_until += seconds
+        self.opens_at = None if self.opens_at is None else self.opens_at + seconds
 
 
 _B = BUDGETS.c
@@ -30,15 +42,20 @@ _SAVE = Prepared(update(BUDGETS).where(*_THAT).values({c.name: bindparam(c.name)
 _OPEN = Prepared(
     select(_B.key).where(_OF_PLATFORM, _B.opens_at <= bindparam("now")).order_by(_B.opens_at).limit(bindparam("most"))
 )
+_WRITTEN_AFTER = Prepared(select(_B.key).where(_OF_PLATFORM, _B.written_at > bindparam("moment")))
 _SWEEP = Prepared(delete(BUDGETS).where(_OF_PLATFORM, _B.opens_at.is_(None), _B.expires_at <= bindparam("now")))
 
 
 def get(connection: Connection, platform: str, key: str, now: float) -> Usage:
     found = _GET.run(connection, of_platform=platform, of_key=key).fetchall()
     if not found:
-        return Usage(platform, key)
+        return Usage(platform, key, written_at=now)
     _, _, answered, unanswered, *rest = found[0]
-    return Usage(platform, key, _still_counting(answered, now), _still_counting(unanswered, now), *rest)
+    usage = Usage(platform, key, _still_counting(answered, now), _still_counting(unanswered, now), *rest)
+    if usage.written_at > now + SKEW_SECONDS:
+        usage.shift(now - usage.written_at)
+    usage.written_at = now
+    return usage
 
 
 def save(connection: Connection, usage: Usage) -> None:
@@ -55,6 +72,10 @@ def save(connection: Connection, usage: Usage) -> None:
 
 def open_queues(connection: Connection, platform: str, now: float, most: int) -> list[str]:
     return [key for (key,) in _OPEN.run(connection, of_platform=platform, now=now, most=most).fetchall()]
+
+
+def written_after(connection: Connection, platform: str, moment: float) -> list[str]:
+    return [key for (key,) in _WRITTEN_AFTER.run(connection, of_platform=platform, moment=moment).fetchall()]
 
 
 def sweep(connection: Connection, platform: str, now: float) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
-from taskcard.store import outbox
-from taskcard.store.outbox import Step
+from taskcard.store import outbox, replies
+from taskcard.store.outbox import ItemId, Kind, State, Step
 from taskcard.store.statements import Prepared
 from taskcard.store.tables.delivery import CARDS
 from taskcard.tasks.model import TaskList
@@ -14,22 +14,23 @@ from taskcard.tasks.model import TaskList
 
 @dataclass
 class PostedCard:
-    """It outlives its list until its message is handed to an errand that takes it down."""
+    """It outlives its list until its message is handed to an outbox item that takes it down."""
 
     list_id: str
     platform: str
     conversation: str
     message_id: str | None = None
     nonce: str | None = None  # of a post that may have arrived, but whose answer has not
-    shown: str | None = None  # the digest of what the message shows; during a call, that call's holder
+    shown: str | None = None  # the digest of what the message shows, if that is known
     rejected: str | None = None  # the digest of what the platform would not take
     sent_at: float = 0.0
     pinned: bool = False  # a pin was asked for, whatever came of it
     pin_refusal_told: bool = False
     repost: bool = False
+    holder: str | None = None  # names the call under way, unless another has overlapped it
 
     def forget_message(self) -> None:
-        self.message_id, self.shown, self.pinned = None, None, False
+        self.message_id, self.shown, self.holder, self.pinned = None, None, None, False
 
 
 _THAT = CARDS.c.list_id == bindparam("of_list")
@@ -58,31 +59,31 @@ def remove(connection: Connection, list_id: str) -> None:
 
 def mark_behind(connection: Connection, task_list: TaskList, now: float) -> None:
     if task_list.alert:
-        outbox.ask(connection, task_list.id, outbox.ALERT, task_list.alert, now)
-    outbox.ask(connection, task_list.id, outbox.CARD, Step.SHOW if task_list.has_open_work else Step.HIDE, now)
+        outbox.ask(connection, ItemId(task_list.id, Kind.ALERT), task_list.alert, now)
+    outbox.ask(connection, ItemId(task_list.id, Kind.CARD), Step.SHOW if task_list.has_open_work else Step.HIDE, now)
 
 
 def take_down(connection: Connection, list_ids: Sequence[str], now: float) -> None:
     """These lists were removed."""
     for list_id in list_ids:
-        outbox.finish(connection, list_id, outbox.ALERT)
+        outbox.finish(connection, ItemId(list_id, Kind.ALERT))
         # Asking comes first, because it waits for a delivery that is about to post this card.
-        outbox.ask(connection, list_id, outbox.CARD, Step.HIDE, now)
+        outbox.ask(connection, ItemId(list_id, Kind.CARD), Step.HIDE, now)
         card = get(connection, list_id)
         if card and not (card.message_id or card.nonce):  # nothing may ever deliver here, as for the web chat
             remove(connection, list_id)
-            outbox.finish(connection, list_id, outbox.CARD)
+            outbox.finish(connection, ItemId(list_id, Kind.CARD))
 
 
 def let_go(connection: Connection, card: PostedCard, now: float) -> None:
-    """Hand the card's message to an errand that takes it down. The caller saves the card."""
+    """Hand the card's message to an outbox item that takes it down. The caller saves the card."""
     if card.message_id:
         ask_about(connection, card.list_id, card.message_id, Step.UNPIN if card.pinned else Step.DELETE, now)
     card.forget_message()
 
 
 def ask_about(connection: Connection, list_id: str, message_id: str, step: Step, now: float) -> None:
-    outbox.ask(connection, list_id, outbox.MESSAGE + message_id, step, now)
+    outbox.ask(connection, ItemId(list_id, Kind.CARD_MESSAGE, message_id), step, now)
 
 
 def ask_repost(connection: Connection, platform: str, list_id: str, now: float) -> None:
@@ -90,13 +91,14 @@ def ask_repost(connection: Connection, platform: str, list_id: str, now: float) 
     card = get(connection, list_id)
     if card is None or card.platform != platform:
         return
-    outbox.ask(connection, list_id, outbox.CARD, Step.SHOW, now)
+    outbox.ask(connection, ItemId(list_id, Kind.CARD), Step.SHOW, now)
     card.repost, card.rejected = True, None
     save(connection, card)
-    item = outbox.get(connection, list_id, outbox.CARD)
+    item = outbox.get(connection, ItemId(list_id, Kind.CARD))
     if item and item.holder is None:  # a person is waiting, so whatever held the card back is tried again
-        item.queue, item.due_at, item.not_before = outbox.READY, min(item.due_at, now), 0.0
-        outbox.save(connection, item)
+        item.put(State.READY)
+        item.due_at, item.not_before = min(item.due_at, now), 0.0
+        outbox.save(connection, item, now)
 
 
 def first_pin_refusal(connection: Connection, card: PostedCard) -> bool:
@@ -122,7 +124,8 @@ def move(connection: Connection, platform: str, old: str, new: str, now: float) 
     """The conversation has a new key, and its messages did not come along."""
     outbox.lock_platform(connection, platform)
     outbox.move(connection, platform, old, new, now)
-    afresh = {"message_id": None, "nonce": None, "shown": None, "rejected": None, "pinned": False}
+    replies.move(connection, platform, old, new)
+    afresh = {"message_id": None, "nonce": None, "shown": None, "holder": None, "rejected": None, "pinned": False}
     moved = update(CARDS).where(CARDS.c.platform == platform, CARDS.c.conversation == old)
     for list_id in connection.scalars(moved.values(conversation=new, **afresh).returning(CARDS.c.list_id)).all():
-        outbox.ask(connection, list_id, outbox.CARD, Step.SHOW, now)
+        outbox.ask(connection, ItemId(list_id, Kind.CARD), Step.SHOW, now)

@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 from taskcard.delivery import errors
 from taskcard.views.card import CardLimits
 
-KINDS = {"post": "post", "notify": "post", "reply": "post"}
+KINDS = {"post": "post", "notify": "post", "reply": "post", "file": "post"}
 
 
 @dataclass(eq=False)
 class Message:
     id: str
     conversation: str
-    method: str  # "post" made a card, "notify" a line and "reply" part of an answer
+    method: str  # "post" made a card, "notify" a message, "reply" part of an answer and "file" a file
     content: object
-    mention: object = None
     reply_to: str | None = None
+    name: str | None = None
     pinned: bool = False
     deleted: bool = False
 
@@ -30,7 +30,7 @@ class Message:
     @property
     def text(self):
         if self.method != "post":
-            return self.content
+            return self.content.text if self.method == "notify" else self.content
         return "\n".join([self.content.heading, *(line.text for line in (*self.content.rows, *self.content.notes))])
 
 
@@ -74,7 +74,6 @@ class Chats:
     knows_nonces: bool = False
     platform: str = "chat"
     room: CardLimits = CardLimits(rows=6, task_buttons=4, fits=lambda view: True)  # noqa: RUF009
-    reply_characters: int = 100
     shut: set = field(default_factory=set)
     moved: dict = field(default_factory=dict)
 
@@ -86,6 +85,10 @@ class Chats:
     def messages(self, conversation, method="post"):
         found = self._messages.values()
         return [m for m in found if (m.conversation, m.method, m.deleted) == (conversation, method, False)]
+
+    def said(self, conversation):
+        """Everything but the cards, in the order in which it arrived."""
+        return [m for m in self._messages.values() if m.conversation == conversation and m.method != "post"]
 
     def calls(self, method=None, conversation=None):
         return [r for r in self.requests if method in (None, r.method) and conversation in (None, r.conversation)]
@@ -107,11 +110,14 @@ class Chats:
     async def post(self, conversation, card, nonce):
         return await self._send("post", conversation, nonce, card)
 
-    async def notify(self, conversation, text, mention, nonce):
-        await self._send("notify", conversation, nonce, text, mention)
+    async def send_message(self, conversation, message, nonce):
+        return await self._send("notify", conversation, nonce, message, message.reply_to)
 
-    async def reply(self, conversation, markdown, reply_to, nonce):
-        await self._send("reply", conversation, nonce, markdown, None, reply_to)
+    async def send_answer(self, conversation, part, reply_to, nonce):
+        await self._send("reply", conversation, nonce, part, reply_to)
+
+    async def send_file(self, conversation, name, text, reply_to, nonce):
+        await self._send("file", conversation, nonce, text, reply_to, name)
 
     async def edit(self, conversation, message_id, card):
         await self._alter("edit", conversation, message_id, content=card)
@@ -128,8 +134,9 @@ class Chats:
     async def typing(self, conversation):
         await self._call("typing", conversation, lambda: None)
 
-    def reply_fits(self, markdown):
-        return len(markdown) <= self.reply_characters
+    def format_answer(self, markdown):
+        """A paragraph is a message."""
+        return [part for part in markdown.split("\n\n") if part.strip()]
 
     def _send(self, method, conversation, nonce, *content):
         def effect():
@@ -164,7 +171,7 @@ class Chats:
             try:
                 self._admit(request, loop.time())
                 result.append(effect())
-            except errors.PlatformError as error:
+            except Exception as error:
                 request.error = error
             if fate.lands:
                 request.error = fate.error

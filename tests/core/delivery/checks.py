@@ -35,3 +35,7 @@ async def posted(world, *conversations):
     await asyncio.sleep(61)
     world.chats.requests.clear()
     return world.processes[0].tasks(conversations[0])
+
+
+def said(chats, conversation="a"):
+    return [message.text for message in chats.said(conversation)]

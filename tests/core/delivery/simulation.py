@@ -119,8 +119,8 @@ class Simulation:
         async def work_and_answer():
             async with server.delivery.working(scope):
                 await asyncio.sleep(1)
-            if server in self.world.processes:
-                await server.delivery.answer(scope, "A long answer. " * 10, None)
+            with suppress(StoreUnavailable):
+                await self.world.answer(conversation, "A long\n\nanswer.", user=user)
 
         scope = self.world.scope(conversation, user)
         self.background.append(asyncio.create_task(work_and_answer()))

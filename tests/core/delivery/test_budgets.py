@@ -7,6 +7,7 @@ import pytest
 
 from taskcard.delivery import errors
 from taskcard.delivery.transport import Budget, Call
+from taskcard.views.components import TextMessage
 from tests.core.delivery import limits
 from tests.core.delivery.chats import Fate
 from tests.core.delivery.checks import gaps, methods, now, posted, the_card
@@ -65,7 +66,7 @@ async def test_an_answer_goes_before_the_cards_that_were_waiting(world, server, 
     await posted(world, *conversations)
     one_for_all(chats, 1, 2)
     await keep_busy(world, conversations, 1)
-    await server.delivery.answer(world.scope("z"), "Done.", None)
+    await world.answer("z", "Done.")
     await sleep(15)
     assert methods(chats) == ["edit", "reply", *["edit"] * 5]
 
@@ -100,7 +101,9 @@ async def test_an_adapters_own_call_waits_out_a_short_429_and_pauses_the_cards(w
     tasks = await posted(world)
     one_for_all(chats, 100, 1)
     chats.spoil("notify", errors.RetryAfter(10))
-    telling = asyncio.create_task(server.delivery.spend(Call.POST, "a", lambda: chats.notify("a", "Hi", None, "1")))
+    telling = asyncio.create_task(
+        server.delivery.spend(Call.POST, "a", lambda: chats.send_message("a", TextMessage("Hi"), "1"))
+    )
     await sleep(1)
     await update(tasks, 1, status="completed")
     await telling
@@ -109,13 +112,16 @@ async def test_an_adapters_own_call_waits_out_a_short_429_and_pauses_the_cards(w
 
     chats.spoil("notify", errors.RetryAfter(3600))
     with pytest.raises(errors.RetryAfter):
-        await server.delivery.spend(Call.POST, "a", lambda: chats.notify("a", "Hi", None, "2"))
+        await server.delivery.spend(Call.POST, "a", lambda: chats.send_message("a", TextMessage("Hi"), "2"))
 
 
 async def test_an_adapter_can_still_say_that_the_database_is_away(server, chats):
     one_for_all(chats, 1, 1)
     server.link.is_cut = True
-    says = [server.delivery.spend(Call.POST, "a", lambda: chats.notify("a", "Away", None, "1")) for _ in range(3)]
+    says = [
+        server.delivery.spend(Call.POST, "a", lambda: chats.send_message("a", TextMessage("Away"), "1"))
+        for _ in range(3)
+    ]
     chats.limits = lambda kind, conversation: [("bot", 1, 0.99)]
     await asyncio.gather(*says)
     assert len(chats.messages("a", "notify")) == 3

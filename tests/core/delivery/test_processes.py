@@ -1,6 +1,5 @@
 """Several processes, one writer for each card: leases, kills, restarts and a database that goes away."""
 
-import asyncio
 from asyncio import sleep
 
 import pytest
@@ -102,11 +101,10 @@ async def test_a_flush_waits_for_cards_and_answers_but_only_for_so_long(world, s
     chats.spoil("edit", errors.RetryAfter(20))
     chats.spoil("reply", travel=30)
     await update(tasks, 1, status="completed")
-    answering = asyncio.create_task(server.delivery.answer(world.scope("a"), "Done.", None))
+    await world.answer("a", "Done.")
     assert not await server.delivery.flush(10)
     assert not await server.delivery.flush(15) and "1 of 2 done" in the_card(chats).text
     assert await server.delivery.flush(10) and chats.messages("a", "reply")
-    await answering
 
 
 async def test_a_process_delivers_only_for_its_own_platform(world, server, chats):

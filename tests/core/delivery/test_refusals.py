@@ -84,7 +84,7 @@ async def test_without_the_right_to_pin_cards_work_and_the_conversation_is_told_
         await server.command("a", "card", user)
         await sleep(5)
     [told] = chats.messages("a", "notify")
-    assert "cannot pin" in told.text and told.mention is None
+    assert "cannot pin" in told.text and not told.content.mentions
     assert [(card.text.split("\n")[0], card.pinned) for card in chats.messages("a")] == [
         ("Tasks · Bob · 0 of 2 done", False),
         ("Tasks · Ann · 0 of 4 done", False),
@@ -152,7 +152,8 @@ async def test_a_chat_that_moves_keeps_its_lists(world, server, chats, learnt_fr
     if learnt_from == "an event":
         await server.delivery.moved("a", "z")
     elif learnt_from == "an answer":
-        await server.delivery.answer(world.scope("a"), "Done.", "7")
+        await world.answer("a", "Done.", "7")
+        await sleep(1)
         assert [(each.text, each.reply_to) for each in chats.messages("z", "reply")] == [("Done.", None)]
     await update(tasks, 1, status="completed")
     await sleep(5)

@@ -15,6 +15,7 @@ _TICK = 1e-6
 class VirtualLoop(asyncio.SelectorEventLoop):
     def __init__(self):
         self._jumping = _JumpingSelector()
+        self.set_back = 0.0  # seconds by which the wall clock was
         super().__init__(self._jumping)
 
     def time(self):
@@ -23,12 +24,15 @@ class VirtualLoop(asyncio.SelectorEventLoop):
     def now(self):
         """The wall clock. Like a real one, it never gives the same reading twice."""
         self._jumping.elapsed += _TICK
-        return EPOCH + self._jumping.elapsed
+        return EPOCH + self._jumping.elapsed - self.set_back
+
+    def run_in_executor(self, executor, function, *arguments):
+        return super().run_in_executor(Inline(), function, *arguments)
 
     async def rewind(self):
         """Let any timers run out, then begin at zero again, so that a run does not depend on those before it."""
         await asyncio.sleep(3600)
-        self._jumping.elapsed = 0.0
+        self._jumping.elapsed = self.set_back = 0.0
 
 
 class _JumpingSelector(selectors.DefaultSelector):
@@ -41,7 +45,7 @@ class _JumpingSelector(selectors.DefaultSelector):
         return super().select(0)
 
 
-class _Inline(Executor):
+class Inline(Executor):
     """A thread would finish at a moment that no seed decides."""
 
     def submit(self, function, /, *arguments):
@@ -55,7 +59,7 @@ class _Inline(Executor):
 
 @asynccontextmanager
 async def threadless_database(url):
-    database = Database(url, _Inline())
+    database = Database(url, Inline())
     try:
         await schema.prepare(database, EPOCH, upgrade_in_use=True)
         yield database

@@ -12,7 +12,9 @@ from taskcard.interactions.context import PlatformContext, Sender
 from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.lists import ListService
+from taskcard.store import replies
 from taskcard.store.feed import SQLITE_POLL_SECONDS, Feed
+from taskcard.store.replies import FormattedAnswer
 from taskcard.store.tables.delivery import OUTBOX
 from taskcard.tasks.identity import Address, Scope
 from taskcard.views.components import PanelLimits
@@ -61,9 +63,9 @@ class Grapevine(Feed):
 
 
 class Process:
-    def __init__(self, world, language="en", **options):
+    def __init__(self, world, language="en", clock=None, **options):
         self._world, words = world, words_for(language)
-        self.lists = world.connect()
+        self.lists = world.connect(clock)
         self.link = self.lists.database
         self.delivery = Delivery(self.lists, world.chats, words, **options)
         self.dispatcher = Dispatcher(
@@ -112,8 +114,8 @@ class World:
         for process in self.processes.copy():
             await process.stop()
 
-    def connect(self):
-        lists = ListService(Link(self.database, self._database_delay), 4, 10, asyncio.get_running_loop().now)
+    def connect(self, clock=None):
+        lists = ListService(Link(self.database, self._database_delay), 4, 10, clock or asyncio.get_running_loop().now)
         lists.feed = Grapevine(self)
         return lists
 
@@ -126,6 +128,20 @@ class World:
 
     def tasks(self, conversation, user="ann"):
         return self.service.tasks(self.scope(conversation, user), display_name=user.title())
+
+    async def answer(self, conversation, markdown, reply_to=None, user="ann"):
+        answer = FormattedAnswer(markdown, tuple(self.chats.format_answer(markdown)))
+        await self.write(replies.add_answer, self.scope(conversation, user), "list", answer, reply_to, self.lists.now())
+
+    async def say(self, conversation, message, user="ann", list_id=""):
+        await self.write(replies.add_message, self.scope(conversation, user), list_id, message, self.lists.now())
+
+    async def write(self, function, *arguments, **options):
+        def work(connection, changed):
+            function(connection, *arguments, **options)
+            changed(self.chats.platform)
+
+        await (self.processes[0] if self.processes else self).lists.write(work)
 
     async def rows(self, table=OUTBOX):
         return await self.database.read(lambda connection: connection.execute(select(table)).all())
