@@ -1,14 +1,14 @@
-"""Discord's Markdown: plain text that stays plain, and an agent's CommonMark in Discord's dialect."""
+"""Discord's Markdown: plain text that stays plain, and an agent's answer in Discord's dialect."""
 
 import re
 import unicodedata
-from textwrap import indent
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
-
-from taskcard.markdown.splitting import split_markdown
-from taskcard.text import drawn, utf16_units
+from taskcard.markdown.parser import parse
+from taskcard.markdown.splitter import split
+from taskcard.markdown.tree import Block, Item, Span, Style
+from taskcard.text import utf16_units
 
 CONTENT_UNITS = 2_000
 
@@ -24,12 +24,8 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
-_BARE_LINK = re.compile(r"(https?://[^\s<>]+)")
-_CHECKBOX = re.compile(r"^\\\[([ xX])\] ")
 _DEEPEST_HEADING = 3
-_WIDEST_PADDED_CELL = 40
-_MARKS = {"strong": "**", "em": "*", "s": "~~"}
-_parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(["table", "strikethrough"])
+_MARKS: tuple[tuple[Style, str], ...] = (("strike", "~~"), ("bold", "**"), ("italic", "*"))
 
 
 def escape(text: str) -> str:
@@ -45,93 +41,76 @@ def code_block(code: str, language: str = "") -> str:
 
 def messages(markdown: str) -> list[str]:
     """An answer as the `content` of one message after another."""
-    parts = split_markdown(markdown, lambda part: utf16_units(from_commonmark(part)) <= CONTENT_UNITS)
-    return [from_commonmark(part) for part in parts]
+    return [_content(part) for part in split(parse(markdown), lambda p: utf16_units(_content(p)) <= CONTENT_UNITS)]
+
+
+def _content(blocks: Sequence[Block]) -> str:
+    text: list[str] = []
+    previous: Block | None = None
+    shown: set[Item] = set()  # Discord indents only under an item of the same message
+    for block in blocks:
+        new = block.new_items
+        margin = "".join(" " * len(item.marker("-")) for item in block.items if item in shown)
+        markers = "".join(item.marker("-") for item in new)
+        shown.update(new)
+        if block.kind == "code":  # with no margin, which Discord would show as part of the code
+            body = (f"{margin}{markers}\n" if markers else "") + code_block(block.code, block.language)
+        else:
+            body = margin + markers + _prose(block).replace("\n", "\n" + margin + " " * len(markers))
+        gap = block.gap_after(previous)
+        if block.is_quoted:  # Discord's quotes do not nest, and begin only at the start of a line
+            body = "> " + body.replace("\n", "\n> ")
+            gap = gap.replace("\n\n", "\n> \n") if previous and previous.parents[:1] == block.parents[:1] else gap
+        text += gap, body
+        previous = block
+    return "".join(text)
+
+
+def _prose(block: Block) -> str:
+    text = _styled(block.spans, _MARKS)
+    return f"{'#' * min(block.level, _DEEPEST_HEADING)} {text}".replace("\n", " ") if block.level else text
+
+
+def _styled(spans: Iterable[Span], marks: tuple[tuple[Style, str], ...]) -> str:
+    if not marks:
+        return _joined(map(_span, spans))
+    (style, mark), inner = marks[0], marks[1:]
+    runs = groupby(spans, lambda span: style in span.styles)
+    return _joined(_marked(_styled(run, inner), mark) if has_it else _styled(run, inner) for has_it, run in runs)
+
+
+def _marked(text: str, mark: str) -> str:
+    """Line by line, and with white space outside the marks."""
+    lines = text.split("\n")
+    return "\n".join(line.replace(core, mark + core + mark, 1) if (core := line.strip()) else line for line in lines)
+
+
+def _joined(pieces: Iterable[str]) -> str:
+    """Marks that touch would be read as one."""
+    text = ""
+    for piece in pieces:
+        text += "\u200b" + piece if piece[:1] == text[-1:] and text[-1:] in ("*", "`", "~") else piece
+    return text
+
+
+def _span(span: Span) -> str:
+    if span.url.lower().startswith("http"):
+        return _link(span)
+    if "code" not in span.styles:
+        return escape(span.spelt_out)
+    parted = re.sub("(?<=`)(?=`)", "\u200b", span.spelt_out)
+    return f"`` {parted} ``" if "`" in parted else f"`{parted}`"
+
+
+def _link(link: Span) -> str:
+    """Without the angle brackets, Discord would take all up to the next space for the address."""
+    if link.is_address:
+        return f"<{link.url}>"
+    # In a link's text Discord shows every backslash, and an emoji or an address there breaks the link.
+    if escape(link.text) != link.text or any(c == "]" or unicodedata.category(c) == "So" for c in link.text):
+        return f"{escape(link.text)} (<{link.url}>)"
+    return f"[{link.text}](<{link.url}>)"
 
 
 def from_commonmark(markdown: str) -> str:
-    text = drawn(markdown)
-    try:
-        return _blocks(SyntaxTreeNode(_parser.parse(text))).strip() or escape(text)
-    except RecursionError:  # the parser does not bound emphasis within emphasis
-        return escape(text)
-
-
-def _blocks(parent: SyntaxTreeNode, gap: str = "\n\n") -> str:
-    return gap.join(_block(node) for node in parent.children)
-
-
-def _block(node: SyntaxTreeNode) -> str:
-    match node.type:
-        case "heading":
-            return f"{'#' * min(int(node.tag[1]), _DEEPEST_HEADING)} {_inline(node)}".replace("\n", " ")
-        case "fence" | "code_block":
-            language = re.match(r"[\w+#.-]*", node.info.strip())
-            return code_block(node.content, language[0] if language else "")
-        case "blockquote":
-            return indent(_blocks(node), "> ", lambda _: True)
-        case "bullet_list":
-            return "\n".join(_list_item("- ", item) for item in node.children)
-        case "ordered_list":
-            numbered = enumerate(node.children, int(node.attrs.get("start", 1)))
-            return "\n".join(_list_item(f"{number}. ", item) for number, item in numbered)
-        case "table":
-            return _table(node)
-        case "hr":
-            return "───"
-    return _inline(node)
-
-
-def _list_item(mark: str, item: SyntaxTreeNode) -> str:
-    text = ""
-    for node in item.children:
-        # Discord would show a block's indentation as part of its code.
-        margin = "" if node.type in ("fence", "code_block", "table") else " " * len(mark)
-        text += "\n" + indent(_block(node), margin)
-    return mark + _CHECKBOX.sub(lambda box: "☐ " if box[1] == " " else "☑ ", text.lstrip())
-
-
-def _table(table: SyntaxTreeNode) -> str:
-    """Discord has no tables, so the columns are lined up in a code block."""
-    rows = [[_plain(cell) for cell in row.children] for part in table.children for row in part.children]
-    widths = [min(max(map(len, column)), _WIDEST_PADDED_CELL) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return code_block("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
-
-
-def _inline(parent: SyntaxTreeNode) -> str:
-    return "".join(map(_span, parent.children))
-
-
-def _span(node: SyntaxTreeNode) -> str:
-    match node.type:
-        case "text":
-            parts = _BARE_LINK.split(node.content)
-            return "".join(part if place % 2 else escape(part) for place, part in enumerate(parts))
-        case "softbreak" | "hardbreak":
-            return "\n"
-        case "code_inline":
-            parted = re.sub("(?<=`)(?=`)", "\u200b", node.content)
-            return f"`` {parted} ``" if "`" in parted else f"`{parted}`"
-        case "link" | "image":
-            return _link(node)
-    mark = _MARKS.get(node.type, "")
-    return f"{mark}{_inline(node)}{mark}"
-
-
-def _link(node: SyntaxTreeNode) -> str:
-    url, label = str(node.attrs.get("href") or node.attrs.get("src") or ""), _plain(node)
-    if not _BARE_LINK.fullmatch(url):
-        return escape(label if url.removeprefix("mailto:") in ("", label) else f"{label} ({url})")
-    if not label or _BARE_LINK.fullmatch(label):
-        return f"<{url}>"
-    # In a link's text Discord shows every backslash, and an emoji or an address there breaks the link.
-    if escape(label) != label or any(c == "]" or unicodedata.category(c) == "So" for c in label):
-        return f"{escape(label)} (<{url}>)"
-    return f"[{label}](<{url}>)"
-
-
-def _plain(node: SyntaxTreeNode) -> str:
-    if node.type in ("softbreak", "hardbreak"):
-        return " "
-    return node.content if node.type in ("text", "code_inline") else "".join(map(_plain, node.children))
+    return "\n\n".join(messages(markdown))

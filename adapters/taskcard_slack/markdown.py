@@ -1,143 +1,96 @@
-"""The agent's Markdown, as Slack's rich text. Nothing in it can become a mention."""
+"""An agent's answer as Slack's rich text. Nothing in it can become a mention."""
 
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
-
-from taskcard.markdown.splitting import split_markdown
-from taskcard.text import drawn, utf16_units
+from taskcard.markdown.parser import parse
+from taskcard.markdown.splitter import split
+from taskcard.markdown.tree import Block, Item, Span, spelt_out
+from taskcard.markdown.urls import as_typed
+from taskcard.text import utf16_units
 from taskcard_slack import blocks
 from taskcard_slack.client import Json
 
-_PARSER = MarkdownIt("js-default")  # with tables and strikethrough, and HTML left as text
-_STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
-_LISTS = {"bullet_list": "bullet", "ordered_list": "ordered"}
-_PROSE = ("rich_text_section", "rich_text_quote")  # Slack leaves no gap between two of these
 _DEEPEST_INDENT = 6
-_HIGHEST_OFFSET = 3_000
-_URL_UNITS = 3_000
-_LINKABLE = re.compile(r"(?:https?://|mailto:)[^\s<>|]+", re.IGNORECASE)
-# Punctuation at the end belongs to the sentence, and so does a bracket that the address did not open.
-_BARE_URL = re.compile(r"(https?://(?:[^\s<>|()]|\([^\s<>|()]*\))+(?<![.,;:!?'\"]))")
+_NUMBERS = range(1, 3_001)  # at which a list can start
 
 
 def messages(markdown: str) -> list[str]:
     """An answer as one message after another, each the JSON of its arguments to `chat.postMessage`."""
-    return [json.dumps(answer(part)) for part in split_markdown(markdown, fits)]
+    return [json.dumps(blocks.message(_as_text(part), [_rich_text(part)])) for part in split(parse(markdown), _fits)]
+
+
+def _fits(part: Sequence[Block]) -> bool:
+    links = (span for block in part for span in block.spans if span.url)
+    return (
+        blocks.escaped_units(_as_text(part)) <= blocks.FALLBACK_UNITS
+        and all(utf16_units(text) <= blocks.TEXT_UNITS for link in links for text in (link.url, link.text))
+        and blocks.fit_a_message([_rich_text(part)])
+    )
+
+
+def _as_text(part: Sequence[Block]) -> str:
+    return "\n".join(b.margins("•", "  ")[0] + (b.code if b.kind == "code" else spelt_out(b.spans)) for b in part)
+
+
+def _rich_text(part: Sequence[Block]) -> Json:
+    """Rich text does not nest, so what a quote or a list item holds comes out one after the other."""
+    parts: list[Json] = []
+    listed: Item | None = None  # the item with which `parts` ends
+    for block in part:
+        line = [] if block.kind == "code" else [e for span in block.spans for e in _elements(span, block)]
+        new = block.new_items
+        for depth, item in enumerate(new, len(block.items) - len(new)):
+            if not (listed and _follows(item, listed)):
+                parts.append(_list(item, depth, block.is_quoted))
+            number = blocks.spans(item.marker("")) if item.number is not None and item.number not in _NUMBERS else []
+            elements = number + (line if item is new[-1] else [])
+            parts[-1]["elements"].append(blocks.part("section", elements or blocks.spans(" ")))
+            listed = item
+        if block.kind == "code":
+            parts.append(blocks.part("preformatted", _code(block)))
+            listed = None
+        elif not new:
+            prose = blocks.part("quote" if block.is_quoted else "section", line)
+            if parts and parts[-1]["type"] == prose["type"]:  # Slack leaves no gap between two of these
+                parts[-1]["elements"] += [*blocks.spans("\n\n"), *line]
+            else:
+                parts.append(prose)
+            listed = None
+    return blocks.rich_text(*parts)
+
+
+def _follows(item: Item, previous: Item) -> bool:
+    if item.number is None or previous.number is None:
+        return item.list_id == previous.list_id
+    is_next = item.number == previous.number + 1 and (item.number in _NUMBERS) == (previous.number in _NUMBERS)
+    return item.list_id == previous.list_id and is_next
+
+
+def _list(first: Item, depth: int, quoted: bool) -> Json:
+    found = blocks.part("list", []) | {"style": "bullet", "indent": min(depth, _DEEPEST_INDENT)}
+    if first.number is not None and first.number in _NUMBERS:
+        found |= {"style": "ordered"} | ({"offset": first.number - 1} if first.number > 1 else {})
+    return found | ({"border": 1} if quoted else {})
+
+
+def _code(block: Block) -> list[Json]:
+    """A table's addresses are links, which only Slack can have in fixed-width text."""
+    spans = as_typed(block.code) if block.header else [Span(block.code)]
+    usable = (span if utf16_units(span.url) <= blocks.TEXT_UNITS else Span(span.text) for span in spans)
+    return [element for span in usable for element in _elements(span, block)]
+
+
+def _elements(span: Span, block: Block) -> list[Json]:
+    styles = ("bold", *span.styles) if block.kind == "heading" else span.styles
+    if span.url:
+        return [{"type": "link", "url": span.url, "text": span.text, **blocks.styled(styles)}]
+    return blocks.spans(span.text, *styles)
 
 
 def answer(markdown: str) -> Json:
-    block = _rich_text(markdown)
-    return blocks.message(_as_text(block), [block])
+    return dict(json.loads((messages(markdown) or messages("…"))[0]))
 
 
 def fits(markdown: str) -> bool:
-    if len(markdown) > blocks.MESSAGE_JSON_CHARACTERS:
-        return False
-    block = _rich_text(markdown)
-    return blocks.fit_a_message([block]) and blocks.escaped_units(_as_text(block)) <= blocks.FALLBACK_UNITS
-
-
-def _rich_text(markdown: str) -> Json:
-    parts: list[Json] = []
-    try:
-        read = list(_parts(SyntaxTreeNode(_PARSER.parse(markdown)).children))
-    except RecursionError:  # the parser does not bound emphasis within emphasis
-        read = []
-    for part in read:
-        if parts and parts[-1]["type"] == part["type"] and part["type"] in _PROSE:
-            parts[-1]["elements"] += [*blocks.spans("\n\n"), *part["elements"]]
-        else:
-            parts.append(part)
-    block = blocks.rich_text(*parts)
-    # Markup alone, such as an empty code block, is shown as it was written.
-    return block if _as_text(block).strip() else blocks.paragraph(drawn(markdown).strip() or "…")
-
-
-def _parts(nodes: Sequence[SyntaxTreeNode], kind: str = "section", indent: int = 0) -> Iterator[Json]:
-    """Rich text does not nest, so what a quote or a list item holds comes out one after the other."""
-    for node in nodes:
-        match node.type:
-            case "paragraph" | "heading":
-                yield blocks.part(kind, _inline(node.children, ("bold",) if node.type == "heading" else ()))
-            case "blockquote":
-                yield from _parts(node.children, "quote", indent)
-            case "bullet_list" | "ordered_list":
-                yield from _list(node, indent)
-            case "table":
-                yield blocks.part("preformatted", blocks.spans(_table(node)))
-            case "hr":
-                yield blocks.part(kind, blocks.spans("———"))
-            case _:
-                yield blocks.part("preformatted", blocks.spans(drawn(node.content).rstrip("\n")))
-
-
-def _list(node: SyntaxTreeNode, indent: int) -> Iterator[Json]:
-    """An item with more than a line of text interrupts the list, which then goes on at its next number."""
-    run: Json | None = None
-    for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-        has_line = bool(item.children) and item.children[0].type == "paragraph"
-        line = _inline(item.children[0].children) if has_line else []
-        if run is None:
-            run = blocks.part("list", []) | {"style": _LISTS[node.type], "indent": min(indent, _DEEPEST_INDENT)}
-            if node.type == "ordered_list" and 1 < number <= _HIGHEST_OFFSET:
-                run["offset"] = number - 1
-        run["elements"].append(blocks.part("section", line or blocks.spans(" ")))
-        if rest := item.children[has_line:]:
-            yield run
-            yield from _parts(rest, indent=indent + 1)
-            run = None
-    if run:
-        yield run
-
-
-def _table(node: SyntaxTreeNode) -> str:
-    rows = [[_cell(cell) for cell in row.children] for group in node.children for row in group.children]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _cell(cell: SyntaxTreeNode) -> str:
-    return "".join(map(_as_text, _inline(cell.children)))
-
-
-def _inline(nodes: Sequence[SyntaxTreeNode], styles: tuple[str, ...] = ()) -> list[Json]:
-    elements: list[Json] = []
-    for node in nodes:
-        match node.type:
-            case "text" | "text_special":
-                for index, piece in enumerate(_BARE_URL.split(drawn(node.content))):
-                    elements += _link(piece, piece, styles) if index % 2 else blocks.spans(piece, *styles)
-            case "code_inline":
-                elements += blocks.spans(drawn(node.content), *styles, "code")
-            case "softbreak" | "hardbreak":
-                elements += blocks.spans("\n")
-            case "link" | "image":
-                url = str(node.attrs.get("href") or node.attrs.get("src") or "")
-                elements += _link(url, "".join(map(_as_text, _inline(node.children))), styles)
-            case kind:
-                elements += _inline(node.children, (*styles, _STYLES[kind]) if kind in _STYLES else styles)
-    return elements
-
-
-def _link(url: str, label: str, styles: tuple[str, ...]) -> list[Json]:
-    if utf16_units(url) > _URL_UNITS or not _LINKABLE.fullmatch(url):
-        return blocks.spans(_labelled(url, label), *styles)
-    return [{"type": "link", "url": url, "text": label or url, **blocks.styled(styles)}]
-
-
-def _labelled(url: str, label: str) -> str:
-    is_address = label in ("", url, url.removeprefix("mailto:"))
-    return label or url if is_address or not url else f"{label} ({url})"
-
-
-def _as_text(node: Json) -> str:
-    if node["type"] == "link":
-        return _labelled(node["url"], node["text"])
-    if node["type"] == "text":
-        return str(node["text"])
-    return ("\n" if node["type"] in ("rich_text", "rich_text_list") else "").join(map(_as_text, node["elements"]))
+    return len(messages(markdown)) <= 1

@@ -1,56 +1,90 @@
 """Messages as HTML that is safe to show: no raw HTML, no images, and links only to the web or to mail."""
 
-import re
-import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
 
-from markdown_it import MarkdownIt
-from markdown_it.renderer import RendererHTML
-from markdown_it.rules_core import StateCore
-from markdown_it.token import Token
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from taskcard.text import drawn
+from taskcard.markdown.parser import cleaned, parse
+from taskcard.markdown.tree import Block, Item, Quote, Span
+from taskcard.markdown.urls import as_typed
 
-_LINKABLE = re.compile("(https?://|mailto:)", re.IGNORECASE)
-# Texts are rendered on several threads, and the link finder keeps state.
-_of_thread = threading.local()
-
-
-class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        return bool(_LINKABLE.match(url))
-
-
-def _fit_the_page(state: StateCore) -> None:
-    for block in state.tokens:
-        # The content security policy forbids inline styles, which is how a table's columns are aligned.
-        if style := block.attrs.pop("style", None):
-            block.attrSet("class", str(style).removeprefix("text-align:"))
-        if block.type in ("heading_open", "heading_close"):  # the page's own headings rank higher
-            block.tag = f"h{min(int(block.tag[1]) + 2, 6)}"
-        for token in block.children or ():
-            if token.type == "link_open":
-                token.attrs.update(target="_blank", rel="noopener noreferrer")
-
-
-def _image_as_link(_: RendererHTML, tokens: Sequence[Token], index: int, *__: object) -> str:
-    """Loading an image would tell its host whatever a misled agent had put in the address."""
-    image = tokens[index]
-    address = escape(image.attrs["src"])
-    return f'<a href="{address}" target="_blank" rel="noopener noreferrer">{escape(image.content) or address}</a>'
-
-
-def _parser() -> MarkdownIt:
-    parser = _Parser("gfm-like", {"html": False, "breaks": True})
-    assert parser.linkify
-    parser.linkify.set({"fuzzy_link": False})  # or main.py would be a site in Paraguay
-    parser.core.ruler.push("fit_the_page", _fit_the_page)
-    parser.add_render_rule("image", _image_as_link)
-    return parser
+_TAGS = {"bold": "strong", "italic": "em", "strike": "s", "code": "code"}
 
 
 def to_html(markdown: str) -> Markup:
-    if not hasattr(_of_thread, "parser"):
-        _of_thread.parser = _parser()
-    return Markup(drawn(_of_thread.parser.render(drawn(markdown))))
+    return blocks_to_html(parse(markdown))
+
+
+def typed_to_html(text: str) -> Markup:
+    """For an element that keeps white space."""
+    return Markup("".join(map(_span, as_typed(cleaned(text)))))
+
+
+def blocks_to_html(blocks: Sequence[Block]) -> Markup:
+    html: list[str] = []
+    parents: tuple[Quote | Item, ...] = ()
+    for block in blocks:
+        html += *_between(parents, block.parents), _block(block)
+        parents = block.parents
+    return Markup("".join([*html, *_between(parents, ())]))
+
+
+def _between(before: Sequence[Quote | Item], after: Sequence[Quote | Item]) -> Iterator[str]:
+    """The tags that lead from one block's ancestors to the next one's."""
+    shared = sum(ours is theirs for ours, theirs in zip(before, after, strict=False))
+    closed, opened = before[shared:], after[shared:]
+    match closed, opened:
+        case [Item() as last, *_], [Item() as following, *_] if last.list_id == following.list_id:
+            in_one_list: tuple[Item, ...] = last, following
+        case _:
+            in_one_list = ()
+    for parent in reversed(closed):
+        if isinstance(parent, Quote):
+            yield "</blockquote>"
+        else:
+            yield "</li>" + ("" if parent in in_one_list else "</ul>" if parent.number is None else "</ol>")
+    for parent in opened:
+        if isinstance(parent, Quote):
+            yield "<blockquote>"
+        else:
+            yield "" if parent in in_one_list else "<ul>" if parent.number is None else "<ol>"
+            yield "<li>" if parent.number is None else f'<li value="{parent.number}">'
+
+
+def _block(block: Block) -> str:
+    match block.kind:
+        case "heading":
+            level = min(block.level + 2, 6)  # the page's own headings rank higher
+            return f"<h{level}>{_spans(block.spans)}</h{level}>"
+        case "code":
+            language = f' class="language-{block.language}"' if block.language else ""
+            return f"<pre><code{language}>{escape(block.code)}</code></pre>"
+        case "table":
+            return _table(block)
+        case "rule":
+            return "<hr>"
+    begins_an_item = block.opens and isinstance(block.parents[-1], Item)
+    return _spans(block.spans) if begins_an_item else f"<p>{_spans(block.spans)}</p>"
+
+
+def _table(table: Block) -> str:
+    # The content security policy forbids inline styles.
+    classes = [f' class="{alignment}"' if alignment else "" for alignment in table.alignments]
+    rows: list[str] = []
+    for row in table.rows:
+        tag = "td" if rows else "th"
+        cells = (f"<{tag}{aligned}>{_spans(cell)}</{tag}>" for cell, aligned in zip(row, classes, strict=False))
+        rows.append(f"<tr>{''.join(cells)}</tr>")
+    return f"<table><thead>{rows[0]}</thead><tbody>{''.join(rows[1:])}</tbody></table>"
+
+
+def _spans(spans: Iterable[Span]) -> str:
+    return "".join(map(_span, spans)).replace("\n", "<br>\n")
+
+
+def _span(span: Span) -> str:
+    html = escape(span.text)
+    for style in reversed(span.styles):
+        html = f"<{_TAGS[style]}>{html}</{_TAGS[style]}>"
+    return f'<a href="{escape(span.url)}" target="_blank" rel="noopener noreferrer">{html}</a>' if span.url else html

@@ -16,7 +16,7 @@ from taskcard.views import card
 from taskcard.views.actions import Action, Verb, read_action
 from taskcard.views.components import Screen
 from taskcard_web import rows
-from taskcard_web.markdown import to_html
+from taskcard_web.markdown import to_html, typed_to_html
 from taskcard_web.snapshot import Snapshot
 
 # Each is a template in templates/parts, and the id of the element that it fills.
@@ -35,7 +35,9 @@ class Renderer:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.filters.update(markdown=to_html, shorten=shorten, without_emoji=_without_emoji)
+        self._templates.filters.update(
+            markdown=to_html, as_typed=typed_to_html, shorten=shorten, without_emoji=_without_emoji
+        )
         self._templates.globals.update(
             say=words.say,
             plural=words.plural,

@@ -3,16 +3,15 @@
 import re
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 
-from taskcard.markdown.splitting import split_markdown
 from taskcard.text import utf16_units
 from taskcard.views.card import CardView, card_view
 from taskcard.views.components import Button, Item, Line, Screen
 from taskcard_discord import render
-from taskcard_discord.markdown import escape, from_commonmark
+from taskcard_discord.markdown import escape, messages
 from tests.contract import texts
-from tests.contract.texts import languages, lines, markdowns, paragraphs, plans, screens_and_forms, unshrunk
+from tests.contract.texts import languages, lines, paragraphs, plans, screens_and_forms, unshrunk
 from tests.fakes.discord.checks import TEXT, limit_problems, spec_problems, walk
 from tests.fakes.discord.reading import as_drawn
 
@@ -99,23 +98,19 @@ def test_overlong_notices_are_cut_to_fit(filler):
         ("[the docs](https://example.com/a_b)", "[the docs](<https://example.com/a_b>)"),
         ("[`a_b.py`](https://example.com)", "a\\_b.py (<https://example.com>)"),
         ("[✅ passed](https://example.com)", "✅ passed (<https://example.com>)"),
-        ("[https://bank.example](https://other.example)", "<https://other.example>"),
-        ("[a file](src/main.py) https://example.com/a_b", "a file (src/main.py) https://example.com/a_b"),
+        ("[https://bank.example](https://other.example)", "https\\://bank.example (<https://other.example>)"),
+        ("[a file](src/main.py) https://example.com/a_b", "a file (src/main.py) <https://example.com/a_b>"),
+        ("见https://example.com/__init__.py\uff0c好", "见<https://example.com/__init__.py>\uff0c好"),
+        ("**a *b* c** and **d**_e_", "**a *b* c** and **d**\u200b*e*"),
+        ("1. Run\n   ```sh\n   make\n   ```\n2. Wait", "1. Run\n```sh\nmake\n```\n2. Wait"),
+        ("- > a\n  > b", "> - a\n>   b"),
         ("@everyone <@1> <b>hi</b>", "\\@everyone \\<\\@1\\> \\<b\\>hi\\</b\\>"),
     ],
 )
 def test_an_answer_is_written_in_discords_dialect(markdown, expected):
-    assert from_commonmark(markdown) == expected
+    assert messages(markdown) == [expected]
 
 
 @pytest.mark.parametrize("markdown", ["*" * 900 + "core" + "*" * 900, "Look:\n" + "> " * 30 + "core", "[core]: /url"])
 def test_deep_or_invisible_markup_loses_no_words(markdown):
-    assert "core" in from_commonmark(markdown)
-
-
-@settings(max_examples=25)
-@given(markdowns)
-def test_any_answer_splits_into_messages_that_discord_takes(markdown):
-    for part in split_markdown(f"{markdown} word\n" * 60, lambda part: render.fits(from_commonmark(part))):
-        shown = from_commonmark(part)
-        assert shown.strip() and utf16_units(shown) <= 2_000
+    assert "core" in "".join(messages(markdown))

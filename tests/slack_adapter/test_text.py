@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 
 from taskcard.i18n import words_for
-from taskcard.markdown.splitting import split_markdown
 from taskcard.views.card import CardView, card_view
 from taskcard.views.components import Item, Line, Mention, Screen, Toast
 from taskcard_slack import markdown, render
@@ -32,9 +31,14 @@ def opened(payload):
     return view
 
 
+def answer(text):
+    [message] = markdown.messages(text)
+    return json.loads(message)
+
+
 def shape(text):
     """Each part of an answer's rich text, as its kind and its words."""
-    [block] = posted(markdown.answer(text)).blocks
+    [block] = posted(answer(text)).blocks
     return [(part["type"].removeprefix("rich_text_"), read(part)) for part in block["elements"]]
 
 
@@ -99,7 +103,7 @@ def test_an_answer_becomes_rich_text(text, expected):
 
 def test_styles_links_and_numbers_carry_over():
     text = "**bold _both_** ~~gone~~ `code` [docs](https://example.com/a), https://example.com/b_(c).\n\n3. three"
-    nodes = list(walk(markdown.answer(text)["blocks"]))
+    nodes = list(walk(answer(text)["blocks"]))
     styles = {node["text"].strip(): sorted(node["style"]) for node in nodes if "text" in node and "style" in node}
     assert styles == {"bold": ["bold"], "both": ["bold", "italic"], "gone": ["strike"], "code": ["code"]}
     assert [node["url"] for node in nodes if "url" in node] == ["https://example.com/a", "https://example.com/b_(c)"]
@@ -108,18 +112,20 @@ def test_styles_links_and_numbers_carry_over():
 
 @pytest.mark.parametrize("text", ["*" * 900 + "core" + "*" * 900, "Look:\n" + "> " * 30 + "core", "[core]: /url"])
 def test_deep_or_invisible_markup_loses_no_words(text):
-    assert "core" in posted(markdown.answer(text)).visible_text
+    assert "core" in posted(answer(text)).visible_text
 
 
 @settings(max_examples=150)
 @given(markdowns)
 def test_any_answer_is_valid_and_pings_nobody(text):
-    message = posted(markdown.answer(text))
-    assert message.visible_text.strip() and not message.pings
+    for message in map(posted, map(json.loads, markdown.messages(text))):
+        assert message.text.strip() and not message.pings
 
 
-@settings(max_examples=15)
-@given(markdowns)
-def test_any_answer_splits_into_messages_that_slack_takes(text):
-    for part in split_markdown(f"{text} word\n" * 120, markdown.fits):
-        assert not posted(markdown.answer(part)).pings
+def test_items_keep_numbers_at_which_slack_cannot_start_a_list():
+    assert shape("0. none\n1. one\n2024. year\n9999. more") == [
+        ("list", "0. none"),
+        ("list", "one"),
+        ("list", "year"),
+        ("list", "9999. more"),
+    ]

@@ -11,7 +11,7 @@ from taskcard.text import drawn, utf16_units
 from taskcard.views.card import CardView
 from taskcard.views.components import Button, Form, Item, Line, Mention, Screen
 from taskcard_telegram import markup, render
-from taskcard_telegram.markdown import to_html
+from taskcard_telegram.markdown import messages
 from tests.fakes.telegram.content import check_markup, covered_text, parse_text
 
 AWKWARD = [
@@ -104,9 +104,9 @@ def test_a_form_shows_its_value_to_be_copied():
 @example("[unused]: https://example.com")
 @example("> " * 500 + "deep")
 def test_any_answer_is_valid_and_pings_nobody(markdown):
-    html = to_html(markdown)
-    assert markup.fits(html)
-    assert pings(read(html)[1]) == []
+    for html in messages(markdown):
+        assert markup.fits(html)
+        assert pings(read(html)[1]) == []
 
 
 @pytest.mark.parametrize(
@@ -119,12 +119,12 @@ def test_any_answer_is_valid_and_pings_nobody(markdown):
         ("[`docs`](https://example.com?a=1&b=2)", '<a href="https://example.com?a=1&amp;b=2">docs</a>'),
         ("[Bob](tg://user?id=5) [it](src/a)", "Bob (tg://user?id=5) it (src/a)"),
         ("![a chart](https://example.com/c.png)", '<a href="https://example.com/c.png">a chart</a>'),
-        ("| Name | N |\n|-|-|\n| **a** | 100 |", "<pre>Name  N\n────  ───\na     100</pre>"),
+        ("| Name | N |\n|-|-|\n| **a** | 100 |", "<pre>Name  N\n----  ---\na     100</pre>"),
         ("<u>raw</u> snake_case_name", "&lt;u&gt;raw&lt;/u&gt; snake_case_name"),
     ],
 )
 def test_markdown_becomes_telegrams_own_formatting(markdown, html):
-    assert to_html(markdown) == html
+    assert messages(markdown) == [html]
     read(html)
 
 
@@ -138,6 +138,5 @@ def test_markdown_becomes_telegrams_own_formatting(markdown, html):
     ids=["length", "entities", "bytes"],
 )
 def test_an_answer_is_held_to_each_limit_of_a_message(fitting, too_much):
-    read(to_html(fitting))
-    assert markup.fits(to_html(fitting))
-    assert not markup.fits(to_html(too_much))
+    for markdown, count in (fitting, 1), (too_much, 2):
+        assert len([read(html) for html in messages(markdown)]) == count

@@ -122,7 +122,7 @@ async def test_renaming_and_clearing_are_left_to_other_surfaces(chat, tasks):
 async def test_markup_and_escape_sequences_are_shown_and_not_obeyed(chat, tasks):
     await create(tasks, task(HOSTILE, description=f"{HOSTILE}\n{ESCAPES}", owner="[red]Bob"))
     await create(tasks.subagent("[red]x"), task(HOSTILE))
-    link = "[here](https://example.org)"
+    link, spelt_out = "[here](https://example.org)", "here (https://example.org)"
     async with chat(saying(f"A {HOSTILE} {ESCAPES} {link}"), size=(200, 50)) as terminal:
 
         async def shown(*texts):
@@ -130,7 +130,7 @@ async def test_markup_and_escape_sequences_are_shown_and_not_obeyed(chat, tasks)
             assert not set(terminal.screen) & set("\x1b\x07\x9b\u202e")
 
         await terminal.enter(f"Q {HOSTILE} {ESCAPES}")
-        await shown(f"Q {HOSTILE} \ufffd[31mred", f"A {HOSTILE} \ufffd[31mred", link, f"#1 {HOSTILE} · [red]Bob")
+        await shown(f"Q {HOSTILE} \ufffd[31mred", f"A {HOSTILE} \ufffd[31mred", spelt_out, f"#1 {HOSTILE} · [red]Bob")
         terminal.app.post_message(events.Paste(f"P {ESCAPES}"))
         terminal.warnings.put(f"W [/] {ESCAPES}")
         await shown("P \ufffd[31mred", "W [/] \ufffd[31mred")
@@ -156,3 +156,28 @@ async def test_it_speaks_czech(chat, tasks):
     await create(tasks, task("Sbalit"))
     async with chat(language="cs") as terminal:
         await terminal.sees("Úkoly · ann", "před 0", "Řekněte agentovi", "Konverzace")
+
+
+async def test_an_answer_is_formatted_and_wrapped_anew_and_a_persons_text_is_as_typed(chat):
+    async with chat(saying("- **Ran** " + "word " * 14 + "end\n\n| a | b |\n|-|-|\n| 1 | 2 |")) as terminal:
+        await terminal.enter("**Run** __init__.py")
+        await terminal.sees("**Run** __init__.py", "• Ran " + "word " * 14 + "end", "1   2", but_not=["|"])
+        await terminal.pilot.resize_terminal(50, 40)
+        await terminal.sees("• Ran word", "word end", but_not=["word " * 14])
+
+
+async def test_the_end_of_a_long_draft_is_in_view(chat):
+    counts = asyncio.Queue()
+
+    async def turn(turn):
+        while count := await counts.get():
+            await turn.draft("".join(f"- **row** {number + 1}\n" for number in range(count)))
+        return "Finished."
+
+    async with chat(turn) as terminal:
+        await terminal.enter("Go")
+        for count in (1_000, 2_000):
+            counts.put_nowait(count)
+            await terminal.sees(f"• row {count}")
+        counts.put_nowait(0)
+        await terminal.sees("Finished.", but_not=["row"])

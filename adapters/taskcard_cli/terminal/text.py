@@ -1,6 +1,5 @@
 """Text for the terminal. A plain string would be read as markup by Textual, so all of it becomes Content here."""
 
-from markdown_it import MarkdownIt
 from textual.content import Content
 
 from taskcard.i18n import Words
@@ -51,8 +50,3 @@ def task_row(task_list: TaskList, task: Task, words: Words, now: float) -> Conte
 def task_entry(task_list: TaskList, task: Task, words: Words, now: float) -> Content:
     description = literal(one_line(preview(task.description)), "$text-muted")
     return task_row(task_list, task, words, now) + "\n  " + description
-
-
-def markdown_parser() -> MarkdownIt:
-    """HTML, links and entities stay as they were written: they could hide an address or smuggle in a character."""
-    return MarkdownIt("js-default").disable(["link", "image", "autolink", "reference", "entity"])

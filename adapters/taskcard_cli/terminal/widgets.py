@@ -8,36 +8,44 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.message import Message as Event
 from textual.widget import Widget
-from textual.widgets import Markdown, Static, TextArea
+from textual.widgets import Static, TextArea
 
 from taskcard.i18n import Words
 from taskcard.service.transcripts import Author, Message
 from taskcard.text import drawn
 from taskcard.views.card import CardView
-from taskcard_cli.terminal import text
+from taskcard_cli.terminal import messages, text
+
+_MESSAGE_MARGINS = 3  # cells, as in app.tcss
 
 
 class Thread(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self._shown: dict[int, Widget] = {}
-        self._draft, self._drafted = _answer(""), ""
+        self._draft = messages.draft()
         self._draft.display = False
 
     async def on_mount(self) -> None:
         await self.mount(self._draft)
         self.anchor()
 
-    async def show(self, messages: Sequence[Message], draft: str) -> None:
-        new = {message.id: _bubble(message) for message in messages if message.id not in self._shown}
-        gone = self._shown.keys() - {message.id for message in messages}
-        async with self.batch():
-            await self.remove_children([self._shown.pop(message_id) for message_id in gone])
-            await self.mount_all(new.values(), before=self._draft)
-            self._shown |= new
-            if draft != self._drafted:
-                self._drafted, self._draft.display = draft, bool(draft)
-                await self._draft.update(drawn(draft))
+    async def show(self, said: Sequence[Message], draft: str) -> None:
+        width = self.scrollable_content_region.width - _MESSAGE_MARGINS
+        new: dict[int, Widget] = {}
+        for message in said:
+            if message.id not in self._shown:
+                new[message.id] = view = messages.typed() if message.author is Author.PERSON else messages.answer()
+                await view.draw(message.text, width)
+        gone = self._shown.keys() - {message.id for message in said}
+        if new or gone:
+            async with self.batch():
+                await self.remove_children([self._shown.pop(message_id) for message_id in gone])
+                await self.mount_all(new.values(), before=self._draft)
+                self._shown |= new
+                self._draft.display = False
+        await self._draft.draw(draft, width)
+        self._draft.display = bool(draft)
 
     async def note(self, note: str) -> None:
         """A line from taskcard itself, which is not kept."""
@@ -46,16 +54,6 @@ class Thread(VerticalScroll, can_focus=False):
 
     async def clear_notes(self) -> None:
         await self.remove_children(".note")
-
-
-def _bubble(message: Message) -> Widget:
-    if message.author is Author.PERSON:
-        return Static(text.literal(message.text), classes="person")
-    return _answer(message.text)
-
-
-def _answer(markdown: str) -> Markdown:
-    return Markdown(drawn(markdown), parser_factory=text.markdown_parser, open_links=False)
 
 
 class Card(Static):
