@@ -12,9 +12,9 @@ from taskcard.delivery.batch import Heard, NewRights
 from taskcard.delivery.calls import Caller, Observer
 from taskcard.delivery.kinds.base import Context
 from taskcard.delivery.priority_calls import PriorityCalls
-from taskcard.delivery.replies import TypingIndicator
 from taskcard.delivery.timing import RunningClock
 from taskcard.delivery.transport import Call, Transport
+from taskcard.delivery.typing_indicator import TypingIndicator
 from taskcard.delivery.worker import Worker
 from taskcard.errors import StoreUnavailable
 from taskcard.i18n import Words
@@ -121,7 +121,11 @@ class Delivery:
         await self._lists.write(work)
         with suppress(TimeoutError, StoreUnavailable):
             async with asyncio.timeout(ANSWER_WAIT_SECONDS):
-                while await self._lists.database.read(lambda c: replies.first(c, self._platform, scope.conversation)):
+                while True:
+                    if not await self._lists.database.read(
+                        lambda c: replies.first(c, self._platform, scope.conversation)
+                    ):
+                        return
                     await asyncio.sleep(LONGEST_FLUSH_POLL_SECONDS)
 
     async def format(self, markdown: str) -> FormattedAnswer:
