@@ -34,7 +34,8 @@ def answer_lines(blocks: Sequence[Block], width: int) -> list[Strip]:
     console, lines, previous = _console(width), [], None
     for block in blocks:
         if block.gap_after(previous) == "\n\n":
-            lines.append(Strip([]))
+            in_one_quote = previous and block.parents and previous.parents[:1] == block.parents[:1]
+            lines.append(Strip([Segment("▌", _DIM)] if in_one_quote else []))
         first = rest = ""
         for depth, parent in enumerate(block.parents, -len(block.parents)):
             mark = "▌ " if isinstance(parent, Quote) else parent.marker("•")

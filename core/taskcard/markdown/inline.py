@@ -19,6 +19,10 @@ _STYLES: dict[str, Style] = {"strong": "bold", "em": "italic", "s": "strike"}
 _TEXT = re.compile(r"(?:(?!https?://)[^!&*<\[\\\]_`~]){1,2048}|\*{6,}|_{6,}|~{6,}", re.IGNORECASE)
 _LINE_BREAK = re.compile(r"<br ?/?>\n?", re.IGNORECASE)
 _UNSPACED = regex.compile(rf"[{UNSPACED_SCRIPTS}\p{{East_Asian_Width=W}}\p{{East_Asian_Width=F}}]")
+# Each mark is a token, and garbage collection stops all threads for as long as it takes to visit the live ones. So a
+# block with more marks than this is parsed in pieces, of whole lines or words if possible.
+_MOST_MARKS = 10_000
+_PIECE = re.compile(r".{1,8192}\Z|.{4096,8192}\n|.{4096,8192} |.{1,8192}", re.DOTALL)
 _REFERENCE = "\0"  # begins the `href` of a reference link. No text has it
 
 
@@ -50,6 +54,11 @@ class References:
 def parse_spans(source: str, references: References) -> Spans:
     if _TEXT.fullmatch(source):
         return (Span(source),)
+    crowded = sum(map(source.count, "*_~`[<&\\:")) > _MOST_MARKS
+    return tuple(span for piece in (_PIECE.findall(source) if crowded else [source]) for span in _parsed(piece, references))
+
+
+def _parsed(source: str, references: References) -> list[Span]:
     state = _State(source, _PARSER, {"references": references.for_parser}, [])
     _PARSER.inline.tokenize(state)
     for rule in _PARSER.inline.ruler2.getRules(""):
@@ -58,7 +67,7 @@ def parse_spans(source: str, references: References) -> Spans:
     for (styles, url), run in groupby(_spans(state.tokens, references), lambda span: (span.styles, span.url)):
         texts = [span.text for span in run]
         spans += (Span(text, styles, url) for text in (texts if url else ["".join(texts)]))
-    return tuple(span for span in spans if span.text)
+    return [span for span in spans if span.text]
 
 
 def _spans(tokens: list[Token], references: References) -> list[Span]:

@@ -5,6 +5,7 @@ so they are wrapped or replaced here.
 """
 
 import re
+from collections.abc import Sequence
 from itertools import count
 
 from markdown_it import MarkdownIt, rules_block
@@ -55,7 +56,7 @@ class _Builder:
         self._opens, self._level = 0, 0
         self._list_ids = count()
         self._lists: list[tuple[int, str, count[int]]] = []  # id, first number as written, numbers from there
-        self._found: list[tuple[Block, str, list[list[str]]]] = []  # with the source of its text, and of its cells
+        self._found: list[tuple[Block, str, Sequence[list[str]]]] = []  # with the source of its text, and of its cells
         self._definitions: dict[int, str] = {}
 
     def take(self, tokens: list[Token]) -> None:
@@ -69,8 +70,8 @@ class _Builder:
         hidden = {index for index, label in self._definitions.items() if self.references.is_redundant(label)}
         return [block for index, block in enumerate(blocks) if index not in hidden]
 
-    def add(self, block: Block, text: str = "", cells: list[list[str]] | None = None) -> None:
-        self._found.append((block._replace(parents=self.parents, opens=self._opens), text, cells or []))
+    def add(self, block: Block, text: str = "", cells: Sequence[list[str]] = ()) -> None:
+        self._found.append((block._replace(parents=self.parents, opens=self._opens), text, cells))
         self._opens = 0
 
     def define(self, line: int, label: str, url: str, title: str) -> None:
@@ -117,7 +118,7 @@ class _Builder:
         if code.strip():
             self.add(Block("code", (Span(code.rstrip("\n")),), language=language[0] if language else "", line=line))
 
-    def _with_spans(self, block: Block, text: str, cells: list[list[str]]) -> Block:
+    def _with_spans(self, block: Block, text: str, cells: Sequence[list[str]]) -> Block:
         if cells:
             return block._replace(rows=tuple(tuple(parse_spans(c, self.references) for c in row) for row in cells))
         if not text:

@@ -100,6 +100,10 @@ def test_emphasis_may_nest_to_any_depth():
     assert read(parse("*a _b " * 2_000 + "core" + " b_ a*" * 2_000)) == "a b " * 2_000 + "core" + " b a" * 2_000
 
 
+def test_a_block_with_a_great_many_marks_keeps_its_words_and_styles():
+    assert spans("**a** " * 6_000 + "b")[:-1:2] == [Span("a", ("bold",))] * 6_000
+
+
 PIECES = ["- a\n", "[", "![", "[a](", '[a](b "', "*a_ ", "`a``", "> # h\nx\n", "http://a(", '[a]: b "\n', "a\n", "<"]
 
 
