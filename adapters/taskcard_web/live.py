@@ -4,19 +4,23 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
+from markupsafe import Markup
 from starlette.responses import Response
 from starlette.types import Receive, Send
 from starlette.types import Scope as Connection
 
 from taskcard.errors import StoreUnavailable
+from taskcard.markdown.drafts import Draft
 from taskcard.service import accounts
 from taskcard.service.lists import Topic, Watch
 from taskcard.service.transcripts import user_topic
 from taskcard.tasks.identity import Scope
 from taskcard.views.card import true_until
 from taskcard_web.auth import Member
+from taskcard_web.markdown import blocks_to_html
 from taskcard_web.render import Renderer
 from taskcard_web.snapshot import Snapshot, take_snapshot
 from taskcard_web.state import AppState
@@ -69,8 +73,8 @@ class EventStream(Response):
                         if not await accounts.by_session(state.lists, self._member.session):
                             return
                         snapshot = await take_snapshot(state.lists, scope)
-                    update = await asyncio.to_thread(page.update, snapshot, state.transcripts.draft_of(scope))
-                    event = f"data: {json.dumps(update)}\n\n".encode()
+                    draft = state.transcripts.draft_of(scope)
+                    event = await state.render.on_thread(scope.user, partial(page.event, snapshot, draft))
                     await send({"type": "http.response.body", "body": event, "more_body": True})
                     await asyncio.sleep(PAUSE_SECONDS)
                     await self._wake.wait(_patience(snapshot))
@@ -98,11 +102,13 @@ class _Page:
         self._render = render
         self._snapshot: Snapshot | None = None
         self._parts: dict[str, str] = {}
+        self._draft = Draft(blocks_to_html)
+        self._draft_start: list[Markup] = []
 
-    def update(self, snapshot: Snapshot, draft: str | None) -> dict[str, Any]:
+    def event(self, snapshot: Snapshot, draft: str | None) -> bytes:
         before, self._snapshot = self._snapshot, snapshot
         update: dict[str, Any] = {}
-        parts = {"draft": self._render.draft(snapshot, draft)}
+        parts = self._draft_part(snapshot, draft or "")
         if snapshot is not before:
             parts |= self._render.parts(snapshot)
             update["stamp"] = snapshot.stamp
@@ -115,7 +121,18 @@ class _Page:
             }
         update["parts"] = {name: html for name, html in parts.items() if self._parts.get(name) != html}
         self._parts |= parts
-        return update
+        return f"data: {json.dumps(update)}\n\n".encode()
+
+    def _draft_part(self, snapshot: Snapshot, markdown: str) -> dict[str, Markup]:
+        """Only the end of a long draft, while the rest stays as the browser has it."""
+        self._draft.update(markdown)
+        pieces = self._draft.pieces
+        before, self._draft_start = self._draft_start, pieces[:-1]
+        if before and before == self._draft_start:
+            self._parts.pop("draft", None)
+            return {"draft-end": pieces[-1]}
+        self._parts.pop("draft-end", None)
+        return {"draft": self._render.draft(snapshot, pieces)}
 
 
 def _patience(snapshot: Snapshot) -> float | None:

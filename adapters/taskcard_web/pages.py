@@ -1,10 +1,11 @@
 """What a browser reads. Nothing here changes a list, or creates one."""
 
 import asyncio
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from fastapi.responses import HTMLResponse, Response
+from fastapi.responses import HTMLResponse, JSONResponse, Response
 
 from taskcard.interactions.buttons import FILTER_CHARACTERS
 from taskcard.service import queries
@@ -35,8 +36,8 @@ async def page(
         c = latest[0].key if latest else new_conversation()
     scope = await auth.conversation(member, c)
     snapshot, draft = await take_snapshot(state.lists, scope), state.transcripts.draft_of(scope)
-    name, csrf_token = member.account.name, member.csrf_token
-    return HTMLResponse(await asyncio.to_thread(state.render.page, snapshot, draft, name=name, csrf_token=csrf_token))
+    html = partial(state.render.page, snapshot, draft, name=member.account.name, csrf_token=member.csrf_token)
+    return await state.render.on_thread(scope.user, lambda: HTMLResponse(html()))
 
 
 @router.get("/api/session")
@@ -50,9 +51,12 @@ async def events(state: TheState, member: TheMember, scope: TheScope) -> Respons
 
 
 @router.get("/api/messages")
-async def earlier_messages(state: TheState, scope: TheScope, before: Number) -> dict[str, str | bool]:
+async def earlier_messages(state: TheState, scope: TheScope, before: Number) -> Response:
     found = await state.transcripts.messages(scope, MESSAGES + 1, before)
-    return {"html": await asyncio.to_thread(state.render.messages, found[-MESSAGES:]), "earlier": len(found) > MESSAGES}
+    shown, earlier = found[-MESSAGES:], len(found) > MESSAGES
+    return await state.render.on_thread(
+        scope.user, lambda: JSONResponse({"html": state.render.messages(shown), "earlier": earlier})
+    )
 
 
 @router.get("/api/panel")

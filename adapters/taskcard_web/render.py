@@ -1,9 +1,12 @@
 """The page and its parts, as HTML. Every value is escaped, and no string that people read lives in a script."""
 
+import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 from urllib.parse import urlencode
+from weakref import WeakValueDictionary
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -22,10 +25,13 @@ from taskcard_web.snapshot import Snapshot
 # Each is a template in templates/parts, and the id of the element that it fills.
 PARTS = ("title", "conversations", "side-tasks", "card", "welcome", "subagents", "controls")
 
+T = TypeVar("T")
+
 
 class Renderer:
     def __init__(self, words: Words, *, hosting: bool, connectable: bool) -> None:
         self.is_demo = False
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # by user
         self._templates = Environment(
             loader=PackageLoader("taskcard_web"),
             autoescape=True,
@@ -55,12 +61,20 @@ class Renderer:
             agent_buttons=partial(card.agent_buttons, words=words, hosting=hosting),
         )
 
+    async def on_thread(self, user: str, render: Callable[[], T]) -> T:
+        """One at a time for each user, so that nobody's long messages can take all threads, even by reloading."""
+        lock = self._locks.setdefault(user, asyncio.Lock())
+        await lock.acquire()
+        rendering = asyncio.get_running_loop().run_in_executor(None, render)
+        rendering.add_done_callback(lambda _: lock.release())
+        return await asyncio.shield(rendering)
+
     def page(self, snapshot: Snapshot, draft: str | None, *, name: str, csrf_token: str) -> str:
         return self._fill(
             "page",
             snapshot=snapshot,
             parts=self.parts(snapshot),
-            draft=self.draft(snapshot, draft),
+            draft=self.draft(snapshot, [to_html(draft)] if draft else []),
             name=name,
             csrf_token=csrf_token,
         )
@@ -75,10 +89,10 @@ class Renderer:
     def messages(self, messages: Sequence[Message]) -> Markup:
         return self._fill("messages", messages=messages)
 
-    def draft(self, snapshot: Snapshot, markdown: str | None) -> Markup:
+    def draft(self, snapshot: Snapshot, pieces: Sequence[Markup]) -> Markup:
         """Another server's turn has no draft here, and shows only that the agent works."""
         working = snapshot.task_list.driver is Driver.HOSTED and snapshot.task_list.in_turn(snapshot.now)
-        return self._fill("draft", text=markdown or "") if working or markdown else Markup()
+        return self._fill("draft", pieces=pieces) if working or pieces else Markup()
 
     def panel(
         self, task_list: TaskList, subagents: Sequence[TaskList], query: str, page: int, around: int | None

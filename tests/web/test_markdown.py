@@ -71,3 +71,16 @@ async def test_the_page_shows_a_persons_text_as_typed_and_an_answer_as_markdown(
     await (await web.agent.turn()).draft("**Opened**")
     page = (await ann.get("/")).body
     assert '**Open** __init__.py at <a href="https://a.example/x"' in page and "<strong>Opened</strong>" in page
+
+
+async def test_only_the_end_of_a_long_draft_is_sent_as_it_grows(web, ann):
+    await ann.post("say", {"text": "Hello"})
+    turn, start = await web.agent.turn(), "A paragraph.\n\n" * 500
+    async with ann.events() as events:
+        await turn.draft(start + "First")
+        assert (await events.until("First"))["parts"]["draft"].count("A paragraph.") == 500
+        await turn.draft(start + "First, **second**")
+        parts = (await events.until("second"))["parts"]
+        assert "draft" not in parts and parts["draft-end"] == "<p>A paragraph.</p><p>First, <strong>second</strong></p>"
+        await turn.draft("Anew")
+        assert "A paragraph." not in (await events.until("Anew"))["parts"]["draft"]

@@ -31,10 +31,11 @@ def typed_lines(text: str, width: int) -> list[Strip]:
 
 
 def answer_lines(blocks: Sequence[Block], width: int) -> list[Strip]:
-    console, lines, previous = _console(width), [], None
+    console, lines = _console(width), []
+    previous: Block | None = None
     for block in blocks:
         if block.gap_after(previous) == "\n\n":
-            in_one_quote = previous and block.parents and previous.parents[:1] == block.parents[:1]
+            in_one_quote = previous is not None and block.is_quoted and previous.parents[:1] == block.parents[:1]
             lines.append(Strip([Segment("▌", _DIM)] if in_one_quote else []))
         first = rest = ""
         for depth, parent in enumerate(block.parents, -len(block.parents)):

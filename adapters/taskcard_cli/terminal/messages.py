@@ -77,7 +77,7 @@ class _DraftDrawing:
         if width != self._width:
             self._width, self._draft = width, Draft(self._piece)
         self._draft.update(markdown)
-        return [line for piece in (*self._draft.settled, *self._draft.end) for line in piece][:-1]
+        return [line for piece in self._draft.pieces for line in piece][:-1]
 
     def _piece(self, blocks: Sequence[Block]) -> list[Strip]:
         return [*answer_lines(blocks, self._width), Strip([])]

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Draft(Generic[T]):
-    """`settled` is its beginning, in pieces that are drawn once. `end` is the rest, which may still change.
+    """It is drawn in pieces, and most changes touch only the last.
 
     Pieces are parsed apart, so a reference link may stay as written until the answer is whole.
     """
@@ -22,10 +22,14 @@ class Draft(Generic[T]):
         self._restart()
 
     def _restart(self) -> None:
-        self.settled: list[T] = []
-        self.end: list[T] = []
+        self._settled: list[T] = []
+        self._end: list[T] = []
         self._markdown, self._open, self._parsed = "", "", 0
         self._kind: Kind = "paragraph"
+
+    @property
+    def pieces(self) -> list[T]:
+        return self._settled + self._end
 
     def update(self, markdown: str) -> None:
         if not markdown.startswith(self._markdown):
@@ -36,12 +40,12 @@ class Draft(Generic[T]):
         self._markdown = markdown
         if self._parsed > _PARSED_AT_EACH_CHANGE and len(self._open) < self._parsed * 9 // 8:
             # One long block is parsed again only when it has grown by an eighth. Until then, new text is as written.
-            self.end = [self.end[0], self._draw([Block(self._kind, (Span(self._open[self._parsed :]),))])]
+            self._end = [self._end[0], self._draw([Block(self._kind, (Span(self._open[self._parsed :]),))])]
             return
         blocks = parse(self._open)
         if len(self._open) > _PARSED_AT_EACH_CHANGE:
             blocks = self._settle(blocks)
-        self._parsed, self.end = len(self._open), [self._draw(blocks)]
+        self._parsed, self._end = len(self._open), [self._draw(blocks)]
         self._kind = "code" if blocks and blocks[-1].kind in ("code", "table") else "paragraph"
 
     def _settle(self, blocks: list[Block]) -> list[Block]:
@@ -50,7 +54,7 @@ class Draft(Generic[T]):
         for index in range(len(blocks) - 1, 0, -1):
             block = blocks[index]
             if block.opens == len(block.parents) and 0 < block.line < len(lines) - 1:
-                self.settled.append(self._draw(blocks[:index]))
+                self._settled.append(self._draw(blocks[:index]))
                 self._open = "\n".join(lines[block.line :])
                 return blocks[index:]
         return blocks

@@ -55,7 +55,9 @@ def parse_spans(source: str, references: References) -> Spans:
     if _TEXT.fullmatch(source):
         return (Span(source),)
     crowded = sum(map(source.count, "*_~`[<&\\:")) > _MOST_MARKS
-    return tuple(span for piece in (_PIECE.findall(source) if crowded else [source]) for span in _parsed(piece, references))
+    return tuple(
+        span for piece in (_PIECE.findall(source) if crowded else [source]) for span in _parsed(piece, references)
+    )
 
 
 def _parsed(source: str, references: References) -> list[Span]:

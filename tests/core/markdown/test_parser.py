@@ -149,9 +149,9 @@ def test_a_draft_reads_like_the_whole_answer(pieces, step):
     markdown, draft = "".join(pieces), Draft(read)
     for end in range(0, len(markdown) + step, step):
         draft.update(markdown[:end])
-    assert "\n".join([*draft.settled, *draft.end]) == read(parse(markdown))
+    assert "\n".join(draft.pieces) == read(parse(markdown))
     draft.update("Anew")
-    assert (draft.settled, draft.end) == ([], ["Anew"])
+    assert draft.pieces == ["Anew"]
 
 
 @pytest.mark.parametrize(("start", "piece"), [("", "word\n\n"), ("", "- word\n"), ("", "word "), ("```\n", "word\n")])
@@ -160,5 +160,5 @@ def test_a_growing_draft_is_not_drawn_whole_at_each_change(start, piece):
     draft = Draft(lambda blocks: drawn.append(text := "".join(spelt_out(block.spans) for block in blocks)) or text)
     for times in range(100, 10_001, 100):
         draft.update(start + piece * times)
-    assert "".join([*draft.settled, *draft.end]).count("word") == 10_000
+    assert "".join(draft.pieces).count("word") == 10_000
     assert sum(map(len, drawn)) < 15 * len(piece) * 10_000

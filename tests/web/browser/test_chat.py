@@ -32,7 +32,7 @@ async def test_an_answer_streams_in_and_the_card_comes_follows_and_goes(web, tab
     assert "Ann" in await turn.tasks.assistant_message()
 
     web.agent.answer("Baked.")
-    await expect(tab.messages).to_have_text(["Bake a cake", "Baked."])
+    await expect(tab.messages).to_have_text(["Bake a *cake*", "Baked."])
     await expect(tab.draft).to_be_empty()
 
 
