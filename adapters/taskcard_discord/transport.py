@@ -11,12 +11,11 @@ from discord.http import Route
 from taskcard.delivery.errors import ChatGone, MessageGone, Rejected, sending_a_file
 from taskcard.delivery.transport import Budget, Call
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Mention, PrivateLink, TextMessage, Toast
+from taskcard.views.components import PrivateLink, TextMessage, Toast
 from taskcard_discord import markdown as answers
 from taskcard_discord import render
 from taskcard_discord.client import Rest
 from taskcard_discord.errors import WHOLE_BOT, CannotQuote, meaning
-from taskcard_discord.markdown import from_commonmark
 
 Json = dict[str, Any]
 
@@ -65,19 +64,6 @@ class DiscordTransport:
 
     async def delete(self, conversation: str, message_id: str) -> None:
         await self._call(Call.DELETE, conversation, message_id)
-
-    async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
-        message: Json = {"content": render.plain(text)}
-        if mention and _is_snowflake(mention.user):
-            pings = {"parse": [], "users": [mention.user]}
-            message = {"content": render.plain(text, before=f"<@{mention.user}> "), "allowed_mentions": pings}
-        await self._send(conversation, message, nonce, silent=mention is None)
-
-    def reply_fits(self, markdown: str) -> bool:
-        return render.fits(from_commonmark(markdown))
-
-    async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
-        await self._send(conversation, {"content": from_commonmark(markdown)}, nonce, reply_to)
 
     async def tell(self, conversation: str, answer: Toast | PrivateLink, reply_to: str) -> None:
         """The answer to a message, in public. A message gets only one, so its id serves as the nonce."""

@@ -10,7 +10,7 @@ from taskcard.delivery.errors import NotAllowed, PlatformError, Rejected, RetryA
 from taskcard.delivery.transport import Budget, Call
 from taskcard.i18n import words_for
 from taskcard.views.card import CardView
-from taskcard.views.components import Mention, TextMessage
+from taskcard.views.components import TextMessage
 from taskcard_slack import markdown as answers
 from taskcard_slack import render
 from taskcard_slack.addresses import PLATFORM, Place
@@ -67,15 +67,6 @@ class SlackTransport:
 
     async def delete(self, conversation: str, message_id: str) -> None:
         await self._call(Call.DELETE, conversation, ts=message_id)
-
-    async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
-        await self._post(conversation, render.notice(text, mention))
-
-    def reply_fits(self, markdown: str) -> bool:
-        return answers.fits(markdown)
-
-    async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
-        await self._post(conversation, answers.answer(markdown))
 
     def format_answer(self, markdown: str) -> list[str]:
         return answers.messages(markdown)

@@ -6,12 +6,10 @@ from telegram.constants import ChatAction, ParseMode
 from taskcard.delivery.errors import sending_a_file
 from taskcard.delivery.transport import Budget, Call
 from taskcard.views.card import CardView
-from taskcard.views.components import Mention, TextMessage
+from taskcard.views.components import TextMessage
 from taskcard_telegram import addresses, render
 from taskcard_telegram import markdown as answers
 from taskcard_telegram.errors import translated
-from taskcard_telegram.markdown import to_html
-from taskcard_telegram.markup import fits
 from taskcard_telegram.render import Drawing
 
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
@@ -66,15 +64,8 @@ class TelegramTransport:
         with translated(self.bot.token):
             await self.bot.delete_message(addresses.address_of(conversation).chat, int(message_id))
 
-    async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
-        await self.send(conversation, render.notice(text, mention=mention), silent=mention is None)
-
-    def reply_fits(self, markdown: str) -> bool:
-        return fits(to_html(markdown))
-
     async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
-        # A quote rings for its author like a mention, unless the message is silent.
-        await self.send(conversation, Drawing(to_html(markdown)), reply_to, silent=addresses.is_group(conversation))
+        await self.send_answer(conversation, self.format_answer(markdown)[0], reply_to, nonce)
 
     def format_answer(self, markdown: str) -> list[str]:
         return answers.messages(markdown)

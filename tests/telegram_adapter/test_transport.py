@@ -87,10 +87,12 @@ async def test_in_a_group_a_button_with_a_private_answer_leads_to_the_bots_chat(
 def made(connection, transport, call, conversation, now):
     """Whether delivery would make the call at this moment, which then counts."""
     limiter, budgets = RateLimiter(connection, "telegram", lambda: now), transport.budgets(call, conversation)
-    if limiter.take_first(budgets) if call is Call.POST else limiter.take_in_turn(budgets, now):
-        return False
-    limiter.settle(budgets, now, now, None)
-    return True
+    if call is Call.TYPING:
+        if is_made := limiter.take_for_typing(budgets, conversation):
+            limiter.settle_typing(budgets, conversation, now, None)
+    elif is_made := limiter.take_first(budgets) is None:
+        limiter.settle(budgets, now, now, None)
+    return is_made
 
 
 @pytest.mark.parametrize("turns", [1, 2, 5])

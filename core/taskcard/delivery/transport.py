@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Mention, TextMessage
+from taskcard.views.components import TextMessage
 
 
 class Call(StrEnum):
@@ -52,14 +52,6 @@ class Transport(Protocol):
     async def unpin(self, conversation: str, message_id: str) -> None: ...
 
     async def delete(self, conversation: str, message_id: str) -> None: ...
-
-    async def notify(self, conversation: str, text: str, mention: Mention | None, nonce: str) -> None:
-        """One line of plain text, after the mention. Without a mention it is silent."""
-
-    def reply_fits(self, markdown: str) -> bool:
-        """Whether this much of an answer makes one message, once it is in the platform's formatting."""
-
-    async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None: ...
 
     def format_answer(self, markdown: str) -> list[str]:
         """Pure. Each string is one message in the platform's own form, to be stored and given to `send_answer`."""
