@@ -110,7 +110,3 @@ def _link(link: Span) -> str:
     if escape(link.text) != link.text or any(c == "]" or unicodedata.category(c) == "So" for c in link.text):
         return f"{escape(link.text)} (<{link.url}>)"
     return f"[{link.text}](<{link.url}>)"
-
-
-def from_commonmark(markdown: str) -> str:
-    return "\n\n".join(messages(markdown))

@@ -86,11 +86,3 @@ def _elements(span: Span, block: Block) -> list[Json]:
     if span.url:
         return [{"type": "link", "url": span.url, "text": span.text, **blocks.styled(styles)}]
     return blocks.spans(span.text, *styles)
-
-
-def answer(markdown: str) -> Json:
-    return dict(json.loads((messages(markdown) or messages("…"))[0]))
-
-
-def fits(markdown: str) -> bool:
-    return len(messages(markdown)) <= 1

@@ -45,7 +45,3 @@ def _span(span: Span) -> str:
         if tag := _TAGS.get(style):
             html = f"<{tag}>{html}</{tag}>"
     return html
-
-
-def to_html(markdown: str) -> str:
-    return "\n\n".join(messages(markdown))
