@@ -65,7 +65,7 @@ class HostedAgent:
         except AgentRunError as error:
             log.warning("A turn failed: %s.", models.for_operator(error))
             if isinstance(error, ModelContextWindowExceededError):  # or Continue would only fail again
-                await turn.save(history.written(history.halved(history.read(turn.history))))
+                turn.save_at_end(history.written(history.halved(history.read(turn.history))))
             raise TurnFailed(models.for_person(error, self._words)) from None
         except TimeoutError:
             if not limit.expired():

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_ai import AgentRunResult, RunContext, ToolDefinition
 from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler, WrapToolExecuteHandler
-from pydantic_ai.exceptions import ToolFailedError
+from pydantic_ai.exceptions import AgentRunError, ToolFailedError
 from pydantic_ai.messages import (
     AgentStreamEvent,
     ModelMessage,
@@ -56,23 +56,29 @@ class Recorder(AbstractCapability[Any]):
     # The latest response with all before it, and those of its results that are not stored yet.
     _answered: list[ModelMessage] = field(default_factory=list, init=False)
     _results: list[ToolReturnPart] = field(default_factory=list, init=False)
+    _sent: list[ModelMessage] = field(default_factory=list, init=False)  # while a request has no answer
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
+        if ctx.run_step > 1:
+            # Before what the person wrote since is added: that is stored apart until the model has answered it.
+            await self.turn.save(history.written(messages))
+        self._results = []
         if text := await self.turn.new_text():
             *earlier, request = messages
             assert isinstance(request, ModelRequest)
             messages = [*earlier, replace(request, parts=[*request.parts, UserPromptPart(text)])]
-        messages = await self.trimmer.process_history(ctx, messages)
-        self._results = []
-        await self.turn.save(history.written(messages))
-        return messages
+        self._sent = await self.trimmer.process_history(ctx, messages)
+        return self._sent
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        # Before its tools run, so that after a crash the model knows what it had begun.
-        self._answered = [*ctx.messages, response]
-        await self.turn.save(history.written(self._answered))
+        self._answered, self._sent = [*ctx.messages, response], []
+        if response.tool_calls or not response.text:
+            # Before its tools run, so that after a crash the model knows what it had begun.
+            await self.turn.save(history.written(self._answered))
+        else:
+            self.turn.save_at_end(history.written(self._answered))
         return response
 
     async def wrap_tool_execute(
@@ -95,7 +101,10 @@ class Recorder(AbstractCapability[Any]):
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
         try:
             return await handler()
-        except BaseException:
+        except BaseException as error:
+            if self._sent and isinstance(error, AgentRunError):
+                # In the history, unlike the inbox, a message that the model cannot take is in time cut away.
+                self.turn.save_at_end(history.written(self._sent))
             if self._results:  # the next turn must not take these calls for cut off
                 with suppress(TaskcardError):
                     await self.turn.save(history.written([*self._answered, ModelRequest(self._results)]))

@@ -6,8 +6,8 @@ from typing import Any
 
 import discord
 
+from taskcard.interactions.commands import read_command
 from taskcard.views.card import SEPARATOR
-from taskcard.views.parsing import ID_VERBS, read_command
 
 _MENTION = re.compile(r"<(?:@[!&]?|#)([0-9]{1,20})>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]{1,20}>")
@@ -27,7 +27,7 @@ def command_text(text: str, data: Any) -> str:
     """Discord lists whom and what a command's text mentions in the interaction's data."""
     # A suggestion that was picked and then touched arrives as its label, "done 3 · Buy milk".
     start = text.partition(SEPARATOR)[0]
-    if (command := read_command(start)) and command.verb in ID_VERBS:
+    if (command := read_command(start)) and command.ids.all and not command.text:
         return start
     resolved, names = data.get("resolved", {}), {}
     for key, user in resolved.get("users", {}).items():

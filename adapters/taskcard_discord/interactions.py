@@ -11,11 +11,12 @@ import discord
 from discord import app_commands
 
 from taskcard.i18n import words_for
+from taskcard.interactions.command_handlers import Command
+from taskcard.interactions.commands import read_command
 from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.views import actions
 from taskcard.views.actions import Expect
 from taskcard.views.components import Button, Form, PrivateLink, Screen, Toast, UiResponse
-from taskcard.views.parsing import Command, read_command
 from taskcard_discord import incoming, render
 from taskcard_discord.client import NETWORK_ERRORS
 from taskcard_discord.visitors import sender_of

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from taskcard.access.allow import AllowList
 from taskcard.access.permissions import Permissions, Rights
 from taskcard.errors import TaskcardError
-from taskcard.service import tokens
+from taskcard.service import hooks, tokens
 from taskcard.service.agent_session import AgentSession
-from taskcard.service.lists import Change, ListService
-from taskcard.store.tokens import count_subagents
+from taskcard.service.lists import ListService
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from taskcard.tasks.refusal import Refusal
 from taskcard.tools.calls import Data, refused
 from taskcard.tools.schemas import TOOLS
 
-SUBAGENT_LISTS = 200
 BAD_TOKEN = "The token is missing, wrong, expired or revoked. Get a new one with /tasks connect."
 
 
@@ -53,16 +51,9 @@ class Caller:
         except ValueError as error:
             raise Refusal(f"The call cannot be routed: {error}.") from None
         if tool == "TaskCreate":
-            await self.lists.change(self.address, lambda change: self._make_room(change, address), create=True)
+            await hooks.make_subagent_list(self.lists, self.address, address)
         # Only hooks name a sub-agent, so they count its messages too.
         return AgentSession(self.lists, address, Driver.HOOKED)
-
-    def _make_room(self, parent: Change, address: Address) -> None:
-        """Under the parent's lock, so that calls side by side cannot pass the limit together."""
-        if self.lists.load(parent.connection, address) is None:
-            if count_subagents(parent.connection, parent.task_list.id) >= SUBAGENT_LISTS:
-                raise Refusal(f"A list has at most {SUBAGENT_LISTS} sub-agents' lists. Carry on without one.")
-            self.lists.store.open_or_create(parent.connection, address)
 
 
 @dataclass(frozen=True, slots=True)

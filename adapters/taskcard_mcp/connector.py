@@ -1,4 +1,4 @@
-"""`/tasks connect` and `/tasks disconnect`."""
+"""`/tasks connect`."""
 
 import json
 import shlex
@@ -6,8 +6,7 @@ import shlex
 from taskcard.i18n import Words, words_for
 from taskcard.interactions.context import Declined
 from taskcard.service import tokens
-from taskcard.service.lists import ListService
-from taskcard.tasks.identity import Address, Scope
+from taskcard.service.lists import Change
 from taskcard.views.components import Item, Screen
 from taskcard_mcp.client import is_local
 
@@ -17,14 +16,13 @@ _BEARER = "Bearer ${TASKCARD_TOKEN}"
 
 
 class TokenConnector:
-    def __init__(self, lists: ListService, words: Words, base_url: str) -> None:
-        self._lists = lists
+    def __init__(self, words: Words, base_url: str) -> None:
         self._words = words_for(words.language, "taskcard_mcp")
         self._base_url = base_url.rstrip("/")
 
-    async def connect(self, scope: Scope, name: str, groups: tuple[str, ...]) -> Screen:
+    def connect(self, change: Change) -> Screen:
         try:
-            secret, _ = await tokens.issue(self._lists, scope, seconds=TOKEN_DAYS * 86_400, name=name, groups=groups)
+            secret, _ = tokens.issue_in(change, seconds=TOKEN_DAYS * 86_400)
         except tokens.TooManyTokens:
             raise Declined(
                 self._words.say(
@@ -33,9 +31,6 @@ class TokenConnector:
                 )
             ) from None
         return Screen(self._words.say("Connect your agent"), self._lines(), self._set_ups(secret))
-
-    async def disconnect(self, scope: Scope) -> int:
-        return await tokens.revoke(self._lists, Address(scope))
 
     def _lines(self) -> tuple[str, ...]:
         say = self._words.say

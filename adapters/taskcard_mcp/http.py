@@ -4,13 +4,13 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from mcp.server import ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import RequestBodyLimitMiddleware, TransportSecuritySettings
-from pydantic import ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -20,9 +20,10 @@ from taskcard.access.allow import AllowList
 from taskcard.access.permissions import Permissions
 from taskcard.access.rate_limit import RateLimit
 from taskcard.errors import ListGone, StoreUnavailable
+from taskcard.service import hooks
 from taskcard.service.lists import ListService
 from taskcard.service.tokens import digest_of
-from taskcard_mcp import hook_events
+from taskcard.tasks.identity import checked_key
 from taskcard_mcp.auth import BAD_TOKEN, Authenticator, Caller, Unauthorized
 from taskcard_mcp.client import BODY_BYTES
 from taskcard_mcp.server import STORE_AWAY, task_server
@@ -31,6 +32,14 @@ log = logging.getLogger(__name__)
 
 REQUESTS_A_MINUTE = 6_000
 _CALLER = "taskcard.caller"
+
+
+class _HookReport(BaseModel):
+    """All that a hook sends."""
+
+    event: str
+    session_id: str = Field("", pattern=r"^[^\x00]{0,200}$")
+    subagent: Annotated[str, AfterValidator(lambda name: checked_key("subagent", name))] | None = None
 
 
 class AgentEndpoints:
@@ -50,14 +59,14 @@ class AgentEndpoints:
             security_settings=security,
             max_request_body_size=BODY_BYTES,
         )
-        gate, rate = Authenticator(lists, allow, permissions), RateLimit(REQUESTS_A_MINUTE)
-        mcp = _Guarded(gate, rate, self._manager.handle_request)
+        auth, rate = Authenticator(lists, allow, permissions), RateLimit(REQUESTS_A_MINUTE)
+        mcp = _Guarded(auth, rate, self._manager.handle_request)
         self.routes = [
             Route("/mcp", mcp),
             Route("/mcp/", mcp),
-            Route("/mcp/call/{tool:path}", _Guarded(gate, rate, _endpoint(_call)), methods=["POST"]),
-            Route("/mcp/tools", _Guarded(gate, rate, _endpoint(_tools)), methods=["POST"]),
-            Route("/mcp/hook", _Guarded(gate, rate, _endpoint(_hook)), methods=["POST"]),
+            Route("/mcp/call/{tool:path}", _Guarded(auth, rate, _endpoint(_call)), methods=["POST"]),
+            Route("/mcp/tools", _Guarded(auth, rate, _endpoint(_tools)), methods=["POST"]),
+            Route("/mcp/hook", _Guarded(auth, rate, _endpoint(_hook)), methods=["POST"]),
         ]
 
     async def __aenter__(self) -> Self:
@@ -85,7 +94,7 @@ class AgentEndpoints:
 class _Guarded:
     """Lets a request through only with a good token, and before any of its body is read."""
 
-    gate: Authenticator
+    auth: Authenticator
     rate: RateLimit
     app: ASGIApp
 
@@ -94,8 +103,8 @@ class _Guarded:
         try:
             if scheme.lower() != "bearer":
                 raise Unauthorized(BAD_TOKEN)
-            caller = await self.gate.admit(secret)
-            if self.rate.admits(digest_of(secret), self.gate.lists.now()):
+            caller = await self.auth.admit(secret)
+            if self.rate.admits(digest_of(secret), self.auth.lists.now()):
                 await self.app({**scope, _CALLER: caller}, receive, send)
                 return
             response = _error(429, f"A token may make {self.rate.count:,} requests a minute.", {"Retry-After": "10"})
@@ -138,12 +147,14 @@ async def _tools(caller: Caller, _: Request) -> Response:
 
 async def _hook(caller: Caller, request: Request) -> Response:
     try:
-        report = hook_events.Report.model_validate_json(await request.body())
+        report = _HookReport.model_validate_json(await request.body())
     except ValidationError:
         return _error(400, "The body is not what `taskcard hook` sends.")
-    reply = await hook_events.answer(caller.lists, caller.address, report)
+    reply = await hooks.answer(
+        caller.lists, caller.address, hooks.HookEvent(report.event, report.session_id, report.subagent)
+    )
     if reply.text and report.subagent is None and await request.is_disconnected():
-        await hook_events.undelivered(caller.lists, caller.address)
+        await hooks.undelivered(caller.lists, caller.address)
     return JSONResponse(reply._asdict())
 
 

@@ -103,7 +103,7 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
             from taskcard_mcp.connector import TokenConnector
             from taskcard_mcp.http import AgentEndpoints
 
-            connector = TokenConnector(lists, words, base_url)
+            connector = TokenConnector(words, base_url)
             endpoints = AgentEndpoints(lists, settings.allow, settings.permissions, base_url=base_url)
             await stack.enter_async_context(endpoints)
             routes += endpoints.routes

@@ -14,11 +14,12 @@ from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
 from taskcard.delivery.locks import Locks
 from taskcard.i18n import words_for
+from taskcard.interactions.command_handlers import Command
+from taskcard.interactions.commands import read_command
 from taskcard.interactions.context import Sender
 from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.views.actions import Expect, expects, is_ours
 from taskcard.views.components import PrivateLink, Toast, UiResponse
-from taskcard.views.parsing import Command, read_command
 from taskcard_slack import incoming, modals, threads
 from taskcard_slack.addresses import Place, is_direct
 from taskcard_slack.client import Api, Identity, Json

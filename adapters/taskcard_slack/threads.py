@@ -3,11 +3,11 @@
 from sqlalchemy import Connection
 
 from taskcard.errors import StoreUnavailable
+from taskcard.interactions.commands import read_command
 from taskcard.service.lists import ListService
 from taskcard.store import conversations
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import Driver, TaskList
-from taskcard.views.parsing import read_command
 from taskcard_slack.addresses import PLATFORM, Place
 
 _RECENT_LISTS = 50

@@ -1,4 +1,4 @@
-"""What a browser changes. Each route hands over to the desk or to steering, which know the rules."""
+"""What a browser changes. Each route hands over to the dispatcher, which knows the rules."""
 
 from typing import Annotated
 
@@ -7,11 +7,8 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from taskcard.errors import ListGone
-from taskcard.interactions.buttons import added
 from taskcard.service import accounts
-from taskcard.service.edits import Editor
-from taskcard.tasks.changes import existing
-from taskcard.tasks.identity import Address
+from taskcard.tasks.changes import Update
 from taskcard.views import parsing
 from taskcard.views.actions import Verb, read_action
 from taskcard.views.components import Form, Item, Screen, Toast, UiResponse
@@ -58,12 +55,12 @@ async def say(state: TheState, member: TheMember, scope: TheScope, said: Said) -
     sender = member.sender(scope.conversation)
     word, rest = parsing.split_verb(said.text)
     if word != state.dispatcher.platform.command:
-        return _reply(state, await state.transcripts.send(state.dispatcher, sender, said.text))
+        return _reply(state, await state.dispatcher.message(sender, said.text, in_public=False))
     if not rest:
         return JSONResponse({"open": "panel"})
     answer = await state.dispatcher.command(sender, rest, private=True)
     await state.transcripts.announce(scope)
-    if isinstance(answer, Toast) and parsing.read_command(rest) == parsing.Command("help"):
+    if isinstance(answer, Toast) and rest.lower() == "help":
         answer = Screen(state.words.say("Commands"), items=tuple(map(Item, answer.text.splitlines())))
     return _reply(state, answer)
 
@@ -82,21 +79,23 @@ async def press(state: TheState, member: TheMember, pressed: Pressed) -> Respons
 
 @router.post("/add")
 async def add(state: TheState, member: TheMember, scope: TheScope, new: Added) -> Response:
-    editor = Editor(state.lists, Address(scope), member.person)
-    _, ids = await editor.add(parsing.read_subjects(new.text), new.description.strip())
+    answer = await state.dispatcher.add(member.sender(scope.conversation), new.text, new.description.strip())
     await state.transcripts.announce(scope)
-    return JSONResponse({"text": added(ids, state.words), "task": ids[0]})
+    return _reply(state, answer)
 
 
 @router.post("/edit")
 async def edit(state: TheState, member: TheMember, edited: Edited) -> Response:
-    task_list = await member.own_list(state.lists, edited.list_id)
-    fields = edited.model_dump(exclude={"list_id", "task"}, exclude_none=True)
-    if edited.description is not None and not edited.description.strip():
-        # As with a new task, the subject stands in for a description that was left out.
-        fields["description"] = (edited.subject or existing(task_list, edited.task).subject).strip()
-    await Editor(state.lists, task_list.id, member.person).update(edited.task, **fields)
-    return JSONResponse({"text": state.words.say("Saved #{id}.", id=edited.task)})
+    await member.own_list(state.lists, edited.list_id)
+    wanted = Update(
+        edited.task,
+        subject=edited.subject,
+        description=edited.description,
+        owner=edited.owner,
+        add_blocked_by=tuple(edited.add_blocked_by or ()),
+        remove_blocked_by=tuple(edited.remove_blocked_by or ()),
+    )
+    return _reply(state, await state.dispatcher.update(member.sender(None), edited.list_id, wanted))
 
 
 @router.post("/delete-conversation")
@@ -116,7 +115,8 @@ async def sign_out(state: TheState, member: TheMember) -> Response:
 def _reply(state: AppState, answer: UiResponse) -> Response:
     match answer:
         case Toast():
-            return JSONResponse({"text": answer.text, "refused": answer.refused}, REFUSED if answer.refused else 200)
+            body = {"text": answer.text, "refused": answer.refused, **({"task": answer.task} if answer.task else {})}
+            return JSONResponse(body, REFUSED if answer.refused else 200)
         case Screen():
             return JSONResponse({"screen": state.render.screen(answer)})
         case Form():

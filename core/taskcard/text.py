@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 
 ELLIPSIS = "…"
 NAME_CHARACTERS = 64
@@ -42,7 +43,7 @@ def utf16_units(text: str) -> int:
 
 
 def utf8_bytes(text: str) -> int:
-    return len(text.encode("utf-8", "surrogatepass"))
+    return len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))
 
 
 def fitting_length(text: str, limit: int, size: Callable[[str], int]) -> int:
@@ -63,7 +64,10 @@ def shorten(text: str, limit: int, size: Callable[[str], int] = len) -> str:
 def folded(text: str) -> str:
     """The form in which a filter compares text: no letter case and no accents."""
     text = unicodedata.normalize("NFKD", text).casefold()
-    for character in () if text.isascii() else set(text):
-        if unicodedata.combining(character) or character in _PLAIN_LETTERS:
-            text = text.replace(character, _PLAIN_LETTERS.get(character, ""))
-    return text
+    return text if text.isascii() else text.translate(_without_accents())
+
+
+@cache
+def _without_accents() -> dict[int, str | None]:
+    accents = {point: None for point in range(0x20000) if unicodedata.combining(chr(point))}
+    return {**accents, **{ord(letter): plain for letter, plain in _PLAIN_LETTERS.items()}}

@@ -137,7 +137,7 @@ async def test_only_the_same_users_message_reaches_the_running_agent(chat, model
     assert counts(model, "No flying") == [0, 0, 1, 1]
     assert counts(model, "Bob here") == [0, 1, 0, 0]
     assert counts(model, "Plan my trip") == [1, 0, 1, 1]
-    assert (await chat.plan(scope=ANN)).turn == 1 and chat.replies_to[-1] == "m2"
+    assert (await chat.plan(scope=ANN)).turn_number == 1 and chat.replies_to[-1] == "m2"
 
 
 async def test_a_message_during_the_final_answer_gets_an_answer_of_its_own(chat, model):

@@ -55,7 +55,7 @@ async def test_each_way_to_run_is_one_turn_with_notices(agent, model, tasks, lis
     model.add(CREATE, hold, say("Planned."))
     assert await run(agent) == "Planned."
     plan = await lists.read(Address(ANN))
-    assert (plan.turn, plan.in_turn(lists.now()), plan.notices, plan.quiet_messages) == (1, False, (), 2)
+    assert (plan.turn_number, plan.in_turn(lists.now()), plan.notices, plan.quiet_messages) == (1, False, (), 2)
     assert "put it on hold" in model.requests[-1].user_texts[-1] and "Be brief." in model.requests[0].system
 
 

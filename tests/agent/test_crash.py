@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import taskcard
 from taskcard.api import lists_of
 from taskcard.i18n import words_for
-from taskcard.tasks import turns
+from taskcard.tasks import turn_state
 from taskcard_agent import history
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent
@@ -35,7 +35,7 @@ async def test_a_turn_that_was_cut_off_waits_for_continue_and_runs_no_tool_again
             await server.kill()
 
     # The next server starts once the dead one's lease has run out.
-    later = datetime.now(UTC) + timedelta(seconds=turns.HOSTED_LEASE_SECONDS + 1)
+    later = datetime.now(UTC) + timedelta(seconds=turn_state.HOSTED_LEASE_SECONDS + 1)
     scope = taskcard.Scope("telegram", str(ann.id), str(ann.id))
     async with (
         taskcard.connect(database_url, clock=lambda: later) as service,
@@ -44,7 +44,7 @@ async def test_a_turn_that_was_cut_off_waits_for_continue_and_runs_no_tool_again
     ):
         said = await chat.next_answer()
         assert "interrupted" in said and "Press Continue" in said
-        assert await chat.statuses(scope=scope) == ["in_progress"] and len(model.requests) == 2
+        assert await chat.statuses(scope=scope) == ["pending"] and len(model.requests) == 2
         assert await chat.ask(None, scope) == "I will check."
     assert model.requests[-1].text.count("Deploy the shop") == 1
     assert model.requests[-1].tool_results[-1] == history.CUT_OFF

@@ -8,7 +8,7 @@ import pytest
 
 from taskcard.errors import SetupError
 from taskcard.i18n import words_for
-from taskcard.tasks import turns
+from taskcard.tasks import turn_state
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent
 from tests.fakes.model import after, call, fail, say, think
@@ -24,12 +24,12 @@ both_ways = pytest.mark.parametrize("wants_drafts", [False, True], ids=["whole",
 async def continues(chat, model):
     """After one message, Continue is on offer, and resumes with the conversation and the list."""
     assert len(chat.answers) == 1 and chat.answers[0].endswith(KEPT)
-    assert await chat.statuses() == ["in_progress", "pending"]
-    assert turns.can_continue(await chat.plan(), chat.lists.now())
+    assert await chat.statuses() == ["pending", "pending"]
+    assert turn_state.can_continue(await chat.plan(), chat.lists.now())
     model.script = lambda _: say("Back.")
     assert await chat.ask(None) == "Back."
     told = model.requests[-1].text
-    assert all(part in told for part in ("Plan my trip", '#1 [in_progress] "Pack"', "Continue with the open tasks"))
+    assert all(part in told for part in ("Plan my trip", '#1 [pending] "Pack"', "Continue with the open tasks"))
 
 
 @both_ways

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from taskcard.tasks.changes import Update
 from tests.agent.tools import FILE_TOOLS, READING_TOOLS, TASK_TOOLS
 from tests.fakes.model import after, by_prompt, call, fail, say
 from tests.fakes.turns import plan_of, until
@@ -119,7 +120,7 @@ async def test_a_subagent_whose_model_fails_is_a_refusal_for_its_parent(chat, mo
 async def test_reminders_are_each_agents_own_and_the_persons_words_go_to_the_parent(chat, model):
     async def steer(_):
         await chat.send("No flying")
-        await chat.person().update(2, subject="Book a train")
+        await chat.person().update(Update(2, subject="Book a train"))
         return LOOK
 
     model.add(CREATE, delegate("Dig"), call("TaskCreate", plan_of("Search")), steer, *[LOOK] * 9, say("Dug."))

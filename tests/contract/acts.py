@@ -4,7 +4,9 @@ import asyncio
 import re
 import sqlite3
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
+from types import SimpleNamespace
 
 from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
@@ -65,11 +67,13 @@ class RecordedTurns:
     def __init__(self):
         self.prompts, self.forgotten = [], []
 
-    async def submit(self, prompt):
-        self.prompts.append(prompt)
+    def submit(self, change, message):
+        task_list = change.task_list
+        whose = {"scope": task_list.scope, "name": task_list.display_name, "groups": task_list.groups}
+        self.prompts.append(SimpleNamespace(**asdict(message), **whose))
 
-    async def forget(self, scope):
-        self.forgotten.append(scope)
+    def forget(self, change):
+        self.forgotten.append(change.task_list.scope)
 
 
 @contextmanager

@@ -146,7 +146,7 @@ async def test_a_sub_agents_list_refuses_changes(stage):
 
 
 async def test_a_token_for_an_outside_agent_is_shown_whole_and_in_private(stage):
-    await stage.restart(connector=TokenConnector(stage.lists, stage.words, "http://127.0.0.1:8000"))
+    await stage.restart(connector=TokenConnector(stage.words, "http://127.0.0.1:8000"))
     screen = await stage.command(stage.ann, "connect")
     [token] = re.findall(r"^export TASKCARD_TOKEN=(\S+)$", screen.text, re.MULTILINE)
     assert (screen.kind, screen.private, '"url": "http://127.0.0.1:8000/mcp"' in screen.text) == ("screen", True, True)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from taskcard.i18n import LANGUAGES, words_for
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Status, Task, TaskList
+from taskcard.tasks.model import Driver, Status, Task, TaskList, TurnState
 from taskcard.views.actions import Action, Origin, Verb
 from taskcard.views.panel import Panel, lists_screen
 
@@ -56,7 +56,9 @@ def plans(draw):
 
     tasks = {number: task(number) for number in range(1, count + 1)}
     driver = draw(st.sampled_from(Driver))
-    return TaskList("f" * 14, Scope("any", "1", "1"), tasks=tasks, display_name=text(64), driver=driver, shared=True)
+    return TaskList(
+        "f" * 14, Scope("any", "1", "1"), tasks=tasks, display_name=text(64), turn=TurnState(driver), shared=True
+    )
 
 
 def screens_and_forms(plan, words, room):

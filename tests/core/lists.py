@@ -2,6 +2,8 @@
 
 import taskcard
 from taskcard.api import session_of
+from taskcard.service.edits import Editor
+from taskcard.tasks.identity import Address
 
 SCOPE = taskcard.Scope("slack", "U1", "T1/C1/1.1")
 ANN = taskcard.Person("Ann", "U1")
@@ -48,3 +50,19 @@ async def statuses(tasks):
 async def stored(tasks):
     session = session_of(tasks)
     return await session.lists.read(session.address)
+
+
+class PersonAt:
+    """An Editor's methods, each as a transaction of its own."""
+
+    def __init__(self, lists, scope, person):
+        self._lists, self._scope, self._person = lists, scope, person
+
+    def __getattr__(self, name):
+        def call(*arguments, **options):
+            def edit(change):
+                return getattr(Editor(self._lists, change, self._person), name)(*arguments, **options)
+
+            return self._lists.change(Address(self._scope), edit, create=True)
+
+        return call

@@ -10,10 +10,11 @@ PLATFORM, USER, CONVERSATION = SCOPE.platform, SCOPE.user, SCOPE.conversation
 OTHERS = 50
 
 WORK = {
-    "due turns": lambda c: inbox.due(c, [PLATFORM, "web"], 0),
+    "due turns": lambda c: inbox.due(c, [PLATFORM, "web"], 0, 60),
     "due cards": lambda c: outbox.next_due(c, PLATFORM),
     "waiting messages": lambda c: inbox.waiting_of_user(c, SCOPE),
     "a user's lists": lambda c: conversations.lists_with_tasks(c, PLATFORM, USER, 10),
+    "a user's lists in threads": lambda c: conversations.lists_beneath(c, SCOPE, 10),
     "a user's conversations": lambda c: transcripts.conversations(c, PLATFORM, USER, 10),
     "counting a user's lists": lambda c: accounts.count_lists(c, PLATFORM, USER),
     "former keys": lambda c: conversations.former_keys(c, PLATFORM, CONVERSATION),

@@ -13,6 +13,7 @@ import taskcard
 from taskcard.api import lists_of
 from taskcard.i18n import words_for
 from taskcard.store.lists import ListStore
+from taskcard.tasks.graph import held_blocker
 from taskcard.tasks.identity import Address
 from taskcard.views.card import CardLimits, card_view
 from tests.core.lists import ANN, SCOPE, stored
@@ -60,6 +61,9 @@ class ListMachine(RuleBasedStateMachine):
             assert after == before
         if actor is None and before:
             assert all(after.tasks.get(task.id) == task for task in before.tasks.values() if task.held_by)
+            for task in before.tasks.values():
+                if task.is_open and task.id in after.tasks and held_blocker(before, task):
+                    assert held_blocker(after, after.tasks[task.id])
         return result.data
 
     @rule(batch=st.lists(NEW_TASKS, min_size=1, max_size=3), actor=ACTORS)
@@ -98,7 +102,8 @@ class ListMachine(RuleBasedStateMachine):
         if plan is None:
             return
         uncached = self.run(self.lists.database.read(lambda c: ListStore().open(c, Address(SCOPE), lock=False)))
-        assert list(uncached.plan.tasks.items()) == list(plan.tasks.items())
+        assert list(uncached.task_list.tasks.items()) == list(plan.tasks.items())
+        assert plan.text_bytes == sum(task.text_bytes for task in plan.tasks.values())
         order = TopologicalSorter({task.id: task.blocked_by for task in plan.tasks.values()}).static_order()
         assert set(order) == set(plan.tasks)
         assert all(task.status == "pending" for task in plan.tasks.values() if task.held_by)

@@ -3,11 +3,11 @@
 import pytest
 
 import taskcard
-from taskcard.briefing import moments
 from taskcard.service.agent_session import AgentSession
+from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Alert, Driver
-from tests.core.lists import ANN, SCOPE, create, get, ok, statuses, stored, task, update
+from tests.core.lists import ANN, SCOPE, PersonAt, create, get, ok, statuses, stored, task, update
 
 
 async def next_turn(tasks):
@@ -47,7 +47,13 @@ async def test_task_text_cannot_pose_as_markup(tasks):
 
 @pytest.mark.parametrize(("count", "text"), [(1, "&"), (8, "🙂"), (300, "\\"), (2000, "x")])
 async def test_the_context_fits_8000_bytes_and_points_to_the_rest(tasks, count, text):
-    await create(tasks, *(task(text * 1000, description=text * 9000, owner=text * 64) for _ in range(count)))
+    await create(
+        tasks,
+        *(
+            task(text * 1000, description=text * (9000 if count < 2000 else 7000), owner=text * 64)
+            for _ in range(count)
+        ),
+    )
     await update(tasks, 1, status="pending")
     await update(tasks, count, status="in_progress")
     context = await tasks.begin_turn()
@@ -83,7 +89,7 @@ async def test_retention_takes_old_completed_tasks_at_the_start_of_a_turn(tasks,
 async def test_a_completed_task_with_no_time_stays(tasks, lists, clock):
     await create(tasks, "A", "B")
     await update(tasks, 1, status="completed")
-    await lists.change(Address(SCOPE), lambda c: c.plan.put(c.plan.tasks[1]._replace(completed_at=None)))
+    await lists.change(Address(SCOPE), lambda c: c.task_list.put(c.task_list.tasks[1]._replace(completed_at=None)))
     clock.advance(days=30)
     await next_turn(tasks)
     assert (await stored(tasks)).tasks[1].completed_at is None
@@ -152,11 +158,42 @@ async def test_no_turn_is_inferred_while_a_task_runs_or_a_lease_is_live(tasks, l
     await create(script, "A", "B")
     clock.advance(hours=1)
     await update(script, 1, status="completed")
-    assert (await stored(tasks)).turn == 1
+    assert (await stored(tasks)).turn_number == 1
     await tasks.begin_turn()
     clock.advance(minutes=40)
     await update(script, 2, owner="CI")
-    assert (await stored(tasks)).turn == 2
+    assert (await stored(tasks)).turn_number == 2
+
+
+async def test_a_script_that_died_in_mid_task_ages_after_the_retention_time(lists, clock):
+    script = taskcard.Tasks(AgentSession(lists, Address(SCOPE), Driver.NOBODY))
+    await create(script, "A", "B")
+    await update(script, 2, status="completed")
+    clock.advance(hours=4)
+    await create(script, "C")
+    assert list(await statuses(script)) == [1, 3]
+
+
+@pytest.mark.parametrize("driver", [Driver.NOBODY, Driver.UNHOOKED])
+async def test_a_list_kept_by_hand_never_loses_tasks(lists, clock, driver):
+    tasks = taskcard.Tasks(AgentSession(lists, Address(SCOPE), driver))
+    await create(tasks, *"ABCD", actor=ANN)
+    for task_id, hours in ((1, 0), (2, 0), (3, 5), (4, 200)):
+        clock.advance(hours=hours)
+        await update(tasks, task_id, ANN, status="completed")
+    clock.advance(minutes=31)
+    await PersonAt(lists, SCOPE, ANN).add(["E"])
+    assert list(await statuses(tasks)) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("ending", ["interrupted", "lapsed"])
+async def test_a_turn_that_fails_or_dies_returns_its_running_tasks_to_pending(tasks, clock, ending):
+    await tasks.begin_turn()
+    await create(tasks, "A")
+    if ending == "interrupted":
+        await tasks.end_turn(interrupted=True)
+    clock.advance(hours=2)
+    assert "#1 [pending]" in await tasks.begin_turn()
 
 
 async def reminded(tasks, messages):
@@ -259,8 +296,8 @@ async def test_without_hooks_tool_calls_are_counted_and_carry_the_notes(lists, t
 
 async def test_the_user_is_called_once_when_only_held_work_is_left(lists, tasks):
     def end_turn(change):
-        moments.closing(change.plan, change.now, interrupted=False)
-        return change.plan.alert
+        turn_state.end(change.task_list, change.now, interrupted=False)
+        return change.task_list.alert
 
     await create(tasks, "A", task("B", blockedBy=["$1"]))
     alerts = [await lists.change(Address(SCOPE), end_turn)]
@@ -273,11 +310,11 @@ async def test_the_user_is_called_once_when_only_held_work_is_left(lists, tasks)
 
 async def test_a_script_is_no_sign_of_the_agents_life_and_no_part_of_its_message(lists, tasks, clock):
     await tasks.begin_turn()
-    heard_at = (await stored(tasks)).heard_at
+    heard_at = (await stored(tasks)).turn.heard_at
     clock.advance(minutes=5)
     await AgentSession(lists, Address(SCOPE), Driver.NOBODY).call("TaskCreate", task("A"))
     plan = await stored(tasks)
-    assert (plan.heard_at, plan.message_changed_tasks, len(plan.tasks)) == (heard_at, False, 1)
+    assert (plan.turn.heard_at, plan.message_changed_tasks, len(plan.tasks)) == (heard_at, False, 1)
 
 
 async def test_an_agent_without_hooks_hears_what_a_lapsed_turn_was_handed(lists, tasks, clock):
@@ -297,5 +334,5 @@ async def test_stop_is_a_task_change_for_reminders(lists, tasks, clock):
     await hosted.call("TaskCreate", task("A"))
     for _ in range(5):
         await hosted.assistant_message()
-    await lists.change(hosted.address, lambda change: moments.request_stop(change.plan, ANN, change.now))
+    await lists.change(hosted.address, lambda change: turn_state.request_stop(change.task_list, ANN, change.now))
     assert (await stored(tasks)).quiet_messages == 0

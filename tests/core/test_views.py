@@ -9,15 +9,16 @@ from hypothesis import strategies as st
 from taskcard.access.allow import OUTSIDER, Admission, AllowList
 from taskcard.errors import SetupError
 from taskcard.i18n import words_for
+from taskcard.interactions.commands import read_command
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Notice, Status, Task, TaskList
+from taskcard.tasks.model import Driver, Status, Task, TaskList, TurnState
+from taskcard.tasks.records import Notice
 from taskcard.text import utf16_units
 from taskcard.views import parsing
 from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard.views.card import CardLimits, card_view, true_until
 from taskcard.views.components import PanelLimits
 from taskcard.views.panel import Panel, matching
-from taskcard.views.parsing import Command
 from tests.core.lists import SCOPE
 
 ROOMY = CardLimits(50, 20, lambda view: True)
@@ -76,7 +77,7 @@ def test_the_card_reads_like_this():
     ],
 )
 def test_the_card_says_only_what_is_true_of_the_agent(state, hosting, says, buttons):
-    view = view_of(plan_of(Task(1, "A", "x"), notices=(Notice("change", "x"),), **state), hosting=hosting)
+    view = view_of(plan_of(Task(1, "A", "x"), notices=(Notice(None),), turn=TurnState(**state)), hosting=hosting)
     assert labels(view.list_buttons) == ["Manage", *buttons]
     assert says in view.notes[0].text if says else view.notes == ()
     assert any("not seen" in note.text for note in view.notes) == (says not in (None, "stopping"))
@@ -104,7 +105,7 @@ def test_every_screen_keeps_its_promises_to_adapters(entries, room, language, pa
     tasks = [Task(10**9 + i, *entry, owner="🙂" * 64, active_form=entry[0] + "!") for i, entry in enumerate(entries)]
     plan = plan_of(*tasks)
     plan.display_name = "🙂" * 64
-    panel = Panel(plan, words_for(language), room, "🙂" * 200 if page == 6 else "", "f" * 16, "n" * 100)
+    panel = Panel(plan, words_for(language), room, "🙂" * 200 if page == 6 else "", "f" * 16, note="n" * 100)
     for screen in (
         panel.list_screen(page, has_subagents=True),
         panel.task_screen(tasks[0], page),
@@ -146,14 +147,14 @@ def test_button_data_keeps_its_format():
 @pytest.mark.parametrize(
     ("text", "command"),
     [
-        ("  ", Command("")),
-        ("DONE #3", Command("done", (3,))),
-        ("done\u00a02, 3 #5", Command("done", (2, 3, 5))),
-        ("Hold 2 – 4", Command("hold", (2, 3, 4), spanned=frozenset({3}))),
-        ("rename #3  New Name ", Command("rename", (3,), "New Name")),
-        ("add\r\n- a\r\n- b", Command("add", text="- a\r\n- b")),
-        ("clear Done", Command("prune")),
-        ("share off", Command("unshare")),
+        ("  ", ("", (), "")),
+        ("DONE #3", ("done", (3,), "")),
+        ("done\u00a02, 3 #5", ("done", (2, 3, 5), "")),
+        ("Hold 2 – 4", ("hold", (2, 3, 4), "")),
+        ("rename #3  New Name ", ("rename", (3,), "New Name")),
+        ("add\r\n- a\r\n- b", ("add", (), "- a\r\n- b")),
+        ("clear Done", ("prune", (), "")),
+        ("share off", ("unshare", (), "")),
         *(
             (text, None)
             for text in ("done", "done 4-2", "done 1-99999999", "done 3 please", "stop it", "rename 3", "are fun")
@@ -161,7 +162,14 @@ def test_button_data_keeps_its_format():
     ],
 )
 def test_commands_are_read_as_people_type_them(text, command):
-    assert parsing.read_command(text) == command
+    read = read_command(text)
+    assert (read and (read.verb, read.ids.all, read.text)) == command
+
+
+def test_a_range_spans_gaps_and_endless_ids_are_refused():
+    assert parsing.read_ids("1-3, 9").within(plan_of(Task(1, "A", "a"), Task(3, "C", "c"))) == (1, 3, 9)
+    assert read_command("done " + "1-999 " * 20_000) is None
+    assert read_command("done " + " ".join(f"{n}-1999" for n in range(1, 1999))) is None
 
 
 def test_the_filter_finds_letters_with_a_stroke():
@@ -202,10 +210,10 @@ def test_a_bad_allow_entry_is_named(entry):
 
 
 def test_a_card_knows_when_it_goes_out_of_date_by_itself():
-    def until(**state):
-        return true_until(plan_of(Task(1, "A", "x"), **state), 1000)
+    def until(connected_until=None, **state):
+        return true_until(plan_of(Task(1, "A", "x"), connected_until=connected_until, turn=TurnState(**state)), 1000)
 
     assert until(driver=Driver.HOSTED, lease_until=1030) == 1030
-    assert until(driver=Driver.HOSTED, connected_until=5000) == 5000
-    assert until(driver=Driver.HOSTED, lease_until=900, connected_until=900) is None
+    assert until(5000, driver=Driver.HOSTED) == 5000
+    assert until(900, driver=Driver.HOSTED, lease_until=900) is None
     assert until(driver=Driver.EMBEDDED, lease_until=1030) is None

@@ -1,16 +1,22 @@
-"""What tests of the turn runner share: an outlet that records, a runner in the background, and waiting."""
+"""What tests of the turn runner share: an output that records, a runner in the background, and waiting."""
 
 import asyncio
 import inspect
+import json
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+
+from sqlalchemy import delete, select
 
 from taskcard.access.allow import Admission
+from taskcard.errors import StoreUnavailable
 from taskcard.i18n import words_for
-from taskcard.service.edits import Editor
+from taskcard.store.replies import FormattedAnswer
+from taskcard.store.tables.delivery import REPLIES
 from taskcard.tasks.identity import Address, Person, Scope
 from taskcard.turns.messages import MessageToAgent
 from taskcard.turns.runner import TurnRunner
+from tests.core.lists import PersonAt
 
 ANN = Scope("telegram", "1", "100")
 BOB = Scope("telegram", "2", "100")
@@ -32,12 +38,12 @@ def plan_of(*subjects):
 
 
 class Chat:
-    """One process's runner with its outlet, and what people do there."""
+    """One process's runner with its output, and what people do there."""
 
     def __init__(self, lists, agent, *, language="en", wants_drafts=False, **options):
         self.lists, self.wants_drafts = lists, wants_drafts
         self.answers, self.replies_to, self.drafts, self.outcomes, self.typing = [], [], [], [], set()
-        self._read = 0
+        self.messages, self._read, self._collecting = [], 0, asyncio.Lock()
         self.runner = TurnRunner(
             lists, agent, words_for(language), on_turn=lambda _, outcome, __: self.outcomes.append(outcome), **options
         )
@@ -54,13 +60,42 @@ class Chat:
     async def draft(self, scope, markdown):
         self.drafts.append(markdown)
 
-    async def answer(self, scope, markdown, reply_to):
-        self.answers.append(markdown)
-        self.replies_to.append(reply_to)
+    async def format(self, markdown):
+        return FormattedAnswer(markdown, (markdown,))
+
+    async def collect(self):
+        """Take what waits in the outbox, as delivery would."""
+
+        def take(connection):
+            rows = connection.execute(delete(REPLIES).where(REPLIES.c.platform == "telegram").returning(REPLIES)).all()
+            return sorted(rows, key=lambda row: row.id)
+
+        async with self._collecting:
+            with suppress(StoreUnavailable):
+                if await self.lists.database.read(lambda c: c.scalar(select(REPLIES.c.id).limit(1))):
+                    for row in await self.lists.database.write(take):
+                        content = json.loads(row.content)
+                        self.messages += [content["message"]] if content["message"] else []
+                        self.answers.append(content["parts"][0] if content["parts"] else content["message"]["text"])
+                        self.replies_to.append(row.reply_to)
+
+    async def keep_collecting(self):
+        with self.lists.watch("telegram") as watch:
+            while True:
+                await self.collect()
+                await watch.wait(1)
 
     async def send(self, text, scope=ANN, admission=Admission.NAMED, message_id=None):
         """None presses Continue."""
-        await self.runner.submit(MessageToAgent(scope, "Ann", text, admission, message_id=message_id))
+
+        def submit(change):
+            change.task_list.display_name = "Ann"
+            self.runner.submit(change, MessageToAgent(text, admission, message_id))
+
+        await self.lists.change(Address(scope), submit, create=True)
+
+    async def forget(self, scope=ANN):
+        await self.lists.change(Address(scope), self.runner.forget)
 
     async def next_answer(self):
         await until(lambda: len(self.answers) > self._read)
@@ -73,10 +108,11 @@ class Chat:
 
     async def ended(self, turns):
         await until(lambda: len(self.outcomes) >= turns)
+        await self.collect()
         return self.outcomes
 
     def person(self, scope=ANN):
-        return Editor(self.lists, Address(scope), Person("Ann", scope.user))
+        return PersonAt(self.lists, scope, Person("Ann", scope.user))
 
     async def plan(self, *subagent, scope=ANN):
         return await self.lists.read(Address(scope, subagent))
@@ -89,9 +125,11 @@ class Chat:
 async def chatting(lists, agent, **options):
     chat = Chat(lists, agent, **options)
     running = asyncio.create_task(chat.runner.run())
+    collecting = asyncio.create_task(chat.keep_collecting())
     try:
         yield chat
     finally:
         running.cancel()
-        await asyncio.wait([running])
+        collecting.cancel()
+        await asyncio.wait([running, collecting])
         assert running.cancelled()

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import taskcard
 from taskcard.api import lists_of
-from taskcard.service.transcripts import Transcripts
+from taskcard.service.replies import FormattedAnswer, add_answer
 from taskcard.store.schema import REVISIONS
+from taskcard.tasks.identity import Address
 from tests.fakes.model import call, say
 from tests.fakes.serving import Serving, until
 from tests.server.conftest import world  # noqa: F401
@@ -45,7 +46,8 @@ async def test_write(tmp_path, world, database_url):  # noqa: F811
             await service.tasks(place.scope).call("TaskDelete", {"taskId": 5}, actor=taskcard.Person("Ann"))
             web = taskcard.Scope("web", "local", "first")
             await service.tasks(web).call("TaskCreate", {"subject": "Read", "description": "The manual"})
-            await Transcripts(lists_of(service)).answer(web, "A **kept** answer.", None)
+            answer = FormattedAnswer("A **kept** answer.", ())
+            await lists_of(service).change(Address(web), lambda change: add_answer(change, answer, None))
             now = lists_of(service).now()
         assert await server.terminate() == 0
     facts = {"now": now, "user": place.scope.user, "card": str(place.pinned[0].id), "token": token}

@@ -1,7 +1,8 @@
 import pytest
 
+from taskcard.tasks.identity import Address
 from tests.mcp_adapter.claude import ClaudeCode
-from tests.mcp_adapter.outside import serving
+from tests.mcp_adapter.outside import SCOPE, serving
 
 
 @pytest.fixture
@@ -12,7 +13,8 @@ async def site(lists):
 
 @pytest.fixture
 async def token(site):
-    return await site.token(name="Ann")
+    await site.lists.change(Address(SCOPE), lambda c: setattr(c.task_list, "display_name", "Ann"), create=True)
+    return await site.token()
 
 
 @pytest.fixture

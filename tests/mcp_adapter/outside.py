@@ -45,14 +45,14 @@ class HostedTurns:
     def __init__(self):
         self.prompts = []
 
-    async def submit(self, prompt):
+    def submit(self, change, prompt):
         self.prompts.append(prompt.text)
 
 
 class Site:
     def __init__(self, lists, url, allow):
         self.lists, self.url, self.hosted, self._events = lists, url, HostedTurns(), 0
-        words, connector = words_for(), TokenConnector(lists, words_for(), url)
+        words, connector = words_for(), TokenConnector(words_for(), url)
         room = PanelLimits(10, 3_000)
         self.dispatcher = Dispatcher(
             PlatformContext(lists, "telegram", words, room, allow=allow, turns=self.hosted, connector=connector)

@@ -53,11 +53,11 @@ async def test_turns_are_real_so_a_finished_list_ages(claude, site, token):
 async def test_compaction_gets_the_list_again_in_the_same_turn(working, site):
     await site.press("Done 2")
     assert "completed it" in await working.context("PostToolBatch")
-    turn = (await site.plan()).turn
+    turn = (await site.plan()).turn_number
     context = await working.context("SessionStart")
     assert '#3 [pending] "Three"' in context
     assert "completed it" in context
-    assert (await site.plan()).turn == turn
+    assert (await site.plan()).turn_number == turn
 
 
 async def test_only_hooks_deliver_and_the_receipt_waits_for_the_models_answer(working, site):

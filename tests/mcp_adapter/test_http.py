@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taskcard.errors import SetupError, StoreUnavailable
+from taskcard.service import hooks
 from taskcard.tasks.identity import Scope
-from taskcard_mcp import auth, client, http
+from taskcard_mcp import client, http
 from tests.mcp_adapter.outside import SCOPE, call, http_client, plan_of, serving
 
 PATHS = ["/mcp", "/mcp/", "/mcp/call/TaskCreate", "/mcp/tools", "/mcp/hook"]
@@ -113,7 +114,7 @@ async def test_nothing_that_the_model_sends_chooses_another_list(site, token):
 
 
 async def test_subagents_lists_are_bounded(site, token, monkeypatch, clock):
-    monkeypatch.setattr(auth, "SUBAGENT_LISTS", 2)
+    monkeypatch.setattr(hooks, "SUBAGENT_LISTS", 2)
 
     async def create(name):
         return (await site.call(token, "TaskCreate", {**plan_of("Look"), "_subagent": name})).data

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
+from taskcard.service import hooks
 from taskcard.service.lists import open_lists
-from taskcard_mcp import auth
 from tests.mcp_adapter.claude import ClaudeCode
 from tests.mcp_adapter.outside import plan_of, serving
 
@@ -49,7 +49,7 @@ async def test_a_turn_passes_between_them_and_each_notice_is_told_once(sites, tm
 
 
 async def test_subagents_side_by_side_keep_to_the_limit(sites, monkeypatch):
-    monkeypatch.setattr(auth, "SUBAGENT_LISTS", 3)
+    monkeypatch.setattr(hooks, "SUBAGENT_LISTS", 3)
     token = await sites[0].token()
     calls = [sites[n % 2].call(token, "TaskCreate", {**plan_of("Look"), "_subagent": f"a{n}"}) for n in range(8)]
     assert sum(result.data["success"] for result in await asyncio.gather(*calls)) == 3

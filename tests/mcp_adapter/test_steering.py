@@ -58,7 +58,7 @@ async def test_a_hold_is_an_approval_gate(site, token):
     await site.press("Hold 2")
     assert "next" not in (await site.call(token, "TaskUpdate", {"taskId": "1", "status": "completed"})).data
     start = {"taskId": "2", "status": "in_progress"}
-    assert "held by Ann" in (await site.call(token, "TaskUpdate", start)).data["error"]
+    assert 'held by "Ann"' in (await site.call(token, "TaskUpdate", start)).data["error"]
     await site.press("Release 2")
     result = await site.call(token, "TaskUpdate", start)
     assert result.data["success"]

@@ -9,7 +9,7 @@ import pytest
 
 from taskcard.i18n import words_for
 from taskcard.service import tokens
-from taskcard.tasks.identity import Scope
+from taskcard.tasks.identity import Address, Scope
 from taskcard.views.components import PrivateLink
 from taskcard_mcp.connector import TokenConnector
 from tests.mcp_adapter.outside import ANN, BOB, SCOPE, TASKCARD, plan_of, run, serving
@@ -52,12 +52,14 @@ async def test_connect_in_public_shows_the_token_only_to_whoever_asked(site):
     ],
 )
 async def test_connect_says_when_its_address_is_local(lists, url, local):
-    screen = await TokenConnector(lists, words_for(), url).connect(SCOPE, "Ann", ())
+    screen = await lists.change(Address(SCOPE), TokenConnector(words_for(), url).connect, create=True)
     assert ("TASKCARD_PUBLIC_URL" in " ".join(screen.lines)) is local
 
 
 async def test_connect_speaks_czech(lists):
-    screen = await TokenConnector(lists, words_for("cs"), "http://localhost").connect(SCOPE, "Ann", ())
+    screen = await lists.change(
+        Address(SCOPE), TokenConnector(words_for("cs"), "http://localhost").connect, create=True
+    )
     assert screen.title == "Připojení vašeho agenta"
 
 
@@ -160,7 +162,9 @@ async def test_the_command_explains_a_mistake(tmp_path, arguments, hint):
 
 async def test_the_manual_prints_the_set_ups_that_connect_gives(lists):
     manual = (Path(__file__).parents[2] / "docs" / "own-agent.md").read_text("utf-8")
-    screen = await TokenConnector(lists, words_for(), "https://tasks.example.com").connect(SCOPE, "Ann", ())
+    screen = await lists.change(
+        Address(SCOPE), TokenConnector(words_for(), "https://tasks.example.com").connect, create=True
+    )
     _, claude, codex, generic = (item.code for item in screen.items)
     assert claude in manual and codex in manual
     assert json.loads(generic) == json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])

@@ -4,6 +4,7 @@ from textual import events
 
 from taskcard import Scope
 from taskcard.store import inbox
+from taskcard.tasks.identity import Address
 from taskcard.turns.messages import MessageToAgent
 from tests.core.lists import create, stored, task, update
 from tests.fakes.turns import until
@@ -67,7 +68,8 @@ async def test_a_conversation_is_resumed_with_its_messages_and_its_list(chat, ta
 async def test_a_terminal_runs_only_its_own_turns(chat, lists):
     async with chat(saying("Mine.")) as terminal:
         others = Scope("terminal", "bob", "first")
-        await terminal.runner.submit(MessageToAgent(others, "bob", "Not for Ann's tools"))
+        message = MessageToAgent("Not for Ann's tools")
+        await lists.change(Address(others), lambda change: terminal.runner.submit(change, message), create=True)
         await terminal.enter("go")
         await terminal.sees("Mine.")
     waiting = await lists.database.read(lambda connection: inbox.due(connection, ["terminal"], lists.now()))

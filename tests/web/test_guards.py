@@ -130,7 +130,7 @@ async def test_an_account_can_neither_read_nor_change_anothers(web, ann):
         await events.until("Own task")
         assert "Secret" not in events.seen
     await bob.post("delete-conversation")
-    assert ((await web.plan()).tasks, (await web.plan()).stopping) == (plan.tasks, plan.stopping)
+    assert ((await web.plan()).tasks, (await web.plan()).turn.stopping) == (plan.tasks, plan.turn.stopping)
     assert "Secret words" in (await ann.get("/")).body
 
 

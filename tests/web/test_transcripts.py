@@ -3,26 +3,22 @@ import pytest
 from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext, Sender
 from taskcard.interactions.dispatcher import MESSAGES_A_MINUTE, Dispatcher
-from taskcard.service.edits import Editor
 from taskcard.service.lists import open_lists
+from taskcard.service.replies import FormattedAnswer, add_answer
 from taskcard.service.transcripts import Author, Transcripts
 from taskcard.tasks.identity import Address, Person, Scope
 from taskcard.turns.messages import TurnRefused
 from taskcard.views.components import PanelLimits
+from tests.core.lists import PersonAt
 
 ANN = Scope("terminal", "ann", "one")
 
 
 class Echo:
-    """Answers before `submit` has even returned."""
-
-    def __init__(self, output):
-        self.output = output
-
-    async def submit(self, prompt):
-        if prompt.text == "too much":
+    def submit(self, change, message):
+        if message.text == "too much":
             raise TurnRefused("Not today.")
-        await self.output.answer(prompt.scope, f"You said {prompt.text}", None)
+        add_answer(change, FormattedAnswer(f"You said {message.text}", ()), None)
 
 
 @pytest.fixture
@@ -39,10 +35,10 @@ def transcripts(lists):
 
 @pytest.fixture
 def say(lists, transcripts):
-    dispatcher = Dispatcher(
-        PlatformContext(lists, "terminal", words_for(), PanelLimits(5, 2000), turns=Echo(transcripts))
+    dispatcher = Dispatcher(PlatformContext(lists, "terminal", words_for(), PanelLimits(5, 2000), turns=Echo()))
+    return lambda text, scope=ANN: dispatcher.message(
+        Sender(scope.user, "Ann", scope.conversation), text, in_public=False
     )
-    return lambda text, scope=ANN: transcripts.send(dispatcher, Sender(scope.user, "Ann", scope.conversation), text)
 
 
 async def test_messages_come_back_in_order_and_the_limit_keeps_the_latest(transcripts, say):
@@ -63,7 +59,7 @@ async def test_a_refused_message_leaves_nothing_behind(transcripts, say):
 
 async def test_conversations_are_named_by_their_first_message_or_task_latest_first(lists, transcripts, say):
     await say("Plan\nthe trip")
-    await Editor(lists, Address(Scope("terminal", "ann", "two")), Person("Ann")).add(["Buy milk"])
+    await PersonAt(lists, Scope("terminal", "ann", "two"), Person("Ann")).add(["Buy milk"])
     await say("Bob's own", Scope("terminal", "bob", "three"))
     assert [c[:2] for c in await transcripts.conversations("terminal", "ann")] == [
         ("two", "Buy milk"),
@@ -73,12 +69,11 @@ async def test_conversations_are_named_by_their_first_message_or_task_latest_fir
     assert [c.key for c in await transcripts.conversations("terminal", "ann")] == ["one", "two"]
 
 
-async def test_a_late_answer_does_not_revive_a_conversation_and_a_namesake_stays(lists, transcripts, say):
+async def test_removing_a_conversation_leaves_its_namesake(lists, transcripts, say):
     bob = Scope("terminal", "bob", ANN.conversation)
     await say("Hello")
     await say("Hello", bob)
     await lists.remove_scope(ANN)
-    await transcripts.answer(ANN, "Too late", None)
     assert await lists.read(Address(ANN)) is None
     assert len(await transcripts.messages(bob)) == 2
 
@@ -89,18 +84,6 @@ async def test_a_draft_lasts_only_as_long_as_its_turn(transcripts):
         assert transcripts.draft_of(ANN) == "So far"
     await transcripts.draft(ANN, "Too late")
     assert transcripts.draft_of(ANN) is None
-
-
-async def test_what_a_stopped_turn_had_said_is_kept_and_an_answer_replaces_its_draft(transcripts, say):
-    await say("Hello")
-    async with transcripts.working(ANN):
-        await transcripts.draft(ANN, "Half of")
-    async with transcripts.working(ANN):
-        await transcripts.draft(ANN, "All of")
-        await transcripts.answer(ANN, "All of it", None)
-    async with transcripts.working(ANN):
-        pass
-    assert [message.text for message in await transcripts.messages(ANN)][2:] == ["Half of", "All of it"]
 
 
 async def test_every_message_past_the_flood_limit_is_refused_and_none_of_them_is_kept(lists, transcripts, say):

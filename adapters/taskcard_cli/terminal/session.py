@@ -50,7 +50,7 @@ class TerminalSession:
         return State(view.task_list, view.subagents, view.messages)
 
     async def send(self, text: str) -> Toast | None:
-        return await self.transcripts.send(self._dispatcher, self._sender, text)
+        return await self._dispatcher.message(self._sender, text, in_public=False)
 
     async def command(self, text: str) -> UiResponse:
         return await self._dispatcher.command(self._sender, text, private=True)

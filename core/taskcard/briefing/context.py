@@ -1,7 +1,8 @@
 """The list as the agent gets it at the start of a turn."""
 
-from taskcard.briefing.quoting import fitting, headline, quoted
+from taskcard.briefing.lines import fitting, headline
 from taskcard.tasks.model import Task, TaskList
+from taskcard.tasks.quoting import quoted
 from taskcard.text import utf8_bytes
 
 CONTEXT_BYTES = 8_000

@@ -1,17 +1,14 @@
-"""What people changed or wrote, kept until the model has answered a request that carried it."""
+"""What the agent is told of people's changes and messages."""
 
-from collections.abc import Sequence
-
-from taskcard.briefing.quoting import escaped_bytes, fitting, id_list, quoted
-from taskcard.tasks.changes import Updated
-from taskcard.tasks.identity import Person
-from taskcard.tasks.model import Notice, Status, Task, TaskList
+from taskcard.briefing.lines import fitting, id_list
+from taskcard.tasks.model import Status, TaskList
+from taskcard.tasks.quoting import escaped_bytes, quoted
+from taskcard.tasks.records import Diff, Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.text import fitting_length, utf8_bytes
 
 NOTICE_BYTES = 2_000
 MESSAGE_BYTES = 1_600
-CHANGES_KEPT = 30
 MESSAGES_KEPT = 10
 _TASKS_NAMED = 5
 
@@ -22,56 +19,12 @@ _ROOM = NOTICE_BYTES - utf8_bytes(_HEAD + _LEFT_OUT.format(10**12) + _FOOT) - 2
 _STATUS_VERBS = {Status.IN_PROGRESS: "started it", Status.COMPLETED: "completed it"}
 
 
-def record_batch(task_list: TaskList, actor: Person | None, verb: str, tasks: Sequence[Task]) -> None:
-    if actor is not None:
-        named = ", ".join(f"#{task.id} {quoted(task.subject)}" for task in tasks[:_TASKS_NAMED])
-        rest = [task.id for task in tasks[_TASKS_NAMED:]]
-        record_change(task_list, actor, f"{verb} {named}, {id_list(rest)}" if rest else f"{verb} {named}")
-
-
-def record_update(task_list: TaskList, actor: Person | None, updated: Updated) -> None:
-    if actor is not None and updated.fields:
-        deeds = ", ".join(_deed(field, updated) for field in updated.fields)
-        record_change(task_list, actor, f"changed #{updated.before.id} {quoted(updated.before.subject)}: {deeds}")
-
-
-def _deed(field: str, updated: Updated) -> str:
-    before, task, _ = updated
-    match field:
-        case "status":
-            return _STATUS_VERBS.get(task.status, "set it to pending" if before.is_open else "reopened it")
-        case "held":
-            return "released the hold" if task.held_by is None else "put it on hold, so it is held until released"
-        case "subject":
-            return f"renamed it to {quoted(task.subject, 400)}"
-        case "owner":
-            return f"set the owner to {quoted(task.owner)}" if task.owner else "cleared the owner"
-        case "blockedBy":
-            return f"made it wait for {id_list(task.blocked_by)}" if task.blocked_by else "removed its blockers"
-        case "blocks":
-            return "changed which tasks wait for it"
-        case _:
-            return f"edited its {field} (see TaskGet)"
-
-
-def record_change(task_list: TaskList, actor: Person, deed: str) -> None:
-    notices = [*task_list.notices, Notice("change", f"- {quoted(actor.name)} {deed}")]
-    if sum(notice.kind == "change" for notice in notices) > CHANGES_KEPT:
-        oldest = notices.pop(next(index for index, notice in enumerate(notices) if notice.kind == "change"))
-        counted = [n for n in notices if n.kind == "overflow" and n.handed == oldest.handed]
-        overflow = Notice("overflow", "", 1 + sum(n.weight for n in counted), oldest.handed)
-        notices = [overflow, *(n for n in notices if n not in counted)]
-    task_list.notices = tuple(notices)
-
-
-def record_message(task_list: TaskList, author: Person, text: str) -> None:
-    """A chat message for an outside agent. It is never shortened or dropped, so too much is refused."""
+def check_message(task_list: TaskList, text: str) -> None:
+    """A chat message for an outside agent is never shortened or dropped, so too much is refused."""
     if (limit := fitting_length(text, MESSAGE_BYTES, escaped_bytes)) < len(text):
         raise Refusal("The message is too long for a notice.", Reason.TOO_LONG, limit=limit, length=len(text))
-    if sum(notice.kind == "message" for notice in task_list.notices) >= MESSAGES_KEPT:
+    if sum(notice.is_message for notice in task_list.notices) >= MESSAGES_KEPT:
         raise Refusal("Too many messages wait for the agent.", Reason.TOO_MANY_MESSAGES)
-    line = f"- {quoted(author.name)} wrote to you: {quoted(text, MESSAGE_BYTES)}"
-    task_list.notices = (*task_list.notices, Notice("message", line))
 
 
 def hand_over(task_list: TaskList) -> str | None:
@@ -79,22 +32,67 @@ def hand_over(task_list: TaskList) -> str | None:
     waiting = [notice for notice in task_list.notices if not notice.handed]
     if not waiting:
         return None
-    messages = fitting((notice.text for notice in waiting if notice.kind == "message"), _ROOM)
+    messages = fitting((_line(task_list, n.record) for n in waiting if n.record and n.is_message), _ROOM)
     room = _ROOM - sum(utf8_bytes(line) + 1 for line in messages)
     # The newest changes say most about the list as it stands.
-    changes = fitting((notice.text for notice in reversed(waiting) if notice.kind == "change"), room)[::-1]
-    if left_out := sum(notice.weight for notice in waiting if notice.kind != "message") - len(changes):
+    newest_first = (_line(task_list, n.record) for n in reversed(waiting) if n.record and not n.is_message)
+    changes = fitting(newest_first, room)[::-1]
+    if left_out := sum(notice.weight for notice in waiting if not notice.is_message) - len(changes):
         changes.insert(0, _LEFT_OUT.format(left_out))
-    unsent = [i for i, notice in enumerate(task_list.notices) if notice.kind == "message" and not notice.handed]
+    unsent = [i for i, notice in enumerate(task_list.notices) if notice.is_message and not notice.handed]
     kept_back = unsent[len(messages) :]
     task_list.notices = tuple(notice._replace(handed=i not in kept_back) for i, notice in enumerate(task_list.notices))
     return "\n".join([_HEAD, *changes, *messages, _FOOT])
 
 
-def mark_seen(task_list: TaskList) -> None:
-    task_list.notices = tuple(notice for notice in task_list.notices if not notice.handed)
+def _line(task_list: TaskList, record: Record) -> str:
+    return f"- {quoted(record.name)} {_deed(task_list, record)}"
 
 
-def take_back(task_list: TaskList) -> None:
-    """The request that carried them got no answer, so they are to be told again."""
-    task_list.notices = tuple(notice._replace(handed=False) for notice in task_list.notices)
+def _deed(task_list: TaskList, record: Record) -> str:
+    match record.kind:
+        case Kind.ADDED | Kind.DELETED:
+            named = ", ".join(_named(task_list, diff) for diff in record.diffs[:_TASKS_NAMED])
+            rest = [diff.id for diff in record.diffs[_TASKS_NAMED:]]
+            return f"{record.kind} {named}, {id_list(rest, record.left_out)}" if rest else f"{record.kind} {named}"
+        case Kind.CHANGED:
+            own, *waiters = record.diffs
+            deeds = [deed for field in own.after if (deed := _field_deed(field, own))]
+            deeds += ["changed which tasks wait for it"] if waiters else []
+            name = f"#{own.id}" if "subject" in own.after else _named(task_list, own)
+            return f"changed {name}: {', '.join(deeds)}"
+        case Kind.STOPPED:
+            return "stopped your turn, which returned running tasks to pending"
+        case Kind.WROTE:
+            return f"wrote to you: {quoted(record.text, MESSAGE_BYTES)}"
+    return record.text
+
+
+def _named(task_list: TaskList, diff: Diff) -> str:
+    """By the subject that it has now, since an earlier one may say the opposite."""
+    return f"#{diff.id} {quoted(task_list.tasks.get(diff.id, diff).subject)}"
+
+
+def _field_deed(field: str, diff: Diff) -> str | None:
+    value = diff.after[field]
+    match field:
+        case "status":
+            was_open = diff.before[field] != Status.COMPLETED
+            return _STATUS_VERBS.get(value, "set it to pending" if was_open else "reopened it")
+        case "held_by":
+            return "released the hold" if value is None else "put it on hold, so it is held until released"
+        case "subject":
+            return f"renamed it to {quoted(value, 400)}"
+        case "owner":
+            return f"set the owner to {quoted(value)}" if value else "cleared the owner"
+        case "blocked_by":
+            return (
+                "changed what it waits for (see TaskGet)"
+                if len(value) > 8
+                else f"made it wait for {id_list(value)}"
+                if value
+                else "removed its blockers"
+            )
+        case "description" | "metadata" | "active_form":
+            return f"edited its {field.replace('_f', 'F')} (see TaskGet)"
+    return None

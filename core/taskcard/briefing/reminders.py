@@ -1,6 +1,6 @@
 """The nudge for an agent that has not touched its list for a while."""
 
-from taskcard.briefing.quoting import fitting, headline
+from taskcard.briefing.lines import fitting, headline
 from taskcard.tasks.graph import waits_for_people
 from taskcard.tasks.model import Status, TaskList
 from taskcard.text import utf8_bytes

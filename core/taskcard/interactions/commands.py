@@ -1,148 +1,157 @@
-"""What each typed command does."""
+"""Typed commands: one table of each verb's syntax, help, needs and handler."""
 
-from sqlalchemy import Connection
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
+from typing import Literal
 
-from taskcard.interactions import buttons
-from taskcard.interactions.context import Declined, RequestContext
-from taskcard.store import conversations
-from taskcard.tasks.changes import existing
-from taskcard.tasks.identity import Address, Scope
-from taskcard.tasks.model import TaskList
-from taskcard.views import help, parsing
-from taskcard.views.actions import Action, Origin, Verb
-from taskcard.views.card import id_list
-from taskcard.views.components import Button, PrivateLink, Toast, UiResponse
-from taskcard.views.panel import add_form, lists_screen
-from taskcard.views.parsing import Command
-
-
-async def run(context: RequestContext, scope: Scope, text: str, *, private: bool) -> UiResponse:
-    """Without `private`, an answer that only the visitor may see comes as a Door."""
-    platform = context.platform
-    command = parsing.read_command(text)
-    if command is None:
-        raise Declined(help.misread(text, platform.command, platform.words))
-    if command.verb in platform.withheld:
-        raise _not_offered(context)
-    if command.verb in ("", "delete", "clear", "prune", "connect") or command == Command("add"):
-        return await _show(context, scope, command, door_to=None if private else text)
-    return Toast(await _do(context, scope, command))
+from taskcard.i18n import Words
+from taskcard.interactions import command_handlers as handlers
+from taskcard.interactions.command_handlers import Command
+from taskcard.interactions.context import PlatformContext, RequestContext
+from taskcard.tasks.identity import Scope
+from taskcard.tasks.model import Status, Task, TaskList
+from taskcard.tasks.refusal import Refusal
+from taskcard.views.actions import Verb
+from taskcard.views.components import Toast, UiResponse
+from taskcard.views.parsing import read_ids, split_verb
 
 
-async def own_lists(context: RequestContext) -> UiResponse:
-    platform = context.platform
-
-    def load(connection: Connection) -> list[TaskList]:
-        ids = conversations.lists_with_tasks(connection, platform.name, context.sender.user, platform.room.items)
-        return [
-            task_list for list_id in ids if (task_list := platform.lists.load(connection, list_id)) and task_list.tasks
-        ]
-
-    task_lists = await platform.lists.database.read(load)
-    if len(task_lists) > 1:
-        return lists_screen(task_lists, platform.words, platform.room)
-    return await buttons.open_panel(context, task_lists[0] if task_lists else None)
+class Syntax(Enum):
+    BARE = auto()
+    IDS = auto()
+    TEXT = auto()
+    ID_AND_TEXT = auto()
 
 
-async def add(context: RequestContext, scope: Scope, text: str) -> str:
-    _, ids = await context.editor(Address(scope)).add(parsing.read_subjects(text))
-    return buttons.added(ids, context.platform.words)
+@dataclass(frozen=True, slots=True)
+class CommandSpec:
+    handler: Callable[[RequestContext, Scope, Command], Awaitable[UiResponse]]
+    usage: Callable[[Words], str] | None = None  # None for one that help does not list
+    syntax: Syntax = Syntax.BARE
+    needs: Literal["cards", "turns", "connector"] | None = None  # of the platform's context
+    is_private: bool = False  # it answers with a screen
+    applies: Callable[[Task], bool] = lambda _: True  # to a task that it names
+    # Whether a list could be the one that is meant. None for a command that is about the place where it is typed.
+    fits: Callable[[TaskList, float], bool] | None = lambda task_list, _: bool(task_list.tasks)
 
 
-async def _show(context: RequestContext, scope: Scope, command: Command, door_to: str | None) -> UiResponse:
-    platform, sender = context.platform, context.sender
-    task_list = await platform.lists.read(Address(scope)) or TaskList("", scope)
-    command = _within(task_list, command)
-    named = [existing(task_list, task_id) for task_id in command.ids]
-    if command.verb == "connect" and platform.connector is None:
-        raise _not_offered(context)
-    if not task_list.tasks and command.verb not in ("add", "connect") and (command.verb or not task_list.id):
-        return await buttons.open_panel(context, None)
-    if door_to is not None:
-        if not command.verb and isinstance(notice := await buttons.open_panel(context, task_list), Toast):
-            return notice
-        key = await context.remember(scope, command=door_to, groups=sender.groups)
-        # A form has to be the first answer to a click, so its door is the form's own button.
-        action = Action(Verb.ADD if command.verb == "add" else Verb.ENTER, key=key)
-        return PrivateLink(
-            platform.words.say("This is for you alone."), Button(platform.words.say("Open"), action.data, "primary")
-        )
-    panel = buttons.new_panel(context, task_list)
-    match command.verb:
-        case "add":
-            key = await context.remember(scope, command="add", groups=sender.groups)
-            return add_form(platform.words, Action(Verb.ADD, place=Origin.CARD, key=key).data)
-        case "connect" if platform.connector:
-            return await platform.connector.connect(scope, sender.person.name, sender.groups)
-        case "delete":
-            return await buttons.ask_to_delete(context, panel, named)
-        case "clear" | "prune":
-            return await buttons.ask_to_clear(context, panel, only_completed=command.verb == "prune")
-    return await buttons.open_panel(context, task_list)
+def _state(verb: Verb, usage: Callable[[Words], str], applies: Callable[[Task], bool]) -> CommandSpec:
+    return CommandSpec(partial(handlers.set_state, verb), usage, Syntax.IDS, applies=applies)
 
 
-async def _do(context: RequestContext, scope: Scope, command: Command) -> str:
-    platform, say = context.platform, context.platform.words.say
-    editor = context.editor(Address(scope))
-    match command.verb:
-        case "add":
-            return await add(context, scope, command.text)
-        case "rename":
-            await editor.update(command.ids[0], subject=command.text)
-            return say("Renamed {ids}.", ids=id_list(command.ids))
-        case verb if verb in parsing.STATE_VERBS:
-            ids = _within(await platform.lists.read(Address(scope)), command).ids
-            await editor.set_state(Verb(verb), ids)
-            return help.receipt(verb, id_list(ids), platform.words)
-        case "share" if platform.cards:
-            await editor.share(True)
-            return say(
-                "Shared. Others here can now use Done, Hold and Release on your card. {command} unshare ends it.",
-                command=platform.command,
-            )
-        case "unshare" if platform.cards:
-            await editor.share(False)
-            return say("Only you can use your card now.")
-        case "stop":
-            if not await editor.stop():
-                raise Declined(buttons.nothing_to_stop(platform.words).text)
-            return say("The agent is stopping…")
-        case "card" if platform.cards:
-            task_list = await platform.lists.read(Address(scope))
-            if task_list is None or not task_list.has_open_work:
-                raise Declined(say("There is no card, because no task is open."))
-            await platform.cards.repost(task_list.id)
-            return say("The card is moving to the bottom of the chat.")
-        case "new" if platform.turns:
-            await platform.turns.forget(scope)
-            return say(
-                "The agent starts afresh, with no memory of this conversation. "
-                "Your tasks stay; {command} clear deletes them.",
-                command=platform.command,
-            )
-        case "disconnect" if platform.connector:
-            revoked = await platform.connector.disconnect(scope)
-            return say("Disconnected. The token no longer works.") if revoked else say("No agent is connected here.")
-        case "help":
-            return help.overview(platform.command, offered(context), platform.words)
-    raise _not_offered(context)
+async def _help(context: RequestContext, _scope: Scope, _command: Command) -> UiResponse:
+    platform, words = context.platform, context.platform.words
+    lines = [
+        words.say("{command}: open your task panel", command=platform.command),
+        *(f"{platform.command} {usage}" for usage in usages(platform).values()),
+        words.say("Write task numbers like this: 3, #3, 2,3 or 2-4."),
+    ]
+    return Toast("\n".join(lines))
 
 
-def offered(context: RequestContext) -> list[str]:
-    platform = context.platform
-    needs = {
-        **dict.fromkeys(("card", "share", "unshare"), platform.cards),
-        **dict.fromkeys(("connect", "disconnect"), platform.connector),
-        "new": platform.turns,
+COMMANDS = {
+    "": CommandSpec(handlers.open_panel, is_private=True),
+    "add": CommandSpec(
+        handlers.add, lambda w: w.say("add Buy milk: add a task, or paste a list"), Syntax.TEXT, fits=None
+    ),
+    "done": _state(Verb.DONE, lambda w: w.say("done 3: complete a task"), lambda task: task.is_open),
+    "start": _state(Verb.START, lambda w: w.say("start 3: set it in progress"), lambda t: t.status is Status.PENDING),
+    "reopen": _state(
+        Verb.REOPEN, lambda w: w.say("reopen 3: set it back to pending"), lambda t: t.status is not Status.PENDING
+    ),
+    "hold": _state(
+        Verb.HOLD, lambda w: w.say("hold 3: keep the agent off it"), lambda t: t.is_open and t.held_by is None
+    ),
+    "release": _state(Verb.RELEASE, lambda w: w.say("release 3: end the hold"), lambda t: t.held_by is not None),
+    "rename": CommandSpec(handlers.rename, lambda w: w.say("rename 3 New name: rename it"), Syntax.ID_AND_TEXT),
+    "delete": CommandSpec(handlers.delete, lambda w: w.say("delete 3: delete it"), Syntax.IDS, is_private=True),
+    "clear": CommandSpec(
+        partial(handlers.clear, only_completed=False),
+        lambda w: w.say("clear: delete all tasks, or with “done” the completed ones"),
+        is_private=True,
+    ),
+    "prune": CommandSpec(partial(handlers.clear, only_completed=True), is_private=True),
+    "card": CommandSpec(
+        handlers.repost_card,
+        lambda w: w.say("card: move the card to the bottom of the chat"),
+        needs="cards",
+        fits=lambda task_list, _: task_list.has_open_work,
+    ),
+    "share": CommandSpec(
+        handlers.share, lambda w: w.say("share: let others here use Done, Hold and Release"), needs="cards"
+    ),
+    "unshare": CommandSpec(
+        handlers.unshare,
+        lambda w: w.say("unshare: keep the card's buttons to yourself"),
+        needs="cards",
+        fits=lambda task_list, _: task_list.shared,
+    ),
+    "stop": CommandSpec(
+        handlers.stop, lambda w: w.say("stop: stop the agent"), fits=lambda task_list, now: task_list.turn.can_stop(now)
+    ),
+    "new": CommandSpec(
+        handlers.forget, lambda w: w.say("new: start a fresh conversation with the agent"), needs="turns"
+    ),
+    "connect": CommandSpec(
+        handlers.connect,
+        lambda w: w.say("connect: give your own agent this list"),
+        needs="connector",
+        is_private=True,
+        fits=None,
+    ),
+    "disconnect": CommandSpec(
+        handlers.disconnect,
+        lambda w: w.say("disconnect: take that access back"),
+        needs="connector",
+        fits=lambda task_list, now: task_list.is_connected(now),
+    ),
+    "help": CommandSpec(_help, lambda w: w.say("help: show the commands"), fits=None),
+}
+
+_ID_AND_TEXT = re.compile(r"#?([0-9]{1,15})[.:]?\s+(\S.*)", re.DOTALL)
+_SYNONYMS = {
+    ("clear", "all"): "clear",
+    ("delete", "all"): "clear",
+    ("share", "on"): "share",
+    ("share", "off"): "unshare",
+    **{(verb, word): "prune" for verb in ("clear", "delete") for word in ("done", "completed")},
+}
+
+
+def read_command(text: str) -> Command | None:
+    """None unless all of the text is a command."""
+    verb, rest = split_verb(text)
+    if synonym := _SYNONYMS.get((verb, rest.lower())):
+        return Command(synonym)
+    match COMMANDS[verb].syntax if verb in COMMANDS else None:
+        case Syntax.BARE if not rest:
+            return Command(verb)
+        case Syntax.TEXT:
+            return Command(verb, text=rest)
+        case Syntax.ID_AND_TEXT if found := _ID_AND_TEXT.fullmatch(rest):
+            return Command(verb, read_ids(found[1]), found[2])
+        case Syntax.IDS if rest:
+            try:
+                return Command(verb, ids) if (ids := read_ids(rest)).all else None
+            except Refusal:
+                return None
+    return None
+
+
+def opens_form(command: Command | None) -> bool:
+    return command == Command("add")
+
+
+def is_offered(platform: PlatformContext, verb: str) -> bool:
+    needs = COMMANDS[verb].needs
+    return verb not in platform.withheld and (needs is None or getattr(platform, needs) is not None)
+
+
+def usages(platform: PlatformContext) -> dict[str, str]:
+    """A line of help for each verb that this platform offers."""
+    return {
+        verb: spec.usage(platform.words) for verb, spec in COMMANDS.items() if spec.usage and is_offered(platform, verb)
     }
-    return [verb for verb in parsing.VERBS if needs.get(verb, True) and verb not in platform.withheld]
-
-
-def _within(task_list: TaskList | None, command: Command) -> Command:
-    """A range may span the gaps that deleted tasks left. An id that was typed by itself must exist."""
-    ids = tuple(i for i in command.ids if i not in command.spanned or (task_list and i in task_list.tasks))
-    return Command(command.verb, ids, command.text)
-
-
-def _not_offered(context: RequestContext) -> Declined:
-    return Declined(context.platform.words.say("That command is not available here."))

@@ -1,19 +1,23 @@
-"""Who is at the desk, and what the desk has to work with."""
+"""Who sent an event, and what there is to handle it with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from taskcard.access.allow import Admission, AllowList
 from taskcard.errors import TaskcardError
 from taskcard.i18n import Words
+from taskcard.service import ui_state
 from taskcard.service.edits import Editor
-from taskcard.service.lists import ListService
-from taskcard.store import ui_state
-from taskcard.store.lists import Ref
+from taskcard.service.events import ChatReply, Event
+from taskcard.service.lists import Change, ListService, Ref
 from taskcard.tasks.identity import Person, Scope
 from taskcard.turns.messages import Turns
 from taskcard.views.components import PanelLimits, Screen
+
+__all__ = ["Cards", "ChatReply", "Connector", "Declined", "NotAdmitted", "PlatformContext", "RequestContext", "Sender"]
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,22 +36,18 @@ class Sender:
 
 
 class Cards(Protocol):
-    """What the desk asks of delivery."""
+    """What the dispatcher asks of delivery."""
 
     def heard_from(self, conversation: str) -> None: ...
 
     def saw_card(self, list_id: str, conversation: str, message_id: str, buttons: Sequence[str]) -> None: ...
 
-    async def repost(self, list_id: str) -> None: ...
-
 
 class Connector(Protocol):
     """Lets an outside agent in to one list."""
 
-    async def connect(self, scope: Scope, name: str, groups: tuple[str, ...]) -> Screen: ...
-
-    async def disconnect(self, scope: Scope) -> int:
-        """Returns how many tokens were revoked."""
+    def connect(self, change: Change) -> Screen:
+        """Issue a token, and say how to use it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ class PlatformContext:
 
 
 class Declined(TaskcardError):
-    """Its text is for the visitor, in their language."""
+    """Its text is for the sender, in their language."""
 
 
 class NotAdmitted(Declined):
@@ -78,15 +78,16 @@ class NotAdmitted(Declined):
 class RequestContext:
     platform: PlatformContext
     sender: Sender
+    event: Event
 
     def scope(self) -> Scope:
-        """The visitor's own list in the conversation that they are in."""
+        """The sender's own list in the conversation that they are in."""
         if self.sender.conversation is None:
             raise self.outdated()
         return Scope(self.platform.name, self.sender.user, self.sender.conversation)
 
     def admit(self, known_groups: tuple[str, ...] = ()) -> Admission:
-        """`known_groups` stand in when the visitor acts from outside the conversation that admitted them."""
+        """`known_groups` stand in when the sender acts from outside the conversation that admitted them."""
         platform, sender = self.platform, self.sender
         if platform.allow is None:
             return Admission.NAMED
@@ -100,21 +101,23 @@ class RequestContext:
             )
         )
 
-    def editor(self, ref: Ref) -> Editor:
-        sender = self.sender
-        return Editor(self.platform.lists, ref, sender.person, sender.groups if sender.conversation else None)
+    async def change(self, ref: Ref, edit: Callable[[Editor], T], *, create: bool = False) -> T:
+        """The event's one effect. A Toast that `edit` returns is its receipt, and is stored with it."""
+        lists, sender = self.platform.lists, self.sender
+        groups = sender.groups if sender.conversation else None
+        return await self.event.change(
+            ref, lambda change: edit(Editor(lists, change, sender.person, groups)), create=create
+        )
 
     async def remember(self, scope: Scope, **payload: Any) -> str:
-        lists = self.platform.lists
-        return await lists.database.write(lambda connection: ui_state.put(connection, scope, payload, lists.now()))
+        return await ui_state.put(self.platform.lists, scope, payload)
 
     async def recall(self, key: str, field: str) -> ui_state.UiState | None:
-        """The prompt under this key, if it has not expired and is of the kind that has this field."""
-        lists = self.platform.lists
-        prompt = await lists.database.read(lambda connection: ui_state.get(connection, key, lists.now()))
-        if prompt and (prompt.scope.platform, prompt.scope.user) != (self.platform.name, self.sender.user):
+        """What is stored under this key, if it has not expired and is of the kind that has this field."""
+        state = await ui_state.get(self.platform.lists, key)
+        if state and (state.scope.platform, state.scope.user) != (self.platform.name, self.sender.user):
             raise Declined(self.platform.words.say("This button is for someone else."))
-        return prompt if prompt and field in prompt.payload else None
+        return state if state and field in state.payload else None
 
     def outdated(self) -> Declined:
         return Declined(self.platform.words.say("This card is outdated, so nothing changed."))

@@ -1,27 +1,38 @@
-"""The desk that every chat adapter talks to. It always answers, and never raises for a visitor's sake."""
+"""Where every surface hands in what people do. It always answers, and never raises for a sender's sake.
 
+Each method returns once the event's effect is stored. A repeat of an `event_id` has none, and gets None.
+With `reply`, a Toast or PrivateLink goes to that chat through the outbox, and is returned only if the store is away.
+"""
+
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 
+from taskcard.access.authorization import Right
 from taskcard.access.rate_limit import RateLimit
 from taskcard.errors import ListGone, StoreUnavailable
-from taskcard.interactions import buttons, commands
-from taskcard.interactions.context import Declined, NotAdmitted, PlatformContext, RequestContext, Sender
-from taskcard.store import seen_events
+from taskcard.interactions import buttons, command_handlers, commands, routing, screens
+from taskcard.interactions.context import ChatReply, Declined, NotAdmitted, PlatformContext, RequestContext, Sender
+from taskcard.service import replies
+from taskcard.service.edits import Editor
+from taskcard.service.events import Event, RepeatedEvent
+from taskcard.tasks.changes import Update
 from taskcard.tasks.identity import Address, Scope
+from taskcard.tasks.model import Driver
 from taskcard.tasks.refusal import Refusal
 from taskcard.text import UNSTORABLE
 from taskcard.turns.messages import MessageToAgent, TurnRefused
-from taskcard.views import help, parsing
 from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard.views.components import Toast, UiResponse
 from taskcard.views.errors import explain
+from taskcard.views.parsing import split_verb
 
 log = logging.getLogger(__name__)
 
 ACTIONS_A_MINUTE = 120
 MESSAGES_A_MINUTE = 20
+
+Work = Callable[[RequestContext], Awaitable[UiResponse]]
 
 
 class _Flooding(Declined):
@@ -44,129 +55,199 @@ class Dispatcher:
         message_id: str | None = None,
         carried: Sequence[str] = (),
         event_id: str | None = None,
+        reply: ChatReply | None = None,
     ) -> UiResponse:
         """A click.
 
         `message_id` is that of the public message that holds the button, if one does, and `carried` is the data of
-        all that the platform says it holds. `event_id` is for a platform that may deliver one click twice.
+        all the buttons that the platform says it holds.
         """
 
         async def work(context: RequestContext) -> UiResponse:
-            action = self._read(context, data)
-            if not await self._is_new(event_id):
-                return None
+            action = _read(context, data)
             if not action.list_id:
-                context, scope, command = await self._recall_command(context, action)
-                return await commands.run(context, scope, command, private=True)
+                return await routing.run_stored(context, action.key)
             if self.platform.cards and message_id and sender.conversation and action.place is Origin.CARD:
                 self.platform.cards.saw_card(action.list_id, sender.conversation, message_id, carried)
             return await buttons.press(context, action)
 
-        return await self._serve(sender, work)
+        return await self._serve(sender, work, event_id, reply)
 
-    async def submit(self, sender: Sender, data: str, text: str, *, event_id: str | None = None) -> UiResponse:
+    async def submit(
+        self, sender: Sender, data: str, text: str, *, event_id: str | None = None, reply: ChatReply | None = None
+    ) -> UiResponse:
         """The answer to a Form. A refused one is a Toast with `refused` set, and has changed nothing."""
 
         async def work(context: RequestContext) -> UiResponse:
-            action = self._read(context, data)
-            if not await self._is_new(event_id):
-                return None
+            action = _read(context, data)
             if action.list_id or action.verb is not Verb.ADD:
                 return await buttons.submit(context, action, text)
-            context, scope, _ = await self._recall_command(context, action)
-            return Toast(await commands.add(context, scope, text))
+            context, scope, _ = await routing.recall_command(context, action.key)
+            return await command_handlers.add_tasks(context, scope, text)
 
-        return await self._serve(sender, work)
+        return await self._serve(sender, work, event_id, reply)
 
-    async def command(self, sender: Sender, text: str, *, private: bool, event_id: str | None = None) -> UiResponse:
+    async def command(
+        self,
+        sender: Sender,
+        text: str,
+        *,
+        private: bool,
+        event_id: str | None = None,
+        reply: ChatReply | None = None,
+        beneath: bool = False,
+    ) -> UiResponse:
         """The text after `/tasks`. `private` says whether a Screen or a Form can be shown in answer.
 
-        None means that nothing is to be said: the event is a repeat, or the visitor was refused a moment ago.
+        With `beneath`, it may be about the sender's list in any thread of the conversation.
         """
 
         async def work(context: RequestContext) -> UiResponse:
             context.admit()
-            return (
-                await commands.run(context, context.scope(), text, private=private)
-                if await self._is_new(event_id)
-                else None
-            )
+            return await routing.run(context, context.scope(), text, private=private, beneath=beneath)
 
-        return await self._serve(sender, work, in_public=event_id is not None)
+        return await self._serve(sender, work, event_id, reply, in_public=reply is not None or not private)
 
     async def own_lists(self, sender: Sender) -> UiResponse:
-        """The visitor's lists in all conversations, for a platform whose command cannot tell which one is meant."""
+        """The sender's lists in all conversations, for a platform whose command cannot tell which one is meant."""
 
         async def work(context: RequestContext) -> UiResponse:
             context.admit()
-            return await commands.own_lists(context)
+            return await screens.own_lists(context)
 
         return await self._serve(sender, work)
 
+    async def add(self, sender: Sender, text: str, description: str, *, event_id: str | None = None) -> UiResponse:
+        """From a surface that has a form of its own for new tasks."""
+
+        async def work(context: RequestContext) -> UiResponse:
+            context.admit()
+            return await command_handlers.add_tasks(context, context.scope(), text, description)
+
+        return await self._serve(sender, work, event_id)
+
+    async def update(self, sender: Sender, list_id: str, wanted: Update, *, event_id: str | None = None) -> UiResponse:
+        """From a surface that has an editor of its own."""
+
+        def edit(editor: Editor) -> Toast:
+            if editor.task_list.scope.platform != self.platform.name:
+                raise ListGone("This list is another platform's.")
+            editor.require(Right.MANAGE)
+            return Toast(self.platform.words.say("Saved #{id}.", id=editor.update(wanted).id), task=wanted.task_id)
+
+        async def work(context: RequestContext) -> UiResponse:
+            context.admit()
+            return await context.change(list_id, edit)
+
+        return await self._serve(sender, work, event_id)
+
     async def message(
-        self, sender: Sender, text: str, *, event_id: str, message_id: str | None, in_public: bool = True
+        self,
+        sender: Sender,
+        text: str,
+        *,
+        event_id: str | None = None,
+        message_id: str | None = None,
+        reply: ChatReply | None = None,
+        in_public: bool = True,
     ) -> Toast | None:
-        """A message to the agent, without the mention. Returns once it is stored, with anything to say in reply.
+        """A message to the agent, without the mention.
 
         Where a reply spends no chat's budget, turn `in_public` off, and no refusal is left unsaid.
         """
+        platform, said = self.platform, UNSTORABLE.sub("\ufffd", text).strip()
+        say = platform.words.say
 
         async def work(context: RequestContext) -> Toast | None:
-            platform, admission, scope = self.platform, context.admit(), context.scope()
-            say, said = platform.words.say, UNSTORABLE.sub("\ufffd", text).strip()
-            if not await self._is_new(event_id):
-                return None
+            admission = context.admit()
             if not said:
                 return Toast(say("Tell me what to do, or see {command} help.", command=platform.command))
-            task_list = await platform.lists.read(Address(scope))
-            if task_list and task_list.is_connected(platform.lists.now()):
-                task_list = await context.editor(task_list.id).tell_outside_agent(said)
-                # With no card, there is no other place for the receipt.
-                return (
-                    None if task_list.has_open_work else Toast(say("Your agent will get this when it next checks in."))
-                )
-            if platform.turns is None:
-                raise Declined(
-                    say(
-                        "No model is set, so I cannot answer. Whoever runs me can set TASKCARD_MODEL. "
-                        "Lists work all the same: see {command} help.",
-                        command=platform.command,
-                    )
-                )
-            await platform.turns.submit(
-                MessageToAgent(scope, sender.person.name, said, admission, sender.groups, message_id)
-            )
-            return None
 
-        answer = await self._serve(sender, work, self._messages, in_public=in_public)
+            def edit(editor: Editor) -> Toast | None:
+                editor.require(Right.MANAGE)
+                replies.keep_persons_message(editor.change, said)
+                if editor.task_list.is_connected(editor.change.now):
+                    editor.tell_outside_agent(said)
+                    # With no card, there is no other place for the receipt.
+                    has_card = editor.task_list.has_open_work
+                    return None if has_card else Toast(say("Your agent will get this when it next checks in."))
+                if platform.turns is None:
+                    raise Declined(
+                        say(
+                            "No model is set, so I cannot answer. Whoever runs me can set TASKCARD_MODEL. "
+                            "Lists work all the same: see {command} help.",
+                            command=platform.command,
+                        )
+                    )
+                platform.turns.submit(editor.change, MessageToAgent(said, admission, message_id))
+                return None
+
+            return await context.change(Address(context.scope()), edit, create=True)
+
+        answer = await self._serve(sender, work, event_id, reply, self._messages, in_public=in_public)
         return answer if isinstance(answer, Toast) else None
 
-    async def suggest(self, sender: Sender, text: str) -> list[help.Suggestion]:
+    async def suggest(self, sender: Sender, text: str) -> list[routing.Suggestion]:
         """Completions for the text after `/tasks`."""
-        context = RequestContext(self.platform, sender)
+        context = self._context(sender)
         try:
             context.admit()
             task_list = await self.platform.lists.read(Address(context.scope()))
         except (Declined, StoreUnavailable):
             return []
-        return help.suggestions(text, task_list, commands.offered(context), self.platform.words)
+        return await asyncio.to_thread(routing.suggestions, self.platform, text, task_list)
+
+    async def talks_to_agent(self, user: str, conversation: str) -> bool:
+        """Whether what this user writes there is for an agent even without a mention. Raises StoreUnavailable."""
+        lists = self.platform.lists
+        found = await lists.read(Address(Scope(self.platform.name, user, conversation)))
+        if found is None:
+            return False
+        turn = found.turn
+        return (
+            turn.driver is not Driver.NOBODY
+            or turn.queued_at is not None
+            or turn.unread
+            or found.is_connected(lists.now())
+        )
 
     def command_in(self, text: str) -> str | None:
         """The text after `tasks` in a message such as "tasks done 3", but only if all of it is a command."""
-        word, rest = parsing.split_verb(text)
-        is_command = word.lstrip("/") == self.platform.command.lstrip("/").lower() and parsing.read_command(rest)
+        word, rest = split_verb(text)
+        is_command = word.lstrip("/") == self.platform.command.lstrip("/").lower() and commands.read_command(rest)
         return rest if is_command else None
+
+    def _context(self, sender: Sender, event_id: str | None = None, reply: ChatReply | None = None) -> RequestContext:
+        platform = self.platform
+        return RequestContext(platform, sender, Event(platform.lists, platform.name, sender.user, event_id, reply))
 
     async def _serve(
         self,
         sender: Sender,
-        work: Callable[[RequestContext], Awaitable[UiResponse]],
+        work: Work,
+        event_id: str | None = None,
+        reply: ChatReply | None = None,
         limit: RateLimit | None = None,
         *,
         in_public: bool = False,
     ) -> UiResponse:
-        platform, context, limit = self.platform, RequestContext(self.platform, sender), limit or self._actions
-        say = platform.words.say
+        context = self._context(sender, event_id, reply)
+        try:
+            response = await self._respond(context, work, limit or self._actions, in_public=in_public)
+            if response is not None:
+                await context.event.finish(response)
+        except RepeatedEvent:
+            return None
+        except StoreUnavailable as error:
+            log.error("%s", error)
+            return Toast(
+                self.platform.words.say("The task database is not available. Please try again in a moment."),
+                refused=True,
+            )
+        return None if context.event.is_answered else response
+
+    async def _respond(self, context: RequestContext, work: Work, limit: RateLimit, *, in_public: bool) -> UiResponse:
+        platform, sender, say = self.platform, context.sender, self.platform.words.say
         try:
             if not limit.admits(sender.user, platform.lists.now()):
                 raise _Flooding(say("That is too fast. The limit is {count} a minute.", count=limit.count))
@@ -183,32 +264,16 @@ class Dispatcher:
             text = explain(refusal, platform.words)
         except ListGone:
             text = str(context.outdated())
-        except StoreUnavailable as error:
-            log.error("%s", error)
-            text = say("The task database is not available. Please try again in a moment.")
+        except (RepeatedEvent, StoreUnavailable):
+            raise
         except Exception:
             log.exception("An action on %s failed", platform.name)
             text = say("Something went wrong on our side. Please try again.")
         return Toast(text, refused=True)
 
-    def _read(self, context: RequestContext, data: str) -> Action:
-        action = read_action(data)
-        if action is None:
-            raise context.outdated()
-        return action
 
-    async def _recall_command(self, context: RequestContext, action: Action) -> tuple[RequestContext, Scope, str]:
-        """The visit as it was in the conversation where the command was typed."""
-        prompt = await context.recall(action.key, "command")
-        if prompt is None:
-            raise context.expired()
-        there = replace(context.sender, conversation=prompt.scope.conversation, groups=tuple(prompt.payload["groups"]))
-        context = RequestContext(self.platform, there)
-        context.admit()
-        return context, prompt.scope, prompt.payload["command"]
-
-    async def _is_new(self, event_id: str | None) -> bool:
-        lists, platform = self.platform.lists, self.platform.name
-        if event_id is None:
-            return True
-        return await lists.database.write(lambda c: seen_events.first_time(c, platform, event_id, lists.now()))
+def _read(context: RequestContext, data: str) -> Action:
+    action = read_action(data)
+    if action is None:
+        raise context.outdated()
+    return action

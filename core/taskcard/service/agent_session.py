@@ -1,20 +1,23 @@
 """An agent's way to one list: its tool calls, and the moments of its turn."""
 
+import asyncio
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
-from taskcard.briefing import moments, notices
+from taskcard.access.authorization import authorize, right_for
+from taskcard.briefing import moments
 from taskcard.errors import TurnBusy, TurnLost
 from taskcard.service.lists import Change, ListService
 from taskcard.store import conversations
-from taskcard.tasks import turns
+from taskcard.tasks import ageing, notices, turn_state
 from taskcard.tasks.identity import Address, Person
-from taskcard.tasks.model import Driver, TaskList
+from taskcard.tasks.model import Driver
 from taskcard.tasks.refusal import Refusal
 from taskcard.tools import calls
-from taskcard.tools.arguments import Create, Request, read_request
+from taskcard.tools.arguments import Create, Request, is_large, read_request
 from taskcard.tools.calls import Data, ToolResult
 from taskcard.tools.schemas import TOOLS
 
@@ -24,24 +27,39 @@ T = TypeVar("T")
 def apply(
     lists: ListService, change: Change, requests: Sequence[Request], actor: Person | None, *, infer_turn: bool = False
 ) -> list[Data]:
-    """Run requests inside a transaction. With `infer_turn`, a change after a long quiet begins a turn."""
+    """Run requests inside a transaction. With `infer_turn`, an agent's change after a long quiet begins a turn."""
     task_list, now = change.task_list, change.now
-    begins_turn = infer_turn and turns.change_would_begin_turn(task_list, now)
-    task_list.turn += begins_turn
+    if actor is not None:
+        actor = actor.at(task_list.scope)
+        for right in set(map(right_for, requests)):
+            authorize(task_list, actor, right)
+    begins_turn = (
+        infer_turn and actor is None and ageing.change_would_begin_turn(task_list, lists.retention_seconds, now)
+    )
+    task_list.turn_number += begins_turn
     # Finding what is next may search the whole list, and only the last answer would still be true.
     results = [calls.run(task_list, r, actor, now, name_next=n == len(requests)) for n, r in enumerate(requests, 1)]
     if not task_list.touched:
-        task_list.turn -= begins_turn
+        task_list.turn_number -= begins_turn
         return results
-    turns.record_task_change(task_list, now, by_agent=actor is None)
+    ageing.note_task_change(task_list, now, by_agent=actor is None)
     if begins_turn:
-        # After the change, or the clean-up could take the very task that it is about.
-        turns.tidy(task_list, lists.retention_seconds, now)
-        _remove_quiet_subagents(lists, change)
+        _tidy(lists, change)  # after the change, or the clean-up could take the very task that it is about
     return results
 
 
-def _remove_quiet_subagents(lists: ListService, change: Change) -> None:
+def begin_turn(
+    lists: ListService, change: Change, driver: Driver, *, holder: str | None = None, session_id: str | None = None
+) -> None:
+    turn = change.task_list.turn
+    if holder and turn.holder not in (None, holder) and turn.is_live(change.now):
+        raise TurnBusy("Another process runs this list's turn.")
+    turn_state.begin(change.task_list, driver, holder, change.now, session_id)
+    _tidy(lists, change)
+
+
+def _tidy(lists: ListService, change: Change) -> None:
+    ageing.tidy(change.task_list, lists.retention_seconds, change.now)
     conversations.remove_quiet_subagents(
         change.connection, change.task_list, change.now - lists.retention_seconds, change.now
     )
@@ -73,7 +91,8 @@ class AgentSession:
         """The note is for an agent without hooks, where each call stands for a message and carries what is due."""
         started = time.perf_counter()
         try:
-            request = read_request(tool, arguments, by_person=actor is not None)
+            read = partial(read_request, tool, arguments, by_person=actor is not None)
+            request = await asyncio.to_thread(read) if is_large(arguments) else read()
             data, note = await self._change(lambda c: self._run(c, request, actor), create=isinstance(request, Create))
             result = ToolResult(data)
         except Refusal as refusal:
@@ -85,37 +104,32 @@ class AgentSession:
         return result, note
 
     async def begin_turn(self) -> str:
-        return await self.lists.change(self.address, self.begin_turn_in, create=True)
+        def edit(change: Change) -> str:
+            change.task_list.display_name = self.display_name or change.task_list.display_name
+            begin_turn(self.lists, change, self.driver, holder=self.holder)
+            return moments.opening(change.task_list, change.now)
 
-    def begin_turn_in(self, change: Change) -> str:
-        """`begin_turn`, for a caller that has more to do in the same transaction."""
-        task_list = change.task_list
-        if self.holder and task_list.turn_holder not in (None, self.holder) and task_list.in_turn(change.now):
-            raise TurnBusy("Another process runs this list's turn.")
-        task_list.display_name = self.display_name or task_list.display_name
-        turns.begin(task_list, self.driver, self.holder, self.lists.retention_seconds, change.now)
-        _remove_quiet_subagents(self.lists, change)
-        return moments.opening(task_list, change.now)
+        return await self.lists.change(self.address, edit, create=True)
 
     async def renew(self) -> None:
-        await self._change(lambda change: turns.renew(change.task_list, change.now))
+        await self._change(lambda change: turn_state.renew(change.task_list, change.now))
 
     async def model_answered(self) -> None:
         await self._change(lambda change: notices.mark_seen(change.task_list))
 
     async def assistant_message(self, *, final: bool = False) -> str | None:
         def edit(change: Change) -> str | None:
-            self._heard(change)
+            turn_state.heard(change.task_list, change.now)
             return moments.after_message(change.task_list, self.lists.reminder_interval, final=final)
 
         return await self._change(edit)
 
     async def end_turn(self, *, interrupted: bool = False) -> None:
-        await self._change(lambda change: moments.closing(change.task_list, change.now, interrupted=interrupted))
+        await self._change(lambda change: turn_state.end(change.task_list, change.now, interrupted=interrupted))
 
     async def _change(self, edit: Callable[[Change], T], *, create: bool = False) -> T:
         def fenced(change: Change) -> T:
-            if self.holder and change.task_list.turn_holder != self.holder:
+            if self.holder and change.task_list.turn.holder != self.holder:
                 raise TurnLost("This turn has ended, or passed to another process.")
             change.task_list.display_name = self.display_name or change.task_list.display_name
             return edit(change)
@@ -126,8 +140,9 @@ class AgentSession:
         if self.driver is Driver.NOBODY:
             return self._run_for_script(change, request, actor), None
         if actor is None:
-            self._take_over(change.task_list, change.now)
-            self._heard(change)
+            if self.driver is Driver.UNHOOKED:
+                turn_state.take_over_unhooked(change.task_list, change.now)
+            turn_state.heard(change.task_list, change.now)
         [data] = apply(self.lists, change, [request], actor, infer_turn=self.driver is Driver.UNHOOKED)
         return data, self._overheard(change) if self.driver is Driver.UNHOOKED else None
 
@@ -138,23 +153,12 @@ class AgentSession:
         change.task_list.message_changed_tasks = by_agent
         return data
 
-    def _take_over(self, task_list: TaskList, now: float) -> None:
-        # During a turn that hooks or a host report, they alone count messages and deliver.
-        if self.driver is Driver.UNHOOKED and not task_list.in_turn(now):
-            if task_list.lease_until is not None:
-                moments.lapse(task_list, now)
-            task_list.driver = Driver.UNHOOKED
-
-    def _heard(self, change: Change) -> None:
-        if change.task_list.driver in (Driver.EMBEDDED, Driver.HOOKED, Driver.UNHOOKED):
-            turns.heard(change.task_list, change.now)
-
     def _overheard(self, change: Change) -> str | None:
         task_list = change.task_list
-        self._take_over(task_list, change.now)
-        self._heard(change)
+        turn_state.take_over_unhooked(task_list, change.now)
+        turn_state.heard(change.task_list, change.now)
         if task_list.driver is not Driver.UNHOOKED:
             return None
         # Nobody tells us when this agent ends its turn, so the moment it can do no more has to serve.
-        turns.announce_waiting(task_list)
+        turn_state.announce_waiting(task_list)
         return moments.after_message(task_list, self.lists.reminder_interval, final=False)

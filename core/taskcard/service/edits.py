@@ -1,109 +1,119 @@
-"""What a person's click, form or command does to a list. Every surface comes through here."""
+"""What a person's click, form or command does to a list, as the typed requests that an agent's calls become."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from taskcard.briefing import moments, notices
+from taskcard.access.authorization import Right, authorize
+from taskcard.briefing.notices import check_message
 from taskcard.service.agent_session import apply
 from taskcard.service.lists import Change, ListService
-from taskcard.store.lists import Ref
-from taskcard.tasks.changes import existing
+from taskcard.store import cards
+from taskcard.tasks import limits, notices, turn_state
+from taskcard.tasks.changes import NewTask, Update, existing
 from taskcard.tasks.identity import Person
-from taskcard.tasks.model import Driver, TaskList
-from taskcard.tools.arguments import read_request
-from taskcard.tools.calls import Data, check_access
+from taskcard.tasks.model import Status, Task, TaskList
+from taskcard.tasks.records import Kind, Record
+from taskcard.tasks.refusal import Reason, Refusal
+from taskcard.tools.arguments import Create, Delete, Request
 from taskcard.views.actions import Verb
 
-ToolCall = tuple[str, dict[str, Any]]
-
 # A button asks for a state rather than a toggle, so pressing it twice is harmless.
-WANTED_STATE: dict[Verb, dict[str, Any]] = {
-    Verb.DONE: {"status": "completed"},
-    Verb.START: {"status": "in_progress"},
-    Verb.REOPEN: {"status": "pending"},
-    Verb.HOLD: {"held": True},
-    Verb.RELEASE: {"held": False},
+WANTED_STATE = {
+    Verb.DONE: Update(0, status=Status.COMPLETED),
+    Verb.START: Update(0, status=Status.IN_PROGRESS),
+    Verb.REOPEN: Update(0, status=Status.PENDING),
+    Verb.HOLD: Update(0, held=True),
+    Verb.RELEASE: Update(0, held=False),
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Editor:
-    """One person at one list. Each method is one transaction, and raises Refusal or ListGone with nothing changed."""
+    """One person at one locked list. A Refusal abandons the whole transaction."""
 
     lists: ListService
-    ref: Ref
+    change: Change
     person: Person
     groups: tuple[str, ...] | None = None  # where known, kept on the list for later checks of the allow list
 
-    async def set_state(self, verb: Verb, ids: Iterable[int]) -> TaskList:
-        return (await self.call(lambda _: [("TaskUpdate", {"taskId": i, **WANTED_STATE[verb]}) for i in ids]))[0]
+    @property
+    def task_list(self) -> TaskList:
+        return self.change.task_list
 
-    async def update(self, task_id: int, **fields: object) -> TaskList:
-        return (await self.call(lambda _: [("TaskUpdate", {"taskId": task_id, **fields})]))[0]
+    def set_state(self, verb: Verb, ids: Sequence[int]) -> list[Task]:
+        self._apply([replace(WANTED_STATE[verb], task_id=task_id) for task_id in ids])
+        return [self.task_list.tasks[task_id] for task_id in ids]
 
-    async def add(self, subjects: Sequence[str], description: str = "") -> tuple[TaskList, list[int]]:
-        """Returns the new ids too. A task without a description gets its subject as one."""
-        tasks = [{"subject": subject, "description": description or subject.strip()} for subject in subjects]
-        task_list, [data] = await self.call(lambda _: [("TaskCreate", {"tasks": tasks})], create=True)
-        return task_list, [int(task["id"]) for task in data["tasks"]]
+    def update(self, wanted: Update) -> Task:
+        """A blank description stands for the subject, as with a new task."""
+        subject = wanted.subject if wanted.subject is None else _subject(wanted.subject)
+        description = wanted.description
+        if description is not None:
+            description = _description(description, subject or existing(self.task_list, wanted.task_id).subject)
+        owner = wanted.owner and limits.optional_line(wanted.owner, "owner", limits.OWNER_CHARACTERS)
+        self._apply([replace(wanted, subject=subject, description=description, owner=owner)])
+        return self.task_list.tasks[wanted.task_id]
 
-    async def set_blockers(self, task_id: int, blockers: Sequence[int]) -> TaskList:
-        def calls(task_list: TaskList) -> list[ToolCall]:
-            dropped = sorted(set(existing(task_list, task_id).blocked_by).difference(blockers))
-            return [("TaskUpdate", {"taskId": task_id, "addBlockedBy": list(blockers), "removeBlockedBy": dropped})]
+    def add(self, subjects: Sequence[str], description: str = "") -> list[Task]:
+        """A task without a description gets its subject as one."""
+        if description and len(subjects) > 1:
+            raise Refusal("A description belongs to one task.", Reason.SHARED_DESCRIPTION)
+        limits.check_task_count(len(subjects))
+        first = self.task_list.next_id
+        self._apply([Create(tuple(NewTask(s, _description(description, s)) for s in map(_subject, subjects)))])
+        return [self.task_list.tasks[task_id] for task_id in range(first, self.task_list.next_id)]
 
-        return (await self.call(calls))[0]
+    def set_blockers(self, task_id: int, blockers: Sequence[int]) -> None:
+        dropped = set(existing(self.task_list, task_id).blocked_by).difference(blockers)
+        self._apply([Update(task_id, add_blocked_by=tuple(blockers), remove_blocked_by=tuple(dropped))])
 
-    async def delete(self, ids: Sequence[int], *, only_completed: bool = False) -> tuple[TaskList, int]:
+    def delete(self, ids: Iterable[int], *, only_completed: bool = False) -> int:
         """Carry out a confirmation: delete those of the tasks it named that still exist and still match."""
+        self.require(Right.MANAGE)
+        tasks = self.task_list.tasks
+        matching = tuple(i for i in ids if i in tasks and not (only_completed and tasks[i].is_open))
+        self._apply([Delete(matching)] if matching else [])
+        return len(matching)
 
-        def calls(task_list: TaskList) -> list[ToolCall]:
-            check_access(task_list, self.person, changing=True)
-            matching = [i for i in ids if i in task_list.tasks and not (only_completed and task_list.tasks[i].is_open)]
-            return [("TaskDelete", {"taskIds": matching})] if matching else []
+    def stop(self) -> bool:
+        """Returns whether there was a turn that can be stopped."""
+        self.require(Right.MANAGE)
+        return turn_state.request_stop(self.task_list, self.person.at(self.task_list.scope), self.change.now)
 
-        task_list, results = await self.call(calls)
-        return task_list, sum(len(data["deleted"]) for data in results)
+    def share(self, shared: bool) -> None:
+        self.require(Right.MANAGE)
+        self.task_list.shared = shared
 
-    async def call(
-        self, calls: Callable[[TaskList], Iterable[ToolCall]], *, create: bool = False
-    ) -> tuple[TaskList, list[Data]]:
-        """Run the tool calls that `calls` makes of the locked list."""
+    def repost_card(self) -> None:
+        """Move the card to the bottom of the chat."""
+        self.require(Right.MANAGE)
+        cards.ask_repost(self.change.connection, self.task_list.scope.platform, self.task_list.id, self.change.now)
+        self.change.wake(self.task_list.scope)
 
-        def edit(change: Change) -> tuple[TaskList, list[Data]]:
-            requests = [read_request(tool, arguments, by_person=True) for tool, arguments in calls(change.task_list)]
-            infer_turn = change.task_list.driver in (Driver.NOBODY, Driver.UNHOOKED)
-            results = apply(self.lists, change, requests, self.person, infer_turn=infer_turn)
-            self._recognise(change.task_list)
-            return change.task_list, results
+    def tell_outside_agent(self, text: str) -> None:
+        self.require(Right.MANAGE)
+        check_message(self.task_list, text)
+        author = self.person.at(self.task_list.scope)
+        notices.record(self.task_list, Record.by(author, Kind.WROTE, self.change.now, text=text))
 
-        return await self.lists.change(self.ref, edit, create=create)
+    def require(self, right: Right) -> None:
+        authorize(self.task_list, self.person, right)
+        self._recognise()
 
-    async def stop(self) -> bool:
-        """Returns whether a turn was running that can be stopped."""
-        return await self.lists.change(self.ref, lambda c: moments.request_stop(self._own(c), self.person, c.now))
+    def _apply(self, requests: Sequence[Request]) -> None:
+        apply(self.lists, self.change, requests, self.person)
+        self._recognise()
 
-    async def share(self, shared: bool) -> TaskList:
-        def edit(change: Change) -> TaskList:
-            self._own(change).shared = shared
-            return change.task_list
-
-        return await self.lists.change(self.ref, edit, create=shared)
-
-    async def tell_outside_agent(self, text: str) -> TaskList:
-        def edit(change: Change) -> TaskList:
-            notices.record_message(self._own(change), self.person, text)
-            return change.task_list
-
-        return await self.lists.change(self.ref, edit)
-
-    def _own(self, change: Change) -> TaskList:
-        check_access(change.task_list, self.person, changing=True)
-        self._recognise(change.task_list)
-        return change.task_list
-
-    def _recognise(self, task_list: TaskList) -> None:
+    def _recognise(self) -> None:
+        task_list = self.task_list
         if self.person.user == task_list.scope.user:
             task_list.display_name = self.person.name
             task_list.groups = task_list.groups if self.groups is None else self.groups
+
+
+def _subject(text: str) -> str:
+    return limits.subject_line(text, "subject", limits.PERSON_SUBJECT_CHARACTERS)
+
+
+def _description(text: str, subject: str) -> str:
+    return limits.description_text(text, "description") if text.strip() else subject

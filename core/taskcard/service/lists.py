@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from taskcard.store import conversations, schema
+from taskcard.store import conversations, replies, schema
 from taskcard.store.database import Database
 from taskcard.store.feed import Feed, Topic, Watch
 from taskcard.store.lists import ListStore, Ref
@@ -30,6 +30,7 @@ class Change:
     task_list: TaskList
     now: float
     connection: Connection
+    wake: Callable[[Topic], None]  # once the transaction has committed, in every process
 
 
 class ListService:
@@ -76,8 +77,8 @@ class ListService:
             now = self.now()
             if opened is None:
                 assert isinstance(ref, Address)
-                return edit(Change(TaskList("", ref.scope, ref.subagent), now, connection))
-            result = edit(Change(opened.task_list, now, connection))
+                return edit(Change(TaskList("", ref.scope, ref.subagent), now, connection, changed))
+            result = edit(Change(opened.task_list, now, connection, changed))
             if task_lists.save(connection, opened, now):
                 changed(opened.task_list.scope)
             return result
@@ -126,11 +127,15 @@ class ListService:
         self, platform: str, column: str, key: str, matches: Callable[[Scope], bool], user: str | None = None
     ) -> None:
         def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
+            whose = {"user": key} if column == "user_id" else {"user": user, "conversation": key}
+            replies.remove(connection, platform, **whose)
+            changed(platform)
             for scope in conversations.remove(connection, platform, column, key, self.now(), user):
                 changed(scope)
 
         await asyncio.gather(*(hook(lambda s: s.platform == platform and matches(s)) for hook in self.before_removal))
         await self.write(work)
+        await self.database.erase_removed()
 
 
 @asynccontextmanager

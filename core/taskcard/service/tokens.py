@@ -3,19 +3,18 @@
 import hashlib
 import secrets
 
-from taskcard.briefing import moments
 from taskcard.errors import TaskcardError
 from taskcard.service.lists import Change, ListService
 from taskcard.store import tokens as stored
 from taskcard.store.lists import Ref
 from taskcard.store.tokens import Token
+from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import Driver
 
 PREFIX = "tc_"
 NEVER = 253_370_764_800.0  # the year 9999
 TOKENS_A_LIST = 20
-_OUTSIDE = (Driver.HOOKED, Driver.UNHOOKED)
 
 
 class TooManyTokens(TaskcardError):
@@ -27,31 +26,22 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.strip().encode("utf-8", "replace")).hexdigest()
 
 
-async def issue(
-    lists: ListService,
-    scope: Scope,
-    *,
-    seconds: float | None = None,
-    name: str | None = None,
-    groups: tuple[str, ...] | None = None,
-) -> tuple[str, Token]:
-    """Returns the secret, which cannot be had again. `groups` is None when no platform vouches for the user."""
-    secret = PREFIX + secrets.token_hex(24)
+async def issue(lists: ListService, scope: Scope, *, seconds: float | None = None) -> tuple[str, Token]:
+    return await lists.change(Address(scope), lambda change: issue_in(change, seconds=seconds), create=True)
 
-    def edit(change: Change) -> Token:
-        task_list, now, connection = change.task_list, change.now, change.connection
-        if len(stored.live(connection, now, task_list.id)) >= TOKENS_A_LIST:
-            raise TooManyTokens(f"A list has at most {TOKENS_A_LIST} tokens. Revoke one first.")
-        task_list.display_name = name or task_list.display_name
-        task_list.groups = (task_list.groups or _groups_in_key(task_list.scope)) if groups is None else groups
-        if not task_list.in_turn(now) and not (task_list.is_connected(now) and task_list.driver in _OUTSIDE):
-            _hand_to(change, Driver.UNHOOKED)
-        expires_at = NEVER if seconds is None else min(now + seconds, NEVER)
-        stored.add(connection, digest_of(secret), task_list.id, now, expires_at)
-        _recount(change)
-        return Token(digest_of(secret), task_list.id, now, expires_at, task_list.scope, task_list.groups)
 
-    return secret, await lists.change(Address(scope), edit, create=True)
+def issue_in(change: Change, *, seconds: float | None) -> tuple[str, Token]:
+    """Returns the secret, which cannot be had again."""
+    task_list, now, connection = change.task_list, change.now, change.connection
+    if len(stored.live(connection, now, task_list.id)) >= TOKENS_A_LIST:
+        raise TooManyTokens(f"A list has at most {TOKENS_A_LIST} tokens. Revoke one first.")
+    task_list.groups = task_list.groups or _groups_in_key(task_list.scope)
+    if not task_list.in_turn(now) and not (task_list.is_connected(now) and task_list.driver.uses_token):
+        turn_state.hand_to(task_list, Driver.UNHOOKED, now)
+    secret, expires_at = PREFIX + secrets.token_hex(24), NEVER if seconds is None else min(now + seconds, NEVER)
+    stored.add(connection, digest_of(secret), task_list.id, now, expires_at)
+    _recount(change)
+    return secret, Token(digest_of(secret), task_list.id, now, expires_at, task_list.scope, task_list.groups)
 
 
 async def find(lists: ListService, secret: str) -> Token | None:
@@ -64,29 +54,23 @@ async def live(lists: ListService) -> list[Token]:
 
 
 async def revoke(lists: ListService, ref: Ref, token_id: str | None = None) -> int:
+    return await lists.change(ref, lambda change: revoke_in(change, token_id))
+
+
+def revoke_in(change: Change, token_id: str | None = None) -> int:
     """Revoke one of a list's tokens, or all of them. Returns how many."""
-
-    def edit(change: Change) -> int:
-        task_list = change.task_list
-        gone = [t.digest for t in stored.live(change.connection, change.now, task_list.id) if token_id in (None, t.id)]
-        stored.remove(change.connection, gone)
-        _recount(change)
-        if task_list.connected_until is None and task_list.driver in _OUTSIDE:
-            _hand_to(change, Driver.NOBODY)
-        return len(gone)
-
-    return await lists.change(ref, edit)
+    task_list = change.task_list
+    gone = [t.digest for t in stored.live(change.connection, change.now, task_list.id) if token_id in (None, t.id)]
+    stored.remove(change.connection, gone)
+    _recount(change)
+    if task_list.connected_until is None and task_list.driver.uses_token:
+        turn_state.hand_to(task_list, Driver.NOBODY, change.now)
+    return len(gone)
 
 
 def _recount(change: Change) -> None:
     tokens = stored.live(change.connection, change.now, change.task_list.id)
     change.task_list.connected_until = max((token.expires_at for token in tokens), default=None)
-
-
-def _hand_to(change: Change, driver: Driver) -> None:
-    if change.task_list.lease_until is not None:
-        moments.closing(change.task_list, change.now, interrupted=True)
-    change.task_list.driver, change.task_list.heard_at = driver, None
 
 
 def _groups_in_key(scope: Scope) -> tuple[str, ...]:

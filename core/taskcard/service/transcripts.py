@@ -3,27 +3,19 @@
 A conversation is its list: it exists from its first message or task, and goes when that list is removed.
 """
 
-import logging
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from sqlalchemy import Connection
 
-from taskcard.errors import StoreUnavailable
-from taskcard.interactions.context import RequestContext, Sender
-from taskcard.interactions.dispatcher import Dispatcher
-from taskcard.service.lists import ListService
+from taskcard.service.lists import ListService, Topic, Watch
+from taskcard.service.replies import FormattedAnswer, user_topic
 from taskcard.store import transcripts
-from taskcard.store.feed import Topic, Watch
 from taskcard.store.transcripts import Author, Conversation, Message
 from taskcard.tasks.identity import Address, Scope
-from taskcard.text import UNSTORABLE
-from taskcard.views.components import Toast
 
 __all__ = ["Author", "Conversation", "Message", "Transcripts", "new_conversation", "user_topic"]
-
-log = logging.getLogger(__name__)
 
 
 def new_conversation() -> str:
@@ -31,13 +23,8 @@ def new_conversation() -> str:
     return secrets.token_hex(6)
 
 
-def user_topic(platform: str, user: str) -> Scope:
-    """Watch this on the feed to hear that a user's conversations, or their order, may have changed."""
-    return Scope(platform, user, "*")
-
-
 class Transcripts:
-    """Stored messages, which wake `lists.feed.watch(scope)` in every process. It is also the platform's Outlet."""
+    """Stored messages, which wake `lists.watch(scope)` in every process. It is also the platform's Output."""
 
     wants_drafts = True
 
@@ -58,21 +45,6 @@ class Transcripts:
             return transcripts.latest(connection, task_list.id, limit, before) if task_list else []
 
         return await self._lists.database.read(read)
-
-    async def send(self, dispatcher: Dispatcher, sender: Sender, text: str) -> Toast | None:
-        """Keep a person's message and hand it to the desk. A refused one is not kept: leave it in the input."""
-        scope = RequestContext(dispatcher.platform, sender).scope()
-        # Kept first, or a quick answer could come before its question.
-        kept = await self._add(scope, Author.PERSON, text.strip()) if text.strip() else None
-        toast = await dispatcher.message(sender, text, event_id=secrets.token_hex(12), message_id=None, in_public=False)
-        if kept is not None and toast and toast.refused:
-
-            def withdraw(connection: Connection, changed: Callable[[Topic], None]) -> None:
-                transcripts.remove(connection, kept)
-                _announce(scope, changed)
-
-            await self._lists.write(withdraw)
-        return toast
 
     async def delete(self, scope: Scope) -> None:
         """Cancel the conversation's turn, and remove its messages, lists and tokens."""
@@ -102,9 +74,6 @@ class Transcripts:
         self._set_draft(scope, "")
         try:
             yield
-            # A stopped turn has no answer, and what the person was reading must not vanish.
-            if (unfinished := self._drafts.get(scope, "")).strip():
-                await self.answer(scope, unfinished, None)
         finally:
             self._set_draft(scope, None)
 
@@ -112,28 +81,8 @@ class Transcripts:
         if scope in self._drafts:
             self._set_draft(scope, markdown)
 
-    async def answer(self, scope: Scope, markdown: str, reply_to: str | None) -> None:
-        try:
-            await self._add(scope, Author.AGENT, markdown)
-        except StoreUnavailable as error:
-            log.error("An answer could not be kept: %s", error)
-        await self.draft(scope, "")
-
-    async def _add(self, scope: Scope, author: Author, text: str) -> int | None:
-        lists, address = self._lists, Address(scope)
-
-        def add(connection: Connection, changed: Callable[[Topic], None]) -> int | None:
-            # A late answer must not bring a deleted conversation back.
-            if author is Author.PERSON:
-                task_list = lists.store.open_or_create(connection, address).task_list
-            elif opened := lists.store.open(connection, address, lock=True):
-                task_list = opened.task_list
-            else:
-                return None
-            _announce(scope, changed)
-            return transcripts.add(connection, task_list.id, author, UNSTORABLE.sub("\ufffd", text), lists.now())
-
-        return await lists.write(add)
+    async def format(self, markdown: str) -> FormattedAnswer:
+        return FormattedAnswer(markdown, ())
 
     def _set_draft(self, scope: Scope, markdown: str | None) -> None:
         if markdown is None:

@@ -1,6 +1,6 @@
 """What the hosted agent remembers of a list and of its user."""
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, select
 
 from taskcard.store.statements import upsert
 from taskcard.store.tables.chat import ALLOWANCES, CHATS, HISTORIES
@@ -9,18 +9,10 @@ from taskcard.tasks.identity import Scope
 _DAY_SECONDS = 24 * 3600
 
 
-def is_running(connection: Connection, list_id: str) -> bool:
-    return bool(connection.scalar(select(CHATS.c.running).where(CHATS.c.list_id == list_id)))
-
-
-def set_running(connection: Connection, list_id: str, running: bool) -> None:
-    statement = upsert(connection, CHATS).values(list_id=list_id, running=running, delegations=0)
-    connection.execute(statement.on_conflict_do_update(index_elements=["list_id"], set_={"running": running}))
-
-
 def next_delegation(connection: Connection, list_id: str) -> int:
-    statement = update(CHATS).where(CHATS.c.list_id == list_id).values(delegations=CHATS.c.delegations + 1)
-    return int(connection.execute(statement.returning(CHATS.c.delegations)).scalar_one())
+    first = upsert(connection, CHATS).values(list_id=list_id, delegations=1)
+    counted = first.on_conflict_do_update(index_elements=["list_id"], set_={"delegations": CHATS.c.delegations + 1})
+    return int(connection.execute(counted.returning(CHATS.c.delegations)).scalar_one())
 
 
 def history(connection: Connection, list_id: str) -> str:

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from sqlalchemy import Connection, delete, exists, or_, select, update
+from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
 from taskcard.store import cards, chats, rows
 from taskcard.store.statements import upsert
 from taskcard.store.tables.lists import ALIASES, LISTS, NOT_IN_TURN, TASKS
 from taskcard.store.tables.shared import UI_STATES
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import TaskList
+from taskcard.tasks.model import Status, TaskList
 
 _HAS_TASKS = exists().where(TASKS.c.list_id == LISTS.c.id)
 
@@ -41,7 +41,7 @@ def lists_beneath(connection: Connection, scope: Scope, limit: int) -> list[str]
         LISTS.c.user_id == scope.user,
         LISTS.c.subagent == "",
         or_(key == scope.conversation, key.startswith(scope.conversation + "/", autoescape=True)),
-        or_(_HAS_TASKS, LISTS.c.lease_until.is_not(None)),
+        or_(_HAS_TASKS, LISTS.c.lease_until.is_not(None), LISTS.c.queued_at.is_not(None)),
     )
     return list(connection.scalars(query.order_by(LISTS.c.active_at.desc()).limit(limit)))
 
@@ -49,6 +49,16 @@ def lists_beneath(connection: Connection, scope: Scope, limit: int) -> list[str]
 def subagents_with_tasks(connection: Connection, root_id: str) -> list[str]:
     query = select(LISTS.c.id).where(LISTS.c.root_id == root_id, _HAS_TASKS)
     return list(connection.scalars(query.order_by(LISTS.c.active_at.desc(), LISTS.c.subagent)))
+
+
+def subagents_at_work(connection: Connection, root_id: str) -> list[str]:
+    runs = exists().where(TASKS.c.list_id == LISTS.c.id, TASKS.c.status == Status.IN_PROGRESS.value)
+    at_work = or_(LISTS.c.lease_until.is_not(None), runs)
+    return list(connection.scalars(select(LISTS.c.id).where(LISTS.c.root_id == root_id, at_work)))
+
+
+def count_subagents(connection: Connection, root_id: str) -> int:
+    return connection.scalar(select(func.count()).select_from(LISTS).where(LISTS.c.root_id == root_id)) or 0
 
 
 def remove_quiet_subagents(connection: Connection, parent: TaskList, quiet_since: float, now: float) -> None:

@@ -1,11 +1,11 @@
 """Messages on their way to the hosted agent. Whoever writes here holds the list's lock."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
-from taskcard.store.tables.chat import CHATS, INBOX
+from taskcard.store.tables.chat import INBOX
 from taskcard.store.tables.lists import LISTS, NOT_IN_TURN
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Driver
@@ -14,31 +14,22 @@ _DUE_AT_ONCE = 500
 
 
 class InboxMessage(NamedTuple):
-    number: int
-    text: str | None
+    number: int  # never used twice in a list
+    text: str | None  # None for Continue
     admission: str
     message_id: str | None
-    taken: bool
+    tries: int = 0
 
 
 class Due(NamedTuple):
     list_id: str
     scope: Scope
+    queued_at: float | None  # None for a turn whose lease needs a look
+    queue_announced: bool
 
 
-def add(
-    connection: Connection,
-    list_id: str,
-    text: str | None,
-    admission: str,
-    message_id: str | None,
-    now: float,
-    *,
-    after_stop: bool,
-) -> None:
-    last = connection.scalar(select(func.max(INBOX.c.number)).where(INBOX.c.list_id == list_id)) or 0
-    row = {"text": text, "admission": admission, "message_id": message_id, "sent_at": now, "after_stop": after_stop}
-    connection.execute(insert(INBOX).values(list_id=list_id, number=last + 1, taken=False, **row))
+def add(connection: Connection, list_id: str, message: InboxMessage, now: float) -> None:
+    connection.execute(insert(INBOX).values(list_id=list_id, sent_at=now, **message._asdict()))
 
 
 def messages(connection: Connection, list_id: str) -> list[InboxMessage]:
@@ -46,43 +37,46 @@ def messages(connection: Connection, list_id: str) -> list[InboxMessage]:
     return [InboxMessage(*row) for row in connection.execute(query.order_by(INBOX.c.number))]
 
 
-def take_all(connection: Connection, list_id: str) -> None:
-    connection.execute(update(INBOX).where(INBOX.c.list_id == list_id).values(taken=True, after_stop=False))
+def count_try(connection: Connection, list_id: str, numbers: Collection[int]) -> None:
+    those = (INBOX.c.list_id == list_id, INBOX.c.number.in_(numbers))
+    connection.execute(update(INBOX).where(*those).values(tries=INBOX.c.tries + 1))
+
+
+def drop(connection: Connection, list_id: str, numbers: Collection[int]) -> None:
+    if numbers:
+        connection.execute(delete(INBOX).where(INBOX.c.list_id == list_id, INBOX.c.number.in_(numbers)))
 
 
 def drop_all(connection: Connection, list_id: str) -> None:
     connection.execute(delete(INBOX).where(INBOX.c.list_id == list_id))
 
 
-def drop_taken(connection: Connection, list_id: str) -> None:
-    connection.execute(delete(INBOX).where(INBOX.c.list_id == list_id, INBOX.c.taken))
-
-
-def drop_before_stop(connection: Connection, list_id: str) -> None:
-    connection.execute(delete(INBOX).where(INBOX.c.list_id == list_id, ~INBOX.c.after_stop))
-
-
 def waiting_of_user(connection: Connection, scope: Scope) -> int:
-    of_user = (LISTS.c.platform == scope.platform, LISTS.c.user_id == scope.user)
-    return connection.scalar(select(func.count()).select_from(INBOX.join(LISTS)).where(*of_user, ~INBOX.c.taken)) or 0
-
-
-def _due_among(ids: Select[Any]) -> Select[Any]:
-    no_live_turn = or_(LISTS.c.driver != Driver.HOSTED.value, NOT_IN_TURN)
-    served = LISTS.c.platform.in_(bindparam("platforms", expanding=True))
-    columns = (LISTS.c.id, LISTS.c.platform, LISTS.c.user_id, LISTS.c.conversation)
-    return select(*columns).where(LISTS.c.id.in_(ids), served, no_live_turn).limit(_DUE_AT_ONCE)
+    """Messages that a Stop left behind do not count, or they could lock their writer out for good."""
+    of_user = (LISTS.c.platform == scope.platform, LISTS.c.user_id == scope.user, LISTS.c.queued_at.is_not(None))
+    return (
+        connection.scalar(select(func.count()).select_from(INBOX.join(LISTS)).where(*of_user, INBOX.c.tries == 0)) or 0
+    )
 
 
 # Built once, since even an idle server asks every second.
-_CUT_OFF = _due_among(select(CHATS.c.list_id).filter_by(running=True))
-_WAITING = _due_among(select(INBOX.c.list_id).where(~INBOX.c.taken)).order_by(
-    select(func.min(INBOX.c.sent_at)).where(INBOX.c.list_id == LISTS.c.id, ~INBOX.c.taken).scalar_subquery()
+_SERVED = (
+    select(
+        LISTS.c.id, LISTS.c.platform, LISTS.c.user_id, LISTS.c.conversation, LISTS.c.queued_at, LISTS.c.queue_announced
+    )
+    .where(LISTS.c.platform.in_(bindparam("platforms", expanding=True)))
+    .limit(_DUE_AT_ONCE)
+)
+_HOSTED = LISTS.c.driver == Driver.HOSTED.value
+_DUE = (
+    _SERVED.where(_HOSTED, LISTS.c.lease_until <= bindparam("now")),
+    _SERVED.where(_HOSTED, LISTS.c.lease_until > bindparam("too_far")),
+    _SERVED.where(LISTS.c.queued_at >= 0, or_(~_HOSTED, NOT_IN_TURN)).order_by(LISTS.c.queued_at),
 )
 
 
-def due(connection: Connection, platforms: Collection[str], now: float) -> list[Due]:
-    """The lists with no live turn that need a runner: first those cut off, then those that waited longest."""
-    values = {"platforms": list(platforms), "now": now}
-    rows = [tuple(row) for query in (_CUT_OFF, _WAITING) for row in connection.execute(query, values)]
-    return [Due(list_id, Scope(*key)) for list_id, *key in dict.fromkeys(rows)]
+def due(connection: Connection, platforms: Collection[str], now: float, too_far: float) -> list[Due]:
+    """The lists that need a runner: those whose lease ran out or ends after `too_far`, then the longest waiting."""
+    values = {"platforms": list(platforms), "now": now, "too_far": too_far}
+    rows = dict.fromkeys(tuple(row) for query in _DUE for row in connection.execute(query, values))
+    return [Due(row[0], Scope(*row[1:4]), *row[4:]) for row in rows]

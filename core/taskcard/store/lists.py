@@ -56,7 +56,9 @@ class Opened(NamedTuple):
 
 def _looks(task_list: TaskList) -> tuple[object, ...]:
     """What a card shows besides its tasks and whether a turn runs."""
-    agent = (task_list.driver, task_list.stopping, task_list.heard_at, task_list.connected_until)
+    turn = task_list.turn
+    is_queued = turn.queued_at is not None and turn.lease_until is None
+    agent = (turn.driver, turn.stopping, is_queued, turn.unread, turn.heard_at, task_list.connected_until)
     return task_list.display_name, task_list.shared, bool(task_list.notices), agent
 
 
@@ -76,7 +78,7 @@ class ListStore:
             stored = Cached(row["tasks_stamp"], tasks, size_of(tasks.values()))
             self._cache.put(task_list.id, stored)
         task_list.tasks = stored.tasks.copy()
-        return Opened(task_list, stored, rows.state_of(task_list), _looks(task_list), task_list.lease_until or 0.0)
+        return Opened(task_list, stored, rows.state_of(task_list), _looks(task_list), task_list.turn.lease_until or 0.0)
 
     def open_or_create(self, connection: Connection, ref: Ref) -> Opened:
         while (opened := self.open(connection, ref, lock=True)) is None:

@@ -5,23 +5,30 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
+from sqlalchemy import Boolean
+
 from taskcard.store.tables.lists import LISTS
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Notice, Status, Task, TaskList, Tombstone
+from taskcard.tasks.model import Driver, Status, Task, TaskList, Tombstone, TurnState
+from taskcard.tasks.records import Notice, Record
 
 LIST_COLUMNS = tuple(LISTS.c.keys())
-_FLAGS = ("shared", "stopping", "message_changed_tasks", "waiting_announced")
-# Stored as they are, under the name that they have in a Plan.
+_FLAGS = frozenset(column.name for column in LISTS.c if isinstance(column.type, Boolean))
+# Stored as they are, under the name that they have in a TaskList.
 _PLAIN = (
-    *_FLAGS,
-    *("revision", "display_name", "next_id", "active_at", "turn", "finished_turn", "turn_holder", "lease_until"),
-    *("heard_at", "connected_until", "quiet_messages"),
+    *("shared", "message_changed_tasks", "waiting_announced", "revision", "display_name", "next_id", "active_at"),
+    *("text_bytes", "turn_number", "finished_turn", "connected_until", "quiet_messages"),
 )
-STATE_COLUMNS = (*_PLAIN, "driver", "user_groups", "notices", "tombstones")
-# Everything about a list but its tasks, in a form that is quick to compare.
-state_of = attrgetter(*_PLAIN, "driver", "groups", "notices", "tombstones")
+_TURN = tuple("turn_holder" if name == "holder" else name for name in TurnState._fields)
+STATE_COLUMNS = (*_PLAIN, "user_groups", "notices", "tombstones", *_TURN)
+_own_state = attrgetter(*_PLAIN, "groups", "notices", "tombstones")
 _UNKNOWN = (object(),) * len(STATE_COLUMNS)
 _STATUSES = {status.value: status for status in Status}
+
+
+def state_of(task_list: TaskList) -> tuple[object, ...]:
+    """Everything about a list but its tasks, in a form that is quick to compare."""
+    return (*_own_state(task_list), *task_list.turn)
 
 
 def subagent_key(names: Sequence[str]) -> str:
@@ -33,14 +40,15 @@ def list_from(row: dict[str, Any], scope: Scope | None = None) -> TaskList:
     if scope is None or scope.conversation != row["conversation"]:
         scope = Scope(row["platform"], row["user_id"], row["conversation"])
     plain: dict[str, Any] = {name: bool(row[name]) if name in _FLAGS else row[name] for name in _PLAIN}
+    driver, *turn = (bool(row[name]) if name in _FLAGS else row[name] for name in _TURN)
     return TaskList(
         row["id"],
         scope,
         tuple(row["subagent"].split("\n")) if row["subagent"] else (),
         row["root_id"],
-        driver=Driver(row["driver"]),
+        turn=TurnState._make((Driver(str(driver)), *turn)),
         groups=tuple(_decoded(row["user_groups"])),
-        notices=tuple(Notice(*notice) for notice in _decoded(row["notices"])),
+        notices=tuple(Notice(record and Record.from_json(record), *rest) for record, *rest in _decoded(row["notices"])),
         tombstones=tuple(Tombstone(*run) for run in _decoded(row["tombstones"])),
         **plain,
     )

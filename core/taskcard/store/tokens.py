@@ -1,12 +1,12 @@
-"""Tokens by their digest, and what else is kept about the outside agents that hold them."""
+"""Tokens, by their digest."""
 
 import json
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from taskcard.store.statements import Prepared, upsert
-from taskcard.store.tables.access import HOOKED_RUNS, TOKENS
+from taskcard.store.statements import Prepared
+from taskcard.store.tables.access import TOKENS
 from taskcard.store.tables.lists import LISTS
 from taskcard.tasks.identity import Scope
 
@@ -34,11 +34,6 @@ class Token(NamedTuple):
         return self.digest[:ID_CHARACTERS]
 
 
-class HookedRun(NamedTuple):
-    session_id: str
-    halted: bool = False
-
-
 def _token(row: Any) -> Token:
     digest, list_id, created_at, expires_at, platform, user, conversation, groups = row
     scope = Scope(platform, user, conversation)
@@ -63,18 +58,3 @@ def live(connection: Connection, now: float, list_id: str | None = None) -> list
 
 def remove(connection: Connection, digests: list[str]) -> None:
     connection.execute(delete(TOKENS).where(TOKENS.c.digest.in_(digests)))
-
-
-def count_subagents(connection: Connection, root_id: str) -> int:
-    return connection.scalar(select(func.count()).select_from(LISTS).where(LISTS.c.root_id == root_id)) or 0
-
-
-def hooked_run(connection: Connection, list_id: str) -> HookedRun | None:
-    query = select(HOOKED_RUNS.c.session_id, HOOKED_RUNS.c.halted).where(HOOKED_RUNS.c.list_id == list_id)
-    row = connection.execute(query).first()
-    return HookedRun(*row) if row else None
-
-
-def put_hooked_run(connection: Connection, list_id: str, run: HookedRun) -> None:
-    statement = upsert(connection, HOOKED_RUNS).values(list_id=list_id, **run._asdict())
-    connection.execute(statement.on_conflict_do_update(index_elements=["list_id"], set_=run._asdict()))

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, case, delete, func, insert, or_, select
+from sqlalchemy import Connection, case, func, insert, or_, select
 
 from taskcard.store.tables.lists import LISTS, TASKS
 from taskcard.store.tables.web import TRANSCRIPTS
@@ -33,10 +33,6 @@ class Conversation(NamedTuple):
 def add(connection: Connection, list_id: str, author: Author, text: str, now: float) -> int:
     row = insert(TRANSCRIPTS).values(list_id=list_id, author=author.value, text=text, sent_at=now)
     return int(connection.execute(row.returning(TRANSCRIPTS.c.id)).scalar_one())
-
-
-def remove(connection: Connection, message_id: int) -> None:
-    connection.execute(delete(TRANSCRIPTS).where(TRANSCRIPTS.c.id == message_id))
 
 
 def latest(connection: Connection, list_id: str, limit: int, before: int | None = None) -> list[Message]:

@@ -1,13 +1,16 @@
 """Creating, updating and deleting tasks. The actor is a person, or None for the agent."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from taskcard.tasks import graph, holds
+from taskcard.tasks import graph, holds, notices
 from taskcard.tasks.identity import Person
 from taskcard.tasks.limits import check_task_count, merged_metadata
 from taskcard.tasks.model import Status, Task, TaskList, Tombstone
+from taskcard.tasks.quoting import quoted
+from taskcard.tasks.records import Diff, Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
 
 TOMBSTONES_KEPT = 100
@@ -64,7 +67,7 @@ def existing(task_list: TaskList, task_id: int, where: str = "", advice: str = "
     if task := task_list.tasks.get(task_id):
         return task
     deleter = next((t.deleted_by for t in task_list.tombstones if t.first <= task_id <= t.last), None)
-    fate = f"was deleted by {deleter}, so do not create it again unasked" if deleter else "does not exist"
+    fate = f"was deleted by {quoted(deleter)}, so do not create it again unasked" if deleter else "does not exist"
     raise Refusal(
         f"Task #{task_id}{where and f' in {where}'} {fate}. {advice}Call TaskList for the current ids.",
         Reason.NO_SUCH_TASK,
@@ -79,14 +82,16 @@ def with_status(task: Task, status: Status, now: float) -> Task:
         duration = None if task.started_at is None else max(0.0, now - task.started_at)
         return task._replace(status=status, started_at=None, completed_at=now, duration=duration, held_by=None)
     started_at = now if status is Status.IN_PROGRESS else None
-    return task._replace(status=status, started_at=started_at, completed_at=None, duration=None, held_by=None)
+    return task._replace(
+        status=status, started_at=started_at, completed_at=None, duration=None, held_by=None, completed_by=None
+    )
 
 
 def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, now: float) -> list[Task]:
     for position, new in enumerate(batch):
         for blocker in new.blocked_by:
             existing(task_list, blocker, f"tasks[{position}].blockedBy", 'For a task of this batch, write "$n". ')
-    if task_list.finished_turn is not None and task_list.turn > task_list.finished_turn:
+    if task_list.finished_turn is not None and task_list.turn_number > task_list.finished_turn:
         task_list.drop(task_list.tasks)
     check_task_count(len(task_list.tasks) + len(batch))
     ids = range(task_list.next_id, task_list.next_id + len(batch))
@@ -101,39 +106,69 @@ def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, 
         first = next((task_list.tasks[i] for i in ids if graph.is_ready(task_list, task_list.tasks[i])), None)
         if first:
             task_list.put(with_status(first, Status.IN_PROGRESS, now))
-    return [task_list.tasks[task_id] for task_id in ids]
+    created = [task_list.tasks[task_id] for task_id in ids]
+    notices.record(task_list, Record.by(actor, Kind.ADDED, now, tuple(_diff(None, task) for task in created)))
+    return created
 
 
 def update(task_list: TaskList, wanted: Update, actor: Person | None, now: float) -> Updated:
     before = existing(task_list, wanted.task_id)
-    changed_blocks = _change_edges(task_list, wanted, actor)
+    waiters = [task_list.tasks[i] for i in {*wanted.add_blocks, *wanted.remove_blocks} if i in task_list.tasks]
+    cuts_edges = actor is None and (wanted.remove_blocked_by or wanted.remove_blocks)
+    with holds.keeping_waiters(task_list) if cuts_edges else nullcontext():
+        _change_edges(task_list, wanted, actor)
+    rewired = [_diff(old, new) for old in waiters if (new := task_list.tasks[old.id]) != old and old.id != before.id]
     task = _with_text(task_list.tasks[before.id], wanted)
     if wanted.status is not None:
         task = with_status(task, wanted.status, now)
+    if actor is not None and before.is_open and not task.is_open:
+        task = task._replace(completed_by=actor.name)
     if actor is not None and wanted.held is not None:
         task = _held(task, actor, now) if wanted.held else task._replace(held_by=None)
-    if actor is None and (changed_blocks or task != before):
+    if not rewired and task == before:
+        return Updated(before, task, [])
+    if actor is None:
         holds.guard_task(before, "change it")
-        if task.status is not before.status and task.status is not Status.PENDING:
-            holds.guard_progress(task_list, task)
+        if task.status is not before.status:
+            holds.guard_reopening(before)
+            if task.status is not Status.PENDING:
+                holds.guard_progress(task_list, task)
     task_list.put(task)
-    fields = [name for field, name in _TOOL_NAMES.items() if getattr(before, field) != getattr(task, field)]
-    return Updated(before, task, [*fields, "blocks"] if changed_blocks else fields)
+    diff = _diff(before, task)
+    notices.record(task_list, Record.by(actor, Kind.CHANGED, now, (diff, *rewired)))
+    fields = [name for field, name in _TOOL_NAMES.items() if field in diff.after]
+    return Updated(before, task, [*fields, "blocks"] if rewired else fields)
 
 
-def delete(task_list: TaskList, ids: Collection[int], actor: Person | None) -> list[Task]:
+def delete(task_list: TaskList, ids: Collection[int], actor: Person | None, now: float) -> list[Task]:
     deleted = [existing(task_list, task_id) for task_id in ids]
     if actor is None:
         holds.guard_deletion(task_list, set(ids))
     else:
         _remember_deleter(task_list, ids, actor.name)
-    task_list.drop(ids)
+    with holds.keeping_waiters(task_list) if actor is None else nullcontext():
+        task_list.drop(ids)
+    notices.record(task_list, Record.by(actor, Kind.DELETED, now, tuple(_diff(task, None) for task in deleted)))
     return deleted
+
+
+def _diff(before: Task | None, after: Task | None) -> Diff:
+    if before and after:
+        differing = [each for each in zip(Task._fields, before, after, strict=True) if each[1] != each[2]]
+        return Diff(after.id, after.subject, {n: old for n, old, _ in differing}, {n: new for n, _, new in differing})
+    task = before or after
+    assert task
+    return Diff(task.id, task.subject, before._asdict() if before else {}, after._asdict() if after else {})
 
 
 def _with_text(task: Task, wanted: Update) -> Task:
     if wanted.subject is not None:
-        task = task._replace(subject=wanted.subject)
+        # A field that only repeats the subject, as the description of a task added by hand does, follows it.
+        task = task._replace(
+            subject=wanted.subject,
+            description=wanted.subject if task.description == task.subject else task.description,
+            active_form=wanted.subject if task.active_form == task.subject else task.active_form,
+        )
     if wanted.description is not None:
         task = task._replace(description=wanted.description)
     if wanted.active_form is not None:
@@ -155,11 +190,10 @@ def _held(task: Task, holder: Person, now: float) -> Task:
     return with_status(task, Status.PENDING, now)._replace(held_by=task.held_by or holder.name)
 
 
-def _change_edges(task_list: TaskList, wanted: Update, actor: Person | None) -> bool:
-    """Returns whether the tasks that this one blocks have changed."""
+def _change_edges(task_list: TaskList, wanted: Update, actor: Person | None) -> None:
     own = wanted.task_id
     if not (wanted.add_blocked_by or wanted.add_blocks or wanted.remove_blocked_by or wanted.remove_blocks):
-        return False
+        return
     for where, ids in (("addBlockedBy", wanted.add_blocked_by), ("addBlocks", wanted.add_blocks)):
         for other in ids:
             if existing(task_list, other, where).id == own:
@@ -167,32 +201,27 @@ def _change_edges(task_list: TaskList, wanted: Update, actor: Person | None) -> 
                     f"Task #{own} cannot wait for itself. Leave {own} out of {where}.", Reason.WAITS_FOR_ITSELF, id=own
                 )
     _change_blockers(task_list, own, wanted.add_blocked_by, wanted.remove_blocked_by, actor)
-    gained = [_change_blockers(task_list, waiter, (own,), (), actor) for waiter in wanted.add_blocks]
-    lost = [
+    for waiter in wanted.add_blocks:
+        _change_blockers(task_list, waiter, (own,), (), actor)
+    for waiter in task_list.tasks.keys() & wanted.remove_blocks:
         _change_blockers(task_list, waiter, (), (own,), actor)
-        for waiter in wanted.remove_blocks
-        if waiter in task_list.tasks
-    ]
     if wanted.add_blocked_by or wanted.add_blocks:
         graph.check_edges(task_list, {})
-    return any(gained) or any(lost)
 
 
 def _change_blockers(
     task_list: TaskList, task_id: int, add: Iterable[int], remove: Iterable[int], actor: Person | None
-) -> bool:
-    """Returns whether what the task waits for has changed."""
+) -> None:
     task = task_list.tasks[task_id]
     blockers = {*task.blocked_by, *add}.difference(remove)
     if blockers == set(task.blocked_by):
-        return False
+        return
     if actor is None:
         holds.guard_task(task, "change what it waits for")
         for blocker in task.blocked_by:
             if blocker not in blockers:
                 holds.guard_task(task_list.tasks[blocker], f"stop #{task_id} from waiting for it")
     task_list.put(task._replace(blocked_by=tuple(sorted(blockers))))
-    return True
 
 
 def _remember_deleter(task_list: TaskList, ids: Collection[int], name: str) -> None:

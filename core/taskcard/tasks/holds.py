@@ -1,16 +1,19 @@
-"""What a person's hold keeps the agent from doing."""
+"""What a person's word keeps the agent from doing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from graphlib import TopologicalSorter
 
-from taskcard.tasks.graph import held_blocker
+from taskcard.tasks.graph import held_blocker, open_blockers
 from taskcard.tasks.model import Task, TaskList
+from taskcard.tasks.quoting import quoted
 from taskcard.tasks.refusal import Reason, Refusal
 
 
 def guard_task(task: Task, attempt: str) -> None:
     if task.held_by is not None:
         raise Refusal(
-            f"Task #{task.id} is on hold: it is held by {task.held_by}, so you cannot {attempt}. "
+            f"Task #{task.id} is on hold: it is held by {quoted(task.held_by)}, so you cannot {attempt}. "
             "Only a person can release it. Do other work, or say that you are waiting.",
             Reason.HELD,
         )
@@ -19,6 +22,15 @@ def guard_task(task: Task, attempt: str) -> None:
 def guard_progress(task_list: TaskList, task: Task) -> None:
     if held := held_blocker(task_list, task):
         guard_task(held, f"start or complete #{task.id}, which waits for it")
+
+
+def guard_reopening(task: Task) -> None:
+    if task.completed_by is not None:
+        raise Refusal(
+            f"Task #{task.id} was completed by {quoted(task.completed_by)}, so you cannot reopen it, and its work is "
+            "not to be done again unasked. If more is needed, create a new task.",
+            Reason.HELD,
+        )
 
 
 def guard_deletion(task_list: TaskList, ids: Collection[int]) -> None:
@@ -31,3 +43,28 @@ def guard_deletion(task_list: TaskList, ids: Collection[int]) -> None:
                 guard_task(task_list.tasks[blocker], f"delete #{task.id}, which waits for it")
             elif blocker in ids:
                 guard_task(task, f"delete #{blocker}, which it waits for")
+
+
+@contextmanager
+def keeping_waiters(task_list: TaskList) -> Iterator[None]:
+    """Refuse a removal of edges or tasks after which a task no longer waits for a hold, however far away that is."""
+    held = [task for task in task_list.tasks.values() if task.held_by is not None]
+    before = _holds_waited_for(task_list, held)
+    yield
+    for task_id, holds in _holds_waited_for(task_list, held).items():
+        if lost := before.get(task_id, 0) & ~holds:
+            guard_task(held[lost.bit_length() - 1], f"stop #{task_id} from waiting for it")
+
+
+def _holds_waited_for(task_list: TaskList, held: list[Task]) -> dict[int, int]:
+    """For each open task, one bit for each of the held tasks that it is or waits for."""
+    if not held:
+        return {}
+    edges = {task.id: open_blockers(task_list, task) for task in task_list.tasks.values() if task.is_open}
+    bits = {task.id: 1 << place for place, task in enumerate(held)}
+    for task_id in TopologicalSorter(edges).static_order():
+        holds = bits.get(task_id, 0)
+        for blocker in edges[task_id]:
+            holds |= bits[blocker]
+        bits[task_id] = holds
+    return bits

@@ -42,6 +42,10 @@ class Person:
             object.__setattr__(self, "user", checked_key("user", self.user))
         object.__setattr__(self, "name", clean_name(self.name) or clean_name(self.user or "") or "?")
 
+    def at(self, scope: Scope) -> "Person":
+        """With an id, which for someone whom the caller vouches for is that of the list's user."""
+        return self if self.user else Person(self.name, scope.user)
+
 
 @dataclass(frozen=True, slots=True)
 class Address:

@@ -15,6 +15,7 @@ METADATA_BYTES = 65_536
 METADATA_LEVELS = 32
 LIST_TASKS = 2_000
 LIST_EDGES = 20_000
+LIST_TEXT_BYTES = 16 * 2**20
 
 
 def check_task_count(count: int) -> None:
@@ -33,6 +34,15 @@ def check_edge_count(count: int) -> None:
             f"A list holds at most {LIST_EDGES:,} dependencies. Name only each task's direct blockers.",
             Reason.TOO_MANY_EDGES,
             limit=LIST_EDGES,
+        )
+
+
+def check_text_bytes(count: int) -> None:
+    if count > LIST_TEXT_BYTES:
+        raise Refusal(
+            f"A list holds at most 16 MiB of text, and this call needs room for {count:,} bytes. "
+            "Delete finished tasks, or write shorter descriptions.",
+            Reason.TOO_MUCH_TEXT,
         )
 
 
@@ -64,6 +74,15 @@ def not_blank(text: str, where: str) -> str:
     if is_blank(text):
         raise Refusal(f"{where} must not be blank. Give it some visible text.", Reason.BLANK)
     return text
+
+
+def subject_line(text: str, where: str, limit: int) -> str:
+    return not_blank(optional_line(text, where, limit), where)
+
+
+def description_text(text: str, where: str) -> str:
+    check_text(text, where, DESCRIPTION_CHARACTERS)
+    return not_blank(text, where)
 
 
 def merged_metadata(stored: str, changes: Mapping[str, object], where: str) -> str:

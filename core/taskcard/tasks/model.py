@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from taskcard.tasks.identity import Scope
+from taskcard.tasks.records import Notice, Record
+from taskcard.text import utf8_bytes
 
 
 class Status(StrEnum):
@@ -22,6 +24,65 @@ class Driver(StrEnum):
     EMBEDDED = "embedded"  # a program that reports its turns through the Python API
     HOOKED = "hooked"  # an MCP agent whose hooks report its turns and can stop it
     UNHOOKED = "unhooked"  # an MCP agent or a remote script, of which only the tool calls are seen
+
+    @property
+    def is_hosted(self) -> bool:
+        return self is Driver.HOSTED
+
+    @property
+    def is_outside(self) -> bool:
+        return self not in (Driver.NOBODY, Driver.HOSTED)
+
+    @property
+    def uses_token(self) -> bool:
+        return self in (Driver.HOOKED, Driver.UNHOOKED)
+
+    @property
+    def reports_turns(self) -> bool:
+        return self not in (Driver.NOBODY, Driver.UNHOOKED)
+
+    @property
+    def can_stop(self) -> bool:
+        return self in (Driver.HOSTED, Driver.HOOKED)
+
+
+class Phase(StrEnum):
+    IDLE = "idle"
+    QUEUED = "queued"  # for a place among the hosted agent's turns
+    RUNNING = "running"
+    STOPPING = "stopping"
+    LAPSED = "lapsed"  # its lease ran out, and nobody has closed it yet
+
+
+class TurnState(NamedTuple):
+    """Where a list's turn stands. Only `turn_state` changes it."""
+
+    driver: Driver = Driver.NOBODY
+    holder: str | None = None  # the one hosted run that may act
+    lease_until: float | None = None
+    stopping: bool = False
+    queued_at: float | None = None  # since when a message has waited for the hosted agent
+    queue_announced: bool = False
+    unread: bool = False  # the last turn left messages that its model never saw
+    heard_at: float | None = None  # of an outside agent
+    session_id: str | None = None  # the outside agent's session whose hooks reported the latest turn
+    halted: bool = False  # a person stopped that session, and it has had no new prompt since
+
+    def phase(self, now: float) -> Phase:
+        if self.lease_until is None:
+            return Phase.IDLE if self.queued_at is None else Phase.QUEUED
+        if self.lease_until <= now:
+            return Phase.LAPSED
+        return Phase.STOPPING if self.stopping else Phase.RUNNING
+
+    def is_live(self, now: float) -> bool:
+        return self.lease_until is not None and self.lease_until > now
+
+    def runs_here(self, now: float) -> bool:
+        return self.driver.is_hosted and self.is_live(now)
+
+    def can_stop(self, now: float) -> bool:
+        return self.driver.can_stop if self.is_live(now) else self.queued_at is not None
 
 
 class Alert(StrEnum):
@@ -44,19 +105,17 @@ class Task(NamedTuple):
     started_at: float | None = None
     completed_at: float | None = None
     duration: float | None = None
+    completed_by: str | None = None  # a person's name
+
+    @property
+    def text_bytes(self) -> int:
+        return sum(
+            map(utf8_bytes, filter(None, (self.subject, self.description, self.active_form, self.owner, self.metadata)))
+        )
 
     @property
     def is_open(self) -> bool:
         return self.status is not Status.COMPLETED
-
-
-class Notice(NamedTuple):
-    """Something that a person did or wrote, and that the agent has not seen."""
-
-    kind: Literal["change", "message", "overflow"]
-    text: str
-    weight: int = 1  # how many changes it stands for
-    handed: bool = False  # it rides on a model request that has no answer yet
 
 
 class Tombstone(NamedTuple):
@@ -65,6 +124,9 @@ class Tombstone(NamedTuple):
     first: int
     last: int
     deleted_by: str
+
+
+_NO_TURN = TurnState()
 
 
 @dataclass(slots=True)
@@ -81,13 +143,10 @@ class TaskList:
     shared: bool = False
     next_id: int = 1
     active_at: float = 0.0
-    turn: int = 0
+    text_bytes: int = 0  # of all its tasks
+    turn_number: int = 0
     finished_turn: int | None = None
-    driver: Driver = Driver.NOBODY
-    turn_holder: str | None = None
-    lease_until: float | None = None
-    stopping: bool = False
-    heard_at: float | None = None
+    turn: TurnState = _NO_TURN
     connected_until: float | None = None
     quiet_messages: int = 0
     message_changed_tasks: bool = False
@@ -98,6 +157,7 @@ class TaskList:
 
     # What this transaction did, for the store to act on.
     touched: set[int] = field(default_factory=set)
+    records: list[Record] = field(default_factory=list)
     alert: Alert | None = None
 
     @property
@@ -109,8 +169,12 @@ class TaskList:
         # Open work gathers at the end of a list.
         return any(task.status is not Status.COMPLETED for task in reversed(self.tasks.values()))
 
+    @property
+    def driver(self) -> Driver:
+        return self.turn.driver
+
     def in_turn(self, now: float) -> bool:
-        return self.lease_until is not None and self.lease_until > now
+        return self.turn.is_live(now)
 
     def is_connected(self, now: float) -> bool:
         """Whether a token that has not expired opens this list."""
@@ -126,7 +190,8 @@ class TaskList:
         ]
 
     def put(self, task: Task) -> None:
-        if self.tasks.get(task.id) != task:
+        if (old := self.tasks.get(task.id)) != task:
+            self.text_bytes += task.text_bytes - (old.text_bytes if old else 0)
             self.tasks[task.id] = task
             self.touched.add(task.id)
 
@@ -136,7 +201,7 @@ class TaskList:
         if not gone:
             return
         for task_id in gone:
-            del self.tasks[task_id]
+            self.text_bytes -= self.tasks.pop(task_id).text_bytes
         self.touched |= gone
         for task in [task for task in self.tasks.values() if not gone.isdisjoint(task.blocked_by)]:
             self.put(task._replace(blocked_by=tuple(b for b in task.blocked_by if b not in gone)))

@@ -15,6 +15,8 @@ class Reason(Enum):
     CYCLE = auto()  # cycle
     TOO_MANY_TASKS = auto()  # limit
     TOO_MANY_EDGES = auto()  # limit
+    TOO_MUCH_TEXT = auto()
+    SHARED_DESCRIPTION = auto()
     HOLD_COMPLETED = auto()  # id
     HELD = auto()
     NOT_YOURS = auto()

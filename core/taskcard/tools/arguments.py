@@ -1,7 +1,7 @@
 """From a tool's raw arguments to a checked request."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +56,8 @@ _SHAPES = {
     "TaskUpdate": '{"taskId": "3", "status": "completed"}',
     "TaskDelete": '{"taskIds": ["3", "4"]}',
 }
+_MANY_ITEMS = 16
+_LONG_TEXT = 16_000
 _POSITION = re.compile(r"\$([0-9]{1,9})")
 
 
@@ -81,20 +83,30 @@ def read_request(tool: object, arguments: object, *, by_person: bool) -> Request
             return List(_LIST.read(given).get("after", 0))
 
 
+def is_large(arguments: object) -> bool:
+    """Whether reading these may take long enough for others to notice. It looks at no more than their outside."""
+    if isinstance(arguments, Mapping):
+        return len(arguments) > _MANY_ITEMS or any(_is_long(value) for value in arguments.values())
+    return _is_long(arguments)
+
+
+def _is_long(value: object) -> bool:
+    return (
+        len(value) > _LONG_TEXT
+        if isinstance(value, str)
+        else isinstance(value, Collection) and len(value) > _MANY_ITEMS
+    )
+
+
 def _text_readers(by_person: bool) -> dict[str, Reader]:
     line_limit = limits.PERSON_SUBJECT_CHARACTERS if by_person else limits.AGENT_SUBJECT_CHARACTERS
 
     def line(value: object, where: str) -> str:
         return limits.optional_line(read_text(value, where), where, line_limit)
 
-    def description(value: object, where: str) -> str:
-        text = read_text(value, where)
-        limits.check_text(text, where, limits.DESCRIPTION_CHARACTERS)
-        return limits.not_blank(text, where)
-
     return {
-        "subject": lambda value, where: limits.not_blank(line(value, where), where),
-        "description": description,
+        "subject": lambda value, where: limits.subject_line(read_text(value, where), where, line_limit),
+        "description": lambda value, where: limits.description_text(read_text(value, where), where),
         "activeForm": line,
         "owner": lambda value, where: limits.optional_line(read_text(value, where), where, limits.OWNER_CHARACTERS),
         "metadata": read_object,
@@ -145,13 +157,15 @@ def _read_create(given: Mapping[Any, object], by_person: bool) -> Create:
         items = _CREATE.read(given).get("tasks", [])
     if not items:
         raise Refusal(f"TaskCreate needs at least one task in tasks, like this: {_SHAPES['TaskCreate']}")
-    # Reading runs on the event loop, so a batch that no list could hold is not read to its end.
+    # A batch that no list could hold is not read to its end.
     limits.check_task_count(len(items))
-    batch, edges = [], 0
+    batch, edges, characters = [], 0, 0
     for index, item in enumerate(items):
         batch.append(new := _read_new_task(item, index, len(items), fields))
         edges += len(set(new.blocked_by)) + len(set(new.blocked_by_positions))
         limits.check_edge_count(edges)
+        characters += len(new.description) + len(new.metadata)
+        limits.check_text_bytes(characters)
     return Create(tuple(batch))
 
 

@@ -4,12 +4,11 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from taskcard.briefing import notices
-from taskcard.tasks import changes, graph
+from taskcard.tasks import changes, graph, limits
 from taskcard.tasks.changes import Update
 from taskcard.tasks.identity import Person
 from taskcard.tasks.model import Status, Task, TaskList
-from taskcard.tasks.refusal import Reason, Refusal
+from taskcard.tasks.refusal import Refusal
 from taskcard.tools.arguments import Create, Delete, Get, List, Request
 
 PAGE_TASKS = 200
@@ -33,22 +32,22 @@ def refused(refusal: Refusal) -> ToolResult:
 
 
 def run(task_list: TaskList, request: Request, actor: Person | None, now: float, *, name_next: bool = True) -> Data:
-    if actor is not None:
-        check_access(task_list, actor, request)
+    text_before = task_list.text_bytes
     match request:
         case Update():
             data = _update(task_list, request, actor, now, name_next)
         case Create():
             created = changes.create(task_list, request.batch, actor, now)
-            notices.record_batch(task_list, actor, "added", created)
             data = {"tasks": [_brief(task) for task in created]}
         case Delete():
-            data = _delete(task_list, request, actor)
+            data = _delete(task_list, request, actor, now)
         case Get():
             task = task_list.tasks.get(request.task_id)
             data = {"task": task and _whole(task_list, task)}
         case List():
             data = _page(task_list, request.after)
+    if task_list.text_bytes > text_before:  # a list that is stored over the limit can still shrink
+        limits.check_text_bytes(task_list.text_bytes)
     return {"success": True, **data}
 
 
@@ -57,24 +56,8 @@ def listed(task_list: TaskList, task: Task) -> Data:
     return {**_brief(task), "blockedBy": list(map(str, graph.open_blockers(task_list, task))), **_optional(task)}
 
 
-def check_access(
-    task_list: TaskList, person: Person, request: Request | None = None, *, changing: bool = False
-) -> None:
-    """Refuse a person who may not make this request. Without one, refuse all but the list's user."""
-    if person.user not in (None, task_list.scope.user) and not (task_list.shared and _only_steers(request)):
-        right = "change a task's status, and hold or release it" if task_list.shared else "only look at the card"
-        raise Refusal(f"This list belongs to {task_list.user_name}. Other people can {right}.", Reason.NOT_YOURS)
-    if task_list.subagent and (changing or isinstance(request, Create | Update | Delete)):
-        raise Refusal("A sub-agent's list is read-only for people. Change its parent's list.", Reason.READ_ONLY)
-
-
-def _only_steers(request: Request | None) -> bool:
-    return isinstance(request, Update) and request == Update(request.task_id, status=request.status, held=request.held)
-
-
 def _update(task_list: TaskList, wanted: Update, actor: Person | None, now: float, name_next: bool) -> Data:
-    before, task, fields = updated = changes.update(task_list, wanted, actor, now)
-    notices.record_update(task_list, actor, updated)
+    before, task, fields = changes.update(task_list, wanted, actor, now)
     data: Data = {"taskId": str(task.id), "updatedFields": fields}
     if task.status is not before.status:
         data["statusChange"] = {"from": before.status.value, "to": task.status.value}
@@ -85,9 +68,8 @@ def _update(task_list: TaskList, wanted: Update, actor: Person | None, now: floa
     return data
 
 
-def _delete(task_list: TaskList, request: Delete, actor: Person | None) -> Data:
-    deleted = changes.delete(task_list, request.ids, actor)
-    notices.record_batch(task_list, actor, "deleted", deleted)
+def _delete(task_list: TaskList, request: Delete, actor: Person | None, now: float) -> Data:
+    deleted = changes.delete(task_list, request.ids, actor, now)
     if request.as_status:
         [task] = deleted
         change = {"from": task.status.value, "to": "deleted"}

@@ -43,7 +43,13 @@ class Turn(Protocol):
         """What the person wrote since. Whatever an agent does not fetch starts the next turn."""
 
     async def save(self, history: str) -> None:
-        """Store the history, which must by now hold all the text that this turn was handed."""
+        """Store the history. It must hold all the text handed so far, and the model's answer to it.
+
+        Until then that text stays stored apart, and an interrupted turn is run again with it.
+        """
+
+    def save_at_end(self, history: str) -> None:
+        """The last history, which holds all the text handed so far. It is stored together with the turn's answer."""
 
     async def subagent(self, kind: str) -> Tasks:
         """A list for one delegation, under a new name such as `explore-1`."""

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from taskcard.access.allow import Admission
 from taskcard.errors import TaskcardError
+from taskcard.service.lists import Change
+from taskcard.service.replies import FormattedAnswer
 from taskcard.tasks.identity import Scope
 
 
@@ -13,11 +15,8 @@ from taskcard.tasks.identity import Scope
 class MessageToAgent:
     """A person's message to the hosted agent."""
 
-    scope: Scope
-    name: str
     text: str | None  # None for Continue
     admission: Admission = Admission.NAMED
-    groups: tuple[str, ...] = ()
     message_id: str | None = None  # on the platform, for the answer to refer to
 
 
@@ -26,27 +25,29 @@ class TurnRefused(TaskcardError):
 
 
 class Turns(Protocol):
-    async def submit(self, prompt: MessageToAgent) -> None:
-        """Store the prompt and return at once. It starts a turn, or reaches the one that is running.
+    """Each method works inside the transaction of the event that asked for it."""
+
+    def submit(self, change: Change, message: MessageToAgent) -> None:
+        """Store the message. It starts a turn, or reaches the one that is running.
 
         Continue does nothing while a turn runs or waits. Raises TurnRefused past a cap.
         """
 
-    async def forget(self, scope: Scope) -> None:
+    def forget(self, change: Change) -> None:
         """Drop the conversation's history, and keep its list. Raises TurnRefused while a turn runs."""
 
 
 class Output(Protocol):
-    """Where one platform's answers go. No method raises for a platform's fault.
+    """How one platform shows a turn. No method raises for a platform's fault.
 
     One that shows drafts also has an attribute `wants_drafts = True`. Only then is the model asked to stream.
     """
 
     def working(self, scope: Scope) -> AbstractAsyncContextManager[None]:
-        """Entered for the length of a turn, to show that the agent is typing."""
+        """Entered while the agent works, to show that it is typing."""
 
     async def draft(self, scope: Scope, markdown: str) -> None:
         """The answer so far, each time it grows. It starts over with each message of the model."""
 
-    async def answer(self, scope: Scope, markdown: str, reply_to: str | None) -> None:
-        """The agent's answer, or the one plain message that says why there is none."""
+    async def format(self, markdown: str) -> FormattedAnswer:
+        """An answer as the platform's messages, ready to be stored."""

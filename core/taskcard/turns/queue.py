@@ -1,24 +1,32 @@
 """The transactions by which processes agree on a list's turn: queue, claim and close."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
 from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions, Rights
-from taskcard.briefing import moments
 from taskcard.i18n import Words
-from taskcard.service.agent_session import AgentSession
+from taskcard.service import replies
+from taskcard.service.agent_session import begin_turn
 from taskcard.service.lists import Change, ListService
+from taskcard.service.replies import FormattedAnswer
 from taskcard.store import cards, chats, conversations, inbox
-from taskcard.tasks import turns
-from taskcard.tasks.identity import Address, Scope
+from taskcard.store.inbox import InboxMessage
+from taskcard.tasks import turn_state
 from taskcard.tasks.model import Driver, TaskList
-from taskcard.text import UNSTORABLE, clean_name
+from taskcard.text import UNSTORABLE
 from taskcard.turns.messages import MessageToAgent, TurnRefused
+from taskcard.views.card import stop_button
+from taskcard.views.components import TextMessage
 
 WAITING_PER_USER = 20
 MESSAGE_CHARACTERS = 100_000
+# A message whose turns keep dying may be what kills them.
+MOST_TRIES = 3
+# No lease is this long, so the wall clock has stepped back since it was written.
+TOO_FAR_SECONDS = 2 * turn_state.HOSTED_LEASE_SECONDS
 
 
 class Outcome(StrEnum):
@@ -35,18 +43,21 @@ class Claim:
 
     task_list: TaskList
     holder: str
-    messages: list[inbox.InboxMessage]
+    messages: list[InboxMessage]
     rights: Rights
     history: str
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
-    """What to tell the person when there is no turn to run."""
+class Ending:
+    """All that the transaction which ends a turn stores."""
 
-    scope: Scope
-    text: str
+    outcome: Outcome
+    answer: FormattedAnswer | None = None  # of the model, whole or not
+    problem: str | None = None  # why the turn did not finish
     reply_to: str | None = None
+    history: str | None = None  # if there is a newer one than was saved
+    answered: Collection[int] = ()  # the messages that are done with
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,55 +66,15 @@ class TurnQueue:
     words: Words
     permissions: Permissions
 
-    async def queue(self, prompt: MessageToAgent) -> None:
-        if prompt.text and len(prompt.text) > MESSAGE_CHARACTERS:
+    def submit(self, change: Change, message: MessageToAgent) -> None:
+        task_list, connection, now = change.task_list, change.connection, change.now
+        if message.text and len(message.text) > MESSAGE_CHARACTERS:
             too_long = self.words.say("That is too long. The limit is {limit} characters.", limit=MESSAGE_CHARACTERS)
             raise TurnRefused(too_long)
-        await self.lists.change(Address(prompt.scope), lambda change: self._queue(change, prompt), create=True)
-
-    async def forget(self, scope: Scope) -> None:
-        def edit(change: Change) -> None:
-            if _has_live_turn(change):
-                raise TurnRefused(self.words.say("The agent is working. Stop it first, or wait for its answer."))
-            chats.drop_history(change.connection, change.task_list.id)
-            inbox.drop_taken(change.connection, change.task_list.id)
-
-        await self.lists.change(Address(scope), edit)
-
-    async def claim(self, list_id: str) -> Claim | Remark | None:
-        """Begin the list's next turn, if one is due and no other process was quicker."""
-        return await self.lists.change(list_id, self._claim)
-
-    async def close(self, claim: Claim, outcome: Outcome) -> tuple[Outcome, str | None]:
-        """End the turn. Returns how it really ended, and how the person can go on (None: say nothing of it)."""
-
-        def edit(change: Change) -> tuple[Outcome, str | None]:
-            if change.task_list.turn_holder != claim.holder:
-                return outcome, None  # whoever took the turn over has dealt with it
-            if change.task_list.stopping:
-                self._close(change, Outcome.STOPPED)
-                return Outcome.STOPPED, None
-            self._close(change, outcome)
-            return outcome, self.way_on(turns.can_continue(change.task_list, change.now))
-
-        return await self.lists.change(claim.task_list.id, edit)
-
-    def way_on(self, can_continue: bool) -> str:
-        if can_continue:
-            return self.words.say("Your tasks are kept. Press Continue on the card, or write to me.")
-        return self.words.say("Write to me to try again.")
-
-    def interrupted(self) -> str:
-        return self.words.say("I was interrupted before I could finish.")
-
-    def _queue(self, change: Change, prompt: MessageToAgent) -> None:
-        task_list, connection, now = change.task_list, change.connection, change.now
-        live = _has_live_turn(change)
-        if prompt.text is None and (
-            live or not all(message.taken for message in inbox.messages(connection, task_list.id))
-        ):
+        live = task_list.turn.runs_here(now)
+        if message.text is None and (live or task_list.turn.queued_at is not None):
             return
-        cap = self.permissions.for_user(task_list.scope, prompt.admission).daily_turns
+        cap = self.permissions.for_user(task_list.scope, message.admission).daily_turns
         if cap is not None and not live and chats.turns_today(connection, task_list.scope, now) >= cap:
             raise TurnRefused(self._capped(cap))
         if inbox.waiting_of_user(connection, task_list.scope) >= WAITING_PER_USER:
@@ -113,72 +84,134 @@ class TurnQueue:
                     limit=WAITING_PER_USER,
                 )
             )
-        text = prompt.text and UNSTORABLE.sub("\ufffd", prompt.text)
+        task_list.revision += 1  # it numbers the message, and only a list that changed wakes the runners
+        text = message.text and UNSTORABLE.sub("\ufffd", message.text)
         inbox.add(
             connection,
             task_list.id,
-            text,
-            prompt.admission.value,
-            prompt.message_id,
+            InboxMessage(task_list.revision, text, message.admission.value, message.message_id),
             now,
-            after_stop=task_list.stopping,
         )
-        task_list.display_name, task_list.groups = clean_name(prompt.name) or task_list.display_name, prompt.groups
-        task_list.revision += 1  # only a list that changed wakes the runners
+        turn_state.queue(task_list, now)
 
-    def _claim(self, change: Change) -> Claim | Remark | None:
-        task_list, connection = change.task_list, change.connection
-        if _has_live_turn(change):
+    def forget(self, change: Change) -> None:
+        task_list = change.task_list
+        if task_list.turn.runs_here(change.now) or task_list.turn.queued_at is not None:
+            raise TurnRefused(self.words.say("The agent is working. Stop it first, or wait for its answer."))
+        chats.drop_history(change.connection, task_list.id)
+        inbox.drop_all(change.connection, task_list.id)
+        turn_state.set_unread(task_list, False)
+
+    async def due(self, platforms: Collection[str]) -> list[inbox.Due]:
+        now = self.lists.now()
+        return await self.lists.database.read(lambda c: inbox.due(c, platforms, now, now + TOO_FAR_SECONDS))
+
+    async def announce_wait(self, list_id: str) -> None:
+        """Where no card can say that the turn waits for a place, a message does."""
+
+        def edit(change: Change) -> None:
+            if turn_state.announce_queue(change.task_list, change.now) and not change.task_list.has_open_work:
+                text = self.words.say("I am busy with other conversations, and will start on this as soon as one ends.")
+                waiting = inbox.messages(change.connection, list_id)
+                stop = stop_button(change.task_list, self.words)
+                replies.add_message(change, TextMessage(text, buttons=(stop,), reply_to=_reply_to(waiting)))
+
+        await self.lists.change(list_id, edit)
+
+    async def claim(self, list_id: str) -> Claim | None:
+        """Begin the list's next turn, if one is due and no other process was quicker."""
+        return await self.lists.change(list_id, self._claim)
+
+    async def close(self, claim: Claim, ending: Ending) -> Outcome:
+        """End the turn, and store what it has to say. Returns how it really ended. A repeat changes nothing."""
+
+        def edit(change: Change) -> Outcome:
+            if change.task_list.turn.holder != claim.holder:
+                return ending.outcome  # whoever took the turn over has dealt with it
+            return self._close(change, ending)
+
+        return await self.lists.change(claim.task_list.id, edit)
+
+    def _claim(self, change: Change) -> Claim | None:
+        task_list, connection, now = change.task_list, change.connection, change.now
+        if task_list.turn.runs_here(now):
+            if (task_list.turn.lease_until or 0) > now + TOO_FAR_SECONDS:
+                turn_state.renew(task_list, now)
             return None
-        cut_off = self._close_cut_off_turn(change)
-        messages = inbox.messages(connection, task_list.id)
-        if all(message.taken for message in messages):
-            way_on = self.way_on(turns.can_continue(task_list, change.now))
-            return Remark(task_list.scope, f"{self.interrupted()} {way_on}") if cut_off else None
+        if task_list.driver.is_hosted and task_list.turn.lease_until is not None:
+            self._close(change, Ending(Outcome.INTERRUPTED))
+            cards.mark_behind(connection, task_list, now)  # a lease runs out without any change to the list
+        if task_list.turn.queued_at is None:
+            return None
+        turn_state.unqueue(task_list)
+        if not (messages := inbox.messages(connection, task_list.id)):
+            return None
         rights = self.permissions.for_user(task_list.scope, Admission(messages[-1].admission))
-        cap = rights.daily_turns
-        if cap is not None and not chats.spend_turn(connection, task_list.scope, cap, change.now):
-            inbox.drop_all(connection, task_list.id)
-            return Remark(task_list.scope, self._capped(cap), messages[-1].message_id)
-        holder = task_list.turn_holder = secrets.token_hex(8)
-        AgentSession(
-            self.lists, Address(task_list.scope, root_id=task_list.id), Driver.HOSTED, None, holder
-        ).begin_turn_in(change)
-        inbox.take_all(connection, task_list.id)
-        chats.set_running(connection, task_list.id, True)
+        cap, is_new = rights.daily_turns, not messages[-1].tries
+        if cap is not None and is_new and not chats.spend_turn(connection, task_list.scope, cap, now):
+            self._keep(change, messages)
+            replies.add_message(change, TextMessage(self._capped(cap), reply_to=_reply_to(messages)))
+            return None
+        holder = secrets.token_hex(8)
+        begin_turn(self.lists, change, Driver.HOSTED, holder=holder)
+        turn_state.set_unread(task_list, False)
+        inbox.count_try(connection, task_list.id, [message.number for message in messages])
         return Claim(task_list, holder, messages, rights, chats.history(connection, task_list.id))
 
-    def _close_cut_off_turn(self, change: Change) -> bool:
-        """Returns whether there was one that the person still takes to be running."""
-        task_list, stopping = change.task_list, change.task_list.stopping
-        if not chats.is_running(change.connection, task_list.id):
-            return False
-        if task_list.driver is not Driver.HOSTED:  # an outside agent has the list now
-            chats.set_running(change.connection, task_list.id, False)
-            return False
-        self._close(change, Outcome.STOPPED if stopping else Outcome.INTERRUPTED)
-        cards.mark_behind(change.connection, task_list, change.now)  # a lease runs out without any change to the list
-        return not stopping
-
-    def _close(self, change: Change, outcome: Outcome) -> None:
-        task_list, connection = change.task_list, change.connection
-        if outcome is Outcome.STOPPED:
-            inbox.drop_before_stop(connection, task_list.id)
+    def _close(self, change: Change, ending: Ending) -> Outcome:
+        task_list, connection, now = change.task_list, change.connection, change.now
+        outcome = (
+            Outcome.STOPPED if task_list.turn.stopping and ending.outcome is not Outcome.REMOVED else ending.outcome
+        )
+        if ending.history is not None:
+            chats.save_history(connection, task_list.id, ending.history)
+        inbox.drop(connection, task_list.id, ending.answered)
+        if ending.outcome is not Outcome.ANSWERED:
             self._pause_subagents(change)
-        elif outcome is Outcome.REMOVED:
-            inbox.drop_all(connection, task_list.id)
-        elif outcome is not Outcome.INTERRUPTED:  # else what never reached the history goes with the next turn
-            inbox.drop_taken(connection, task_list.id)
-        chats.set_running(connection, task_list.id, False)
-        moments.closing(task_list, change.now, interrupted=outcome is not Outcome.ANSWERED)
+        turn_state.end(task_list, now, interrupted=ending.outcome is not Outcome.ANSWERED)
+        if outcome is Outcome.REMOVED:
+            turn_state.unqueue(task_list)
+            return outcome
+        if ending.answer:
+            replies.add_answer(change, ending.answer, ending.reply_to)
+        unread = inbox.messages(connection, task_list.id)
+        # The model never answered these, so nothing has been done about them that could be done twice.
+        if outcome is Outcome.INTERRUPTED and unread and unread[-1].tries < MOST_TRIES:
+            turn_state.queue(task_list, now)
+        if task_list.turn.queued_at is None:
+            self._keep(change, unread)
+        if text := self._remark(change, outcome, ending.problem, unread):
+            replies.add_message(change, TextMessage(text, reply_to=ending.reply_to or _reply_to(unread)))
+        return outcome
+
+    def _keep(self, change: Change, messages: list[InboxMessage]) -> None:
+        """For the next turn. A press of Continue has nothing to say then."""
+        inbox.drop(change.connection, change.task_list.id, [each.number for each in messages if each.text is None])
+        turn_state.set_unread(change.task_list, any(each.text for each in messages))
+
+    def _remark(self, change: Change, outcome: Outcome, problem: str | None, unread: list[InboxMessage]) -> str | None:
+        task_list, say = change.task_list, self.words.say
+        goes_on = task_list.turn.queued_at is not None
+        if outcome is Outcome.STOPPED:
+            # A card says so itself.
+            if not (goes_on or task_list.has_open_work) and any(each.text and not each.tries for each in unread):
+                return say("The agent has not read your last message. It comes with the next turn.")
+            return None
+        if outcome is Outcome.ANSWERED or (goes_on and outcome is Outcome.INTERRUPTED):
+            return None
+        problem = problem or say("I was interrupted before I could finish.")
+        if goes_on:
+            return problem
+        if task_list.has_open_work and turn_state.can_continue(task_list, change.now):
+            return problem + " " + say("Your tasks are kept. Press Continue on the card, or write to me.")
+        return problem + " " + say("Write to me to try again.")
 
     def _pause_subagents(self, change: Change) -> None:
-        task_lists, connection = self.lists.store, change.connection
-        for list_id in conversations.subagents_with_tasks(connection, change.task_list.id):
-            if opened := task_lists.open(connection, list_id, lock=True):
-                turns.pause_running(opened.task_list, change.now)
-                opened.task_list.lease_until = None
-                task_lists.save(connection, opened, change.now)
+        store, connection = self.lists.store, change.connection
+        for list_id in conversations.subagents_at_work(connection, change.task_list.id):
+            if opened := store.open(connection, list_id, lock=True):
+                turn_state.end(opened.task_list, change.now, interrupted=True)
+                store.save(connection, opened, change.now)
 
     def _capped(self, cap: int) -> str:
         if not cap:
@@ -190,5 +223,5 @@ class TurnQueue:
         )
 
 
-def _has_live_turn(change: Change) -> bool:
-    return change.task_list.driver is Driver.HOSTED and change.task_list.in_turn(change.now)
+def _reply_to(messages: list[InboxMessage]) -> str | None:
+    return next((message.message_id for message in reversed(messages) if message.message_id), None)

@@ -11,13 +11,11 @@ from typing import NamedTuple
 from taskcard.access.permissions import Permissions
 from taskcard.errors import ListGone, StoreUnavailable
 from taskcard.i18n import Words
-from taskcard.service.lists import ListService
-from taskcard.store import inbox
-from taskcard.store.feed import Watch
+from taskcard.service.lists import Change, ListService, Watch
 from taskcard.tasks.identity import Scope
 from taskcard.turns.agent import Agent
 from taskcard.turns.messages import MessageToAgent, Output
-from taskcard.turns.queue import Claim, Outcome, TurnQueue
+from taskcard.turns.queue import Outcome, TurnQueue
 from taskcard.turns.supervisor import CANCEL_SECONDS, Supervisor
 
 log = logging.getLogger(__name__)
@@ -26,6 +24,9 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = 1.0
 # Every change to a list wakes the runner. This makes a burst of them one look.
 PAUSE_SECONDS = 0.05
+# A shorter wait for a place is not worth a message.
+SILENT_WAIT_SECONDS = 5.0
+ANNOUNCED_A_LOOK = 10
 
 
 class _Job(NamedTuple):
@@ -62,11 +63,11 @@ class TurnRunner:
         self._outputs[platform], self._accepts[platform] = output, only
         self._wake.ring()
 
-    async def submit(self, prompt: MessageToAgent) -> None:
-        await self._queue.queue(prompt)
+    def submit(self, change: Change, message: MessageToAgent) -> None:
+        self._queue.submit(change, message)
 
-    async def forget(self, scope: Scope) -> None:
-        await self._queue.forget(scope)
+    def forget(self, change: Change) -> None:
+        self._queue.forget(change)
 
     async def run(self) -> None:
         """Until cancelled."""
@@ -95,7 +96,7 @@ class TurnRunner:
         await self._end(self._jobs.values(), Outcome.INTERRUPTED, timeout)
 
     async def _relay(self, platform: str) -> None:
-        with self._lists.feed.watch(platform) as watch:
+        with self._lists.watch(platform) as watch:
             while True:
                 await watch.wait()
                 self._wake.ring()
@@ -104,38 +105,35 @@ class TurnRunner:
         return not self._draining and len(self._jobs) < self._max_turns
 
     async def _start_due(self) -> None:
-        if not (self._outputs and self._has_room()):
+        if self._draining or not self._outputs:
             return
-        lists, platforms = self._lists, list(self._outputs)
-        found = await lists.database.read(lambda connection: inbox.due(connection, platforms, lists.now()))
-        due = [
-            entry
-            for entry in found
-            if entry.list_id not in self._jobs and self._accepts[entry.scope.platform](entry.scope)
-        ]
+        found = await self._queue.due(list(self._outputs))
+        due = [e for e in found if e.list_id not in self._jobs and self._accepts[e.scope.platform](e.scope)]
         running = Counter(_user(job.scope) for job in self._jobs.values())
         while due and self._has_room():
             # Whoever has the fewest turns running goes first, and among those whoever waited longest.
-            list_id, scope = entry = min(due, key=lambda entry: running[_user(entry.scope)])
-            if running[_user(scope)] * 2 >= self._max_turns:
-                return
+            entry = min(due, key=lambda entry: running[_user(entry.scope)])
+            if running[_user(entry.scope)] * 2 >= self._max_turns:
+                break
             due.remove(entry)
-            running[_user(scope)] += 1
+            running[_user(entry.scope)] += 1
             interruption = asyncio.get_running_loop().create_future()
-            task = asyncio.create_task(self._job(list_id, scope, interruption), name="taskcard-turn")
-            self._jobs[list_id] = _Job(scope, task, interruption)
+            task = asyncio.create_task(self._job(entry.list_id, entry.scope, interruption), name="taskcard-turn")
+            self._jobs[entry.list_id] = _Job(entry.scope, task, interruption)
+        since = self._lists.now() - SILENT_WAIT_SECONDS
+        overdue = [e for e in due if e.queued_at is not None and e.queued_at <= since and not e.queue_announced]
+        for entry in overdue[:ANNOUNCED_A_LOOK]:
+            with suppress(ListGone):
+                await self._queue.announce_wait(entry.list_id)
 
     async def _job(self, list_id: str, scope: Scope, interruption: "asyncio.Future[Outcome]") -> None:
         output, started = self._outputs[scope.platform], time.monotonic()
         try:
             with suppress(ListGone):
-                claim = None if interruption.done() else await self._queue.claim(list_id)
-                if isinstance(claim, Claim):
+                if claim := None if interruption.done() else await self._queue.claim(list_id):
                     outcome = await Supervisor(self._queue, claim, output, interruption).run(self._agent)
                     if self._on_turn:
                         self._on_turn(scope.platform, outcome.value, time.monotonic() - started)
-                elif claim:
-                    await output.answer(claim.scope, claim.text, claim.reply_to)
         except Exception as error:
             log.error(
                 "A turn on %s failed: %s", scope.platform, error, exc_info=not isinstance(error, StoreUnavailable)

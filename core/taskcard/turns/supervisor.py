@@ -1,19 +1,18 @@
-"""Seeing one claimed turn through: its lease, Stop, its end and the one message that it gives."""
+"""Seeing one claimed turn through: its lease, Stop, and its end."""
 
 import asyncio
 import logging
 import traceback
-from contextlib import suppress
 from typing import Any
 
 from taskcard.errors import ListGone, StoreUnavailable, TurnLost
 from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
-from taskcard.tasks.turns import HOSTED_LEASE_SECONDS
+from taskcard.tasks.turn_state import HOSTED_LEASE_SECONDS
 from taskcard.turns.agent import Agent, TurnFailed
 from taskcard.turns.messages import Output
-from taskcard.turns.queue import Claim, Outcome, TurnQueue
+from taskcard.turns.queue import Claim, Ending, Outcome, TurnQueue
 from taskcard.turns.turn import RunningTurn, patiently
 
 log = logging.getLogger(__name__)
@@ -31,42 +30,41 @@ class Supervisor:
         self._turn = RunningTurn(queue.lists, claim, output)
 
     async def run(self, agent: Agent) -> Outcome:
-        async with self._output.working(self._turn.scope):
+        turn = self._turn
+        async with self._output.working(turn.scope):
             outcome, text = await self._work(agent)
-            closed = True
-            # Closed first, so that whoever reads the message finds the agent idle.
+            answered = outcome is Outcome.ANSWERED
+            markdown = text if answered else turn.unfinished
+            ending = Ending(
+                outcome,
+                answer=await self._output.format(markdown) if markdown and markdown.strip() else None,
+                problem=None if answered else text,
+                reply_to=turn.reply_to,
+                history=turn.last_history,
+                answered=turn.handed if answered or turn.last_history is not None else (),
+            )
             try:
-                outcome, way_on = await self._queue.close(self._claim, outcome)
+                return await patiently(lambda: self._queue.close(self._claim, ending))
             except ListGone:
                 return Outcome.REMOVED
-            except StoreUnavailable:
-                closed, way_on = False, self._queue.way_on(can_continue=False)
-            if text and outcome in (Outcome.FAILED, Outcome.INTERRUPTED):
-                text = way_on and f"{text} {way_on}"
-            elif outcome is not Outcome.ANSWERED:
-                text = None
-            if text:
-                await self._output.answer(self._turn.scope, text, self._turn.reply_to)
-        if not closed:
-            with suppress(ListGone):
-                await patiently(lambda: self._queue.close(self._claim, outcome))
-        return outcome
 
     async def _work(self, agent: Agent) -> tuple[Outcome, str | None]:
+        """Returns the answer, or else what went wrong."""
         work = asyncio.create_task(self._ask(agent), name="taskcard-agent")
         guard = asyncio.create_task(self._guard(), name="taskcard-turn-guard")
         try:
             ends: list[asyncio.Future[Any]] = [work, guard, self._interruption]
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-            if self._interruption.done() and (not work.done() or self._interruption.result() is Outcome.REMOVED):
-                return self._interruption.result(), self._queue.interrupted()
-            if work.done():
-                return (Outcome.INTERRUPTED, self._queue.interrupted()) if work.cancelled() else work.result()
-            return guard.result()
         finally:
             work.cancel()
             guard.cancel()
             await asyncio.wait([work, guard], timeout=CANCEL_SECONDS)
+        interruption = self._interruption.result() if self._interruption.done() else None
+        if work.done() and not work.cancelled() and interruption is not Outcome.REMOVED:
+            return work.result()
+        if guard.done() and not guard.cancelled() and interruption is None:
+            return guard.result()
+        return interruption or Outcome.INTERRUPTED, None
 
     async def _ask(self, agent: Agent) -> tuple[Outcome, str | None]:
         say = self._words.say
@@ -91,15 +89,16 @@ class Supervisor:
         """Renew the lease, and return once the turn must end."""
         lists, task_list, holder = self._lists, self._claim.task_list, self._claim.holder
         session = AgentSession(lists, Address(task_list.scope, root_id=task_list.id), Driver.HOSTED, None, holder)
-        lease_until = task_list.lease_until or 0.0
-        with lists.feed.watch(task_list.scope) as watch:
+        lease_until = task_list.turn.lease_until or 0.0
+        with lists.watch(task_list.scope) as watch:
             while True:
                 try:
                     task_list = await lists.read(task_list.id) or task_list
-                    if task_list.turn_holder != holder or task_list.stopping:
+                    if task_list.turn.holder != holder or task_list.turn.stopping:
                         return Outcome.INTERRUPTED, None
                     self._turn.scope = task_list.scope  # a conversation can move
-                    if (now := lists.now()) >= lease_until - HOSTED_LEASE_SECONDS + RENEW_AFTER_SECONDS:
+                    # Either way, since the wall clock may step back.
+                    if abs((now := lists.now()) + HOSTED_LEASE_SECONDS - lease_until) >= RENEW_AFTER_SECONDS:
                         await session.renew()
                         lease_until = now + HOSTED_LEASE_SECONDS
                 except (TurnLost, ListGone):

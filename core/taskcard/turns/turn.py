@@ -11,6 +11,8 @@ from taskcard.errors import StoreUnavailable, TurnLost
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.lists import Change, ListService
 from taskcard.store import chats, inbox
+from taskcard.store.inbox import InboxMessage
+from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from taskcard.turns.messages import Output
@@ -52,7 +54,7 @@ class _HostedSession(AgentSession):
 
     async def _change(self, edit: Callable[[Change], T], *, create: bool = False) -> T:
         def unless_stopping(change: Change) -> T:
-            _refuse_if(change.task_list.stopping)
+            _refuse_if(change.task_list.turn.stopping)
             return edit(change)
 
         return await super()._change(unless_stopping, create=create)
@@ -66,10 +68,11 @@ def _refuse_if(over: bool) -> None:
 class RunningTurn:
     def __init__(self, lists: ListService, claim: Claim, output: Output) -> None:
         self._lists, self._claim, self._output = lists, claim, output
-        self._session = _HostedSession(
-            lists, Address(claim.task_list.scope, root_id=claim.task_list.id), Driver.HOSTED, None, claim.holder
-        )
-        self._unsaved: set[int] = set()  # the letters that the agent was handed since it last saved
+        address = Address(claim.task_list.scope, root_id=claim.task_list.id)
+        self._session = _HostedSession(lists, address, Driver.HOSTED, None, claim.holder)
+        self.handed: set[int] = set()  # the messages that the agent has, and that no stored history holds
+        self.last_history: str | None = None  # to be stored with the turn's end
+        self.unfinished = ""  # what people have seen of an answer so far
         self.scope = claim.task_list.scope
         self.reply_to: str | None = None
         self.text = self._hand_over(claim.messages)
@@ -80,29 +83,37 @@ class RunningTurn:
 
     async def draft(self, markdown: str) -> None:
         if self.wants_drafts:
+            self.unfinished = markdown
             await self._output.draft(self.scope, markdown)
 
     async def new_text(self) -> str | None:
-        def take(change: Change) -> list[inbox.InboxMessage]:
-            _refuse_if(change.task_list.stopping)
-            messages = inbox.messages(change.connection, change.task_list.id)
-            if not all(message.taken for message in messages):
-                inbox.take_all(change.connection, change.task_list.id)
-            return messages
+        def take(change: Change) -> list[InboxMessage]:
+            task_list = change.task_list
+            _refuse_if(task_list.turn.stopping)
+            new = [each for each in inbox.messages(change.connection, task_list.id) if each.number not in self.handed]
+            if new:
+                inbox.count_try(change.connection, task_list.id, [each.number for each in new])
+                turn_state.unqueue(task_list)
+            return new
 
-        return self._hand_over([message for message in await self._change(take) if message.number not in self._unsaved])
+        return self._hand_over(await self._change(take))
 
     async def save(self, history: str) -> None:
+        done = set(self.handed)
+
         def store(change: Change) -> bool:
             chats.save_history(change.connection, change.task_list.id, history)
-            inbox.drop_taken(change.connection, change.task_list.id)
-            return change.task_list.stopping
+            inbox.drop(change.connection, change.task_list.id, done)
+            return change.task_list.turn.stopping
 
         stopping = await self._change(store)
-        self._unsaved.clear()
-        self.history = history
+        self.handed -= done
+        self.history, self.last_history = history, None
         # What has happened is on record, and nothing more may begin.
         _refuse_if(stopping)
+
+    def save_at_end(self, history: str) -> None:
+        self.history = self.last_history = history
 
     async def subagent(self, kind: str) -> Tasks:
         def new_name(change: Change) -> str:
@@ -113,17 +124,17 @@ class RunningTurn:
 
         return self.tasks.subagent(await self._change(new_name))
 
-    def _hand_over(self, messages: Iterable[inbox.InboxMessage]) -> str | None:
+    def _hand_over(self, messages: Iterable[InboxMessage]) -> str | None:
         texts = []
         for message in messages:
-            self._unsaved.add(message.number)
+            self.handed.add(message.number)
             self.reply_to = message.message_id or self.reply_to
             texts.append(message.text)
         return "\n\n".join(filter(None, texts)) or None
 
     async def _change(self, edit: Callable[[Change], T]) -> T:
         def fenced(change: Change) -> T:
-            _refuse_if(change.task_list.turn_holder != self._claim.holder)
+            _refuse_if(change.task_list.turn.holder != self._claim.holder)
             return edit(change)
 
         return await patiently(lambda: self._lists.change(self._claim.task_list.id, fenced))

@@ -51,6 +51,7 @@ class Expect(Enum):
     FORM = auto()
 
 
+_VERBS = frozenset(Verb)
 FORMS = frozenset({Verb.ADD, Verb.RENAME, Verb.OWNER, Verb.BLOCKERS, Verb.FILTER})
 
 
@@ -61,7 +62,7 @@ class Action:
     task: int = 0
     place: Origin = Origin.CARD
     page: int = 0
-    key: str = ""  # of a stored prompt
+    key: str = ""  # of stored state
 
     @property
     def data(self) -> str:
@@ -70,7 +71,7 @@ class Action:
 
 def read_action(data: str) -> Action | None:
     match = _FORMAT.fullmatch(data)
-    if match is None or match[1] not in Verb._value2member_map_:
+    if match is None or match[1] not in _VERBS:
         return None
     return Action(Verb(match[1]), match[2], int(match[3] or 0), Origin(match[4]), int(match[5] or 0), match[6])
 

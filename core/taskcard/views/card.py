@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from taskcard.i18n import Words
-from taskcard.tasks import graph, turns
-from taskcard.tasks.model import Driver, Status, Task, TaskList
+from taskcard.tasks import graph, turn_state
+from taskcard.tasks.model import Phase, Status, Task, TaskList
 from taskcard.text import drawn, shorten, utf16_units
 from taskcard.views.actions import Action, Verb
 from taskcard.views.components import Button, Line
@@ -108,9 +108,9 @@ def retired_view(task_list: TaskList | None, words: Words) -> CardView:
 
 def true_until(task_list: TaskList, now: float) -> float | None:
     """When the card goes out of date with no change to its list."""
-    if turns.can_stop(task_list, now):
-        return task_list.lease_until  # a turn whose lease runs out was interrupted
-    if task_list.driver is Driver.HOSTED and task_list.is_connected(now):
+    if task_list.driver.can_stop and task_list.in_turn(now):
+        return task_list.turn.lease_until  # a turn whose lease runs out was interrupted
+    if task_list.driver.is_hosted and task_list.is_connected(now):
         return task_list.connected_until  # Continue comes back when the token expires
     return None
 
@@ -181,39 +181,46 @@ def task_buttons(task_list: TaskList, shown: Sequence[Task], words: Words, limit
 
 def agent_notes(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Line, ...]:
     notes = [Line(words.say("Shared: teammates can press these buttons too."))] if task_list.shared else []
-    if state := _agent_state(task_list, words, now, hosting):
+    phase = task_list.turn.phase(now)
+    if state := _agent_state(task_list, words, phase, hosting):
         notes.append(state)
-        if task_list.notices and not (task_list.stopping and task_list.in_turn(now)):
+        if task_list.turn.unread and phase is Phase.IDLE:
+            notes.append(Line(words.say("The agent has not read your last message. It comes with the next turn.")))
+        elif task_list.notices and phase is not Phase.STOPPING:
             notes.append(Line(words.say("The agent has not seen the latest change yet.")))
     return tuple(notes)
 
 
-def _agent_state(task_list: TaskList, words: Words, now: float, hosting: bool) -> Line | None:
-    working = task_list.in_turn(now)
-    if working and task_list.stopping:
+def _agent_state(task_list: TaskList, words: Words, phase: Phase, hosting: bool) -> Line | None:
+    turn = task_list.turn
+    if phase is Phase.STOPPING:
         return Line(words.say("The agent is stopping…"))
-    if task_list.driver is Driver.HOSTED and working:
+    if phase is Phase.QUEUED and hosting:
+        return Line(words.say("The agent is waiting for a free place."))
+    if turn.driver.is_outside:
+        if turn.heard_at is None:
+            return Line(words.say("The agent has not been heard from yet."))
+        return Line(words.say("The agent was last heard from"), _moment(turn.heard_at))
+    if phase is Phase.RUNNING and turn.driver.is_hosted:
         return Line(words.say("The agent is working."))
-    if task_list.driver is Driver.HOSTED and hosting:
-        waiting = graph.waits_for_people(task_list)
-        return Line(
-            words.say("The agent is idle until held work is released.") if waiting else words.say("The agent is idle.")
-        )
-    if task_list.driver in (Driver.HOSTED, Driver.NOBODY):
+    if not (hosting and (turn.driver.is_hosted or turn.unread)):
         return None
-    if task_list.heard_at is None:
-        return Line(words.say("The agent has not been heard from yet."))
-    return Line(words.say("The agent was last heard from"), _moment(task_list.heard_at))
+    waiting = graph.waits_for_people(task_list)
+    return Line(
+        words.say("The agent is idle until held work is released.") if waiting else words.say("The agent is idle.")
+    )
 
 
 def agent_buttons(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Button, ...]:
-    if turns.can_stop(task_list, now):
-        return (
-            () if task_list.stopping else (Button(words.say("Stop"), Action(Verb.STOP, task_list.id).data, "danger"),)
-        )
-    if hosting and turns.can_continue(task_list, now):
+    if task_list.turn.can_stop(now):
+        return () if task_list.turn.phase(now) is Phase.STOPPING else (stop_button(task_list, words),)
+    if hosting and turn_state.can_continue(task_list, now):
         return (Button(words.say("Continue"), Action(Verb.CONTINUE, task_list.id).data, "primary"),)
     return ()
+
+
+def stop_button(task_list: TaskList, words: Words) -> Button:
+    return Button(words.say("Stop"), Action(Verb.STOP, task_list.id).data, "danger")
 
 
 def _left_out(open_count: int, done_count: int, way_in: str, words: Words) -> tuple[Line, ...]:

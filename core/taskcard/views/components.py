@@ -64,6 +64,7 @@ class Toast:
 
     text: str
     refused: bool = False
+    task: int = 0  # the one that it is about, for a surface that can point at it
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,10 @@ def explain(refusal: Refusal, words: Words) -> str:
             return words.say("The list is full: its limit is {limit} tasks. Delete some first.", **facts)
         case Reason.TOO_MANY_EDGES:
             return words.say("The list is full: its limit is {limit} blockers. Remove some first.", **facts)
+        case Reason.TOO_MUCH_TEXT:
+            return words.say("The list is full: its limit is 16 MiB of text. Delete some tasks first.")
+        case Reason.SHARED_DESCRIPTION:
+            return words.say("A description belongs to one task. Add that task alone, or leave the description empty.")
         case Reason.HOLD_COMPLETED:
             return words.say("Task #{id} is done, and only an open task can be held.", **facts)
         case Reason.NOT_YOURS:

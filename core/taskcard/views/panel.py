@@ -33,10 +33,11 @@ class Panel:
     room: PanelLimits
     query: str = ""
     query_key: str = ""
+    found: Sequence[Task] | None = None  # the tasks that match the query
     note: str = ""  # what the last action did
 
     def list_screen(self, page: int = 0, *, has_subagents: bool = False) -> Screen:
-        say, tasks = self.words.say, matching(self.task_list, self.query)
+        say, tasks = self.words.say, self._tasks
         page, shown, page_lines = self._page(tasks, page)
         lines = [card.heading(self.task_list, self.words), *page_lines]
         if not self.task_list.tasks:
@@ -62,7 +63,7 @@ class Panel:
         return self._screen(say("Tasks"), lines, items, self._pager(Verb.SHOW, page, len(tasks)), tools, sweeps)
 
     def page_of(self, task_id: int) -> int:
-        return sum(task.id < task_id for task in matching(self.task_list, self.query)) // self.room.items
+        return sum(task.id < task_id for task in self._tasks) // self.room.items
 
     def task_screen(self, task: Task, part: int = 0) -> Screen:
         """One task whole, with its status menu. A long description comes in parts."""
@@ -140,6 +141,10 @@ class Panel:
         return Form(title, say("Tasks that it waits for"), data, hint, value, optional=bool(value or not blockers))
 
     @property
+    def _tasks(self) -> Sequence[Task]:
+        return list(self.task_list.tasks.values()) if self.found is None else self.found
+
+    @property
     def _item_units(self) -> int:
         return (self.room.text_units - _LINES_UNITS) // self.room.items
 
@@ -213,15 +218,26 @@ def lists_screen(task_lists: Sequence[TaskList], words: Words, room: PanelLimits
     """A person's lists, each known by its most urgent task."""
     items = []
     for number, task_list in enumerate(task_lists, 1):
-        units = (room.text_units - _LINES_UNITS) // room.items // 2
-        first = shorten(
-            card.task_line(task_list, task_list.by_urgency()[0]._replace(started_at=None), words, units).text,
-            units,
-            utf16_units,
-        )
         button = Button(words.say("Open {id}", id=number), Action(Verb.SHOW, task_list.id, place=Origin.LIST).data)
-        items.append(Item(f"{number}. {card.heading(task_list, words)}", first, buttons=(button,)))
+        items.append(_list_summary(number, task_list, button, words, room))
     return Screen(words.say("Your lists"), (words.say("Your most recent lists come first."),), tuple(items))
+
+
+def choice_screen(choices: Sequence[tuple[TaskList, str]], words: Words, room: PanelLimits) -> Screen:
+    """Asks which list a command is about. Each comes with the key under which the command is stored for it."""
+    items = []
+    for number, (task_list, key) in enumerate(choices, 1):
+        button = Button(words.say("Choose {id}", id=number), Action(Verb.ENTER, key=key).data)
+        items.append(_list_summary(number, task_list, button, words, room))
+    question = words.say("That fits several of your lists here, so nothing has changed yet. Which do you mean?")
+    return Screen(words.say("Your lists"), (question,), tuple(items))
+
+
+def _list_summary(number: int, task_list: TaskList, button: Button, words: Words, room: PanelLimits) -> Item:
+    units = (room.text_units - _LINES_UNITS) // room.items // 2
+    lines = [card.task_line(task_list, t._replace(started_at=None), words, units) for t in task_list.by_urgency()[:1]]
+    first = shorten(lines[0].text, units, utf16_units) if lines else ""
+    return Item(f"{number}. {card.heading(task_list, words)}", first, buttons=(button,))
 
 
 def _in_parts(text: str, units: int) -> list[str]:

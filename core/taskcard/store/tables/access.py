@@ -14,14 +14,4 @@ class TokenRow(Row, table=True):
     expires_at: float
 
 
-class HookedRunRow(Row, table=True):
-    """The outside agent's session whose hooks reported a list's latest turn."""
-
-    __tablename__ = "taskcard_hooked_runs"
-
-    list_id: str = of_list(primary_key=True)
-    session_id: str
-    halted: bool  # a person stopped it, and it has had no new prompt since
-
-
-TOKENS, HOOKED_RUNS = table_of(TokenRow), table_of(HookedRunRow)
+TOKENS = table_of(TokenRow)

@@ -1,13 +1,13 @@
 """What the hosted agent keeps."""
 
-from sqlalchemy import BigInteger, Index
+from sqlalchemy import BigInteger
 from sqlmodel import Field
 
 from taskcard.store.tables.base import Row, of_list, table_of
 
 
 class InboxRow(Row, table=True):
-    """A message to the agent, or a press of Continue, until it is part of the history."""
+    """A message to the agent, or a press of Continue, until the model has answered it."""
 
     __tablename__ = "taskcard_inbox"
 
@@ -17,18 +17,15 @@ class InboxRow(Row, table=True):
     admission: str
     message_id: str | None
     sent_at: float
-    taken: bool  # a turn has it, or had it and was cut off
-    after_stop: bool  # it came while a turn was stopping, so that Stop does not drop it
+    tries: int  # how many turns were handed it
 
 
 class ChatRow(Row, table=True):
     """A list's conversation with the agent."""
 
     __tablename__ = "taskcard_chats"
-    __table_args__ = (Index("taskcard_chats_running", "running"),)
 
     list_id: str = of_list(primary_key=True)
-    running: bool  # a turn has begun and not ended, though its process may be dead
     delegations: int = Field(sa_type=BigInteger)
 
 

@@ -13,6 +13,8 @@ class ListRow(Row, table=True):
         UniqueConstraint("conversation", "platform", "user_id", "subagent", name="taskcard_lists_address"),
         Index("taskcard_lists_user", "user_id", "platform"),
         Index("taskcard_lists_root", "root_id"),
+        Index("taskcard_lists_queued", "queued_at"),
+        Index("taskcard_lists_leased", "driver", "lease_until"),
     )
 
     id: str = Field(primary_key=True)
@@ -28,12 +30,18 @@ class ListRow(Row, table=True):
     shared: bool
     next_id: int = Field(sa_type=BigInteger)
     active_at: float
-    turn: int
+    text_bytes: int = Field(sa_type=BigInteger)
+    turn_number: int
     finished_turn: int | None
     turn_holder: str | None
     lease_until: float | None
     stopping: bool
+    queued_at: float | None
+    queue_announced: bool
+    unread: bool
     heard_at: float | None
+    session_id: str | None
+    halted: bool
     connected_until: float | None
     quiet_messages: int
     message_changed_tasks: bool
@@ -60,6 +68,7 @@ class TaskRow(Row, table=True):
     started_at: float | None
     completed_at: float | None
     duration: float | None
+    completed_by: str | None
 
 
 class AliasRow(Row, table=True):

@@ -1,33 +1,18 @@
-"""Putting people's and models' text before a model, so that it cannot pose as markup or instructions."""
+"""Tasks as short lines for a model."""
 
-import html
-import json
 from collections.abc import Iterable, Sequence
 
 from taskcard.tasks.graph import open_blockers
 from taskcard.tasks.model import Task, TaskList
-from taskcard.text import drawn, shorten, utf8_bytes
+from taskcard.tasks.quoting import quoted
+from taskcard.text import utf8_bytes
 
 _IDS_SHOWN = 8
-_LABEL_BYTES = 130
 
 
-def _escaped(text: str) -> str:
-    lines = text.replace("\u2028", "\n").replace("\u2029", "\n")
-    return html.escape(json.dumps(lines, ensure_ascii=False)[1:-1], quote=False)
-
-
-def escaped_bytes(text: str) -> int:
-    return utf8_bytes(_escaped(text))
-
-
-def quoted(text: str, limit: int = _LABEL_BYTES) -> str:
-    """One line in double quotes, with at most `limit` bytes between them."""
-    return f'"{_escaped(shorten(drawn(text), limit, escaped_bytes))}"'
-
-
-def id_list(ids: Sequence[int]) -> str:
-    more = f" and {len(ids) - _IDS_SHOWN} more" if len(ids) > _IDS_SHOWN else ""
+def id_list(ids: Sequence[int], left_out: int = 0) -> str:
+    left_out += max(0, len(ids) - _IDS_SHOWN)
+    more = f" and {left_out} more" if left_out else ""
     return ", ".join(f"#{task_id}" for task_id in ids[:_IDS_SHOWN]) + more
 
 

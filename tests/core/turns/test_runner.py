@@ -5,11 +5,13 @@ import weakref
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import select
 
 from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions
 from taskcard.errors import ListGone, TurnLost
-from taskcard.tasks import turns
+from taskcard.store.tables.chat import HISTORIES
+from taskcard.tasks import turn_state
 from taskcard.turns.agent import TurnFailed
 from taskcard.turns.messages import TurnRefused
 from taskcard.turns.queue import MESSAGE_CHARACTERS, WAITING_PER_USER
@@ -20,7 +22,7 @@ async def test_a_message_gets_one_answer_with_typing_meanwhile(chat, agent, cloc
     await chat.send("Hello\x00", message_id="7")
     turn = await agent.next_turn()
     assert (turn.scope, turn.text, turn.history, chat.typing) == (ANN, "Hello\ufffd", "", {ANN})
-    assert turns.can_stop(await chat.plan(), clock.seconds())
+    assert (await chat.plan()).turn.can_stop(clock.seconds())
     turn.end.set_result("Hi")
     assert await chat.ended(1) == ["answered"]
     assert (chat.answers, chat.replies_to, chat.typing) == (["Hi"], ["7"], set())
@@ -33,7 +35,7 @@ async def test_history_is_per_user_and_can_be_dropped_without_the_list(chat, age
     await turn.tasks.call("TaskCreate", plan_of("Build"))
     await turn.save("remembered")
     with pytest.raises(TurnRefused, match="Stop it first"):
-        await chat.runner.forget(ANN)
+        await chat.forget(ANN)
     turn.end.set_result("ok")
     await chat.ended(1)
 
@@ -45,7 +47,7 @@ async def test_history_is_per_user_and_can_be_dropped_without_the_list(chat, age
         return turn.history
 
     assert [await history_for(ANN), await history_for(BOB)] == ["remembered", ""]
-    await chat.runner.forget(ANN)
+    await chat.forget(ANN)
     assert await history_for(ANN) == ""
     assert await chat.statuses() == ["in_progress"]
 
@@ -100,9 +102,10 @@ async def test_too_long_a_message_is_refused(chat):
     assert await chat.plan() is None
 
 
-async def test_stop_pauses_all_work_and_drops_what_was_sent_before_it(chat, agent):
+async def test_stop_pauses_all_work_and_keeps_what_the_agent_has_not_read(chat, agent):
     await chat.send("work")
     turn = await agent.next_turn()
+    await turn.save("planning")
     await turn.tasks.call("TaskCreate", plan_of("Build", "Ship"))
     subagent = await turn.subagent("explore")
     await subagent.begin_turn()
@@ -117,7 +120,7 @@ async def test_stop_pauses_all_work_and_drops_what_was_sent_before_it(chat, agen
 
     await chat.send(None)
     following = await agent.next_turn()
-    assert following.text is None
+    assert following.text == "and also this"
     assert '"Ann" stopped your turn' in await following.tasks.begin_turn()
     assert chat.answers == []
 
@@ -144,7 +147,7 @@ async def test_a_failure_is_one_message_and_offers_continue(chat, agent, clock, 
     turn.end.set_exception(error)
     assert await chat.ended(1) == ["failed"]
     assert chat.answers == [f"{said} Your tasks are kept. Press Continue on the card, or write to me."]
-    assert turns.can_continue(await chat.plan(), clock.seconds())
+    assert turn_state.can_continue(await chat.plan(), clock.seconds())
     assert "private words" not in caplog.text
 
 
@@ -206,7 +209,7 @@ async def test_a_long_turn_renews_its_lease(chat, agent, clock):
     clock.advance(seconds=20)
 
     async def renewed():
-        return (await chat.plan()).lease_until == clock.seconds() + turns.HOSTED_LEASE_SECONDS
+        return (await chat.plan()).turn.lease_until == clock.seconds() + turn_state.HOSTED_LEASE_SECONDS
 
     await until(renewed)
 
@@ -220,3 +223,61 @@ async def test_nothing_of_a_finished_turn_stays_in_memory(chat, agent):
     remains = weakref.ref(turn)
     del turn, agent.turns[:]
     await until(lambda: gc.collect() >= 0 and remains() is None)
+
+
+async def test_a_failed_turn_returns_running_tasks_to_pending_and_keeps_what_was_never_answered(chat, agent):
+    await chat.send("work")
+    turn = await agent.next_turn()
+    await turn.tasks.call("TaskCreate", plan_of("Build"))
+    turn.end.set_exception(TurnFailed("No luck."))
+    await chat.ended(1)
+    assert await chat.statuses() == ["pending"]
+    await chat.send("again")
+    assert (await agent.next_turn()).text == "work\n\nagain"
+
+
+async def test_stop_without_a_card_says_that_a_message_was_not_read(chat, agent):
+    await chat.send("work")
+    await (await agent.next_turn()).save("thinking")
+    await chat.send("staging, not production")
+    await chat.person().stop()
+    assert await chat.next_answer() == "The agent has not read your last message. It comes with the next turn."
+
+
+async def test_a_turn_that_waits_for_a_place_says_so_once_and_can_be_stopped(start, agent, clock):
+    chat = await start(max_turns=1)
+    await chat.send("first")
+    turn = await agent.next_turn()
+    await chat.send("mine", BOB, message_id="9")
+    clock.advance(seconds=6)
+    assert "busy with other conversations" in await chat.next_answer()
+    assert ([button["label"] for button in chat.messages[0]["buttons"]], chat.replies_to) == (["Stop"], ["9"])
+    assert await chat.person(BOB).stop()
+    turn.end.set_result("ok")
+    await chat.ended(1)
+    await chat.send("later")
+    turn = await agent.next_turn()
+    assert (turn.text, len(chat.answers)) == ("later", 2)
+    turn.end.set_result("ok")
+    await chat.send("now", BOB)
+    assert (await agent.next_turn()).text == "mine\n\nnow"
+
+
+async def test_what_people_saw_of_a_stopped_answer_is_kept(start, agent):
+    chat = await start(wants_drafts=True)
+    await chat.send("work")
+    await (await agent.next_turn()).draft("Half of")
+    await chat.person().stop()
+    assert await chat.next_answer() == "Half of"
+
+
+async def test_the_last_history_and_the_answer_are_stored_together(chat, agent):
+    await chat.send("work")
+    turn = await agent.next_turn()
+    turn.save_at_end("asked and answered")
+    assert await chat.lists.database.read(lambda c: c.scalar(select(HISTORIES.c.history))) is None
+    turn.end.set_result("Done")
+    assert await chat.next_answer() == "Done"
+    await chat.send("more")
+    following = await agent.next_turn()
+    assert (following.text, following.history) == ("more", "asked and answered")

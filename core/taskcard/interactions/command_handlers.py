@@ -1,0 +1,162 @@
+"""What each typed command does."""
+
+from dataclasses import dataclass
+
+from taskcard.access.authorization import Right
+from taskcard.interactions import screens
+from taskcard.interactions.context import Declined, RequestContext
+from taskcard.service import tokens
+from taskcard.service.edits import Editor
+from taskcard.tasks.changes import Update, existing
+from taskcard.tasks.identity import Address, Scope
+from taskcard.tasks.model import TaskList
+from taskcard.views import receipts
+from taskcard.views.actions import Action, Verb
+from taskcard.views.components import Screen, Toast, UiResponse
+from taskcard.views.panel import add_form
+from taskcard.views.parsing import TypedIds, read_subjects
+
+_NO_IDS = TypedIds()
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    verb: str
+    ids: TypedIds = _NO_IDS
+    text: str = ""
+
+
+async def open_panel(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    return await screens.open_panel(context, await context.platform.lists.read(Address(scope)))
+
+
+async def add(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
+    if command.text:
+        return await add_tasks(context, scope, command.text)
+    key = await context.remember(scope, command="add", groups=context.sender.groups)
+    return add_form(context.platform.words, Action(Verb.ADD, key=key).data)
+
+
+async def add_tasks(context: RequestContext, scope: Scope, text: str, description: str = "") -> Toast:
+    subjects = read_subjects(text)
+
+    def edit(editor: Editor) -> Toast:
+        added = editor.add(subjects, description)
+        return Toast(receipts.added(added, context.platform.words), task=added[0].id)
+
+    return await context.change(Address(scope), edit, create=True)
+
+
+async def set_state(verb: Verb, context: RequestContext, scope: Scope, command: Command) -> UiResponse:
+    def edit(editor: Editor) -> Toast:
+        tasks = editor.set_state(verb, command.ids.within(editor.task_list))
+        return Toast(receipts.state_set(verb, tasks, context.platform.words))
+
+    return await context.change(Address(scope), edit)
+
+
+async def rename(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
+    def edit(editor: Editor) -> Toast:
+        task = editor.update(Update(command.ids.all[0], subject=command.text))
+        return Toast(context.platform.words.say("Renamed {ids}.", ids=receipts.named([task])))
+
+    return await context.change(Address(scope), edit)
+
+
+async def delete(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
+    task_list = await _list_of(context, scope)
+    named = [existing(task_list, task_id) for task_id in command.ids.within(task_list)]
+    return await screens.ask_to_delete(context, screens.new_panel(context, task_list), named)
+
+
+async def clear(context: RequestContext, scope: Scope, _: Command, *, only_completed: bool) -> UiResponse:
+    task_list = await _list_of(context, scope)
+    if not task_list.tasks:
+        return await screens.open_panel(context, None)
+    return await screens.ask_to_clear(context, screens.new_panel(context, task_list), only_completed=only_completed)
+
+
+async def repost_card(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    say = context.platform.words.say
+
+    def edit(editor: Editor) -> Toast:
+        if not editor.task_list.has_open_work:
+            raise Declined(say("There is no card, because no task is open."))
+        editor.repost_card()
+        return Toast(say("The card is moving to the bottom of the chat."))
+
+    return await context.change(Address(scope), edit)
+
+
+async def share(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    platform = context.platform
+
+    def edit(editor: Editor) -> Toast:
+        editor.share(True)
+        return Toast(
+            platform.words.say(
+                "Shared. Others here can now use Done, Hold and Release on your card. {command} unshare ends it.",
+                command=platform.command,
+            )
+        )
+
+    return await context.change(Address(scope), edit, create=True)
+
+
+async def unshare(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    def edit(editor: Editor) -> Toast:
+        editor.share(False)
+        return Toast(context.platform.words.say("Only you can use your card now."))
+
+    return await context.change(Address(scope), edit)
+
+
+async def stop(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    def edit(editor: Editor) -> Toast:
+        if not editor.stop():
+            raise Declined(receipts.nothing_to_stop(context.platform.words))
+        return Toast(receipts.stopped(editor.task_list, context.platform.words))
+
+    return await context.change(Address(scope), edit)
+
+
+async def forget(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    platform = context.platform
+
+    def edit(editor: Editor) -> Toast:
+        assert platform.turns
+        editor.require(Right.MANAGE)
+        platform.turns.forget(editor.change)
+        return Toast(
+            platform.words.say(
+                "The agent starts afresh, with no memory of this conversation. "
+                "Your tasks stay; {command} clear deletes them.",
+                command=platform.command,
+            )
+        )
+
+    return await context.change(Address(scope), edit)
+
+
+async def connect(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    def edit(editor: Editor) -> Screen:
+        assert context.platform.connector
+        editor.require(Right.MANAGE)
+        return context.platform.connector.connect(editor.change)
+
+    return await context.change(Address(scope), edit, create=True)
+
+
+async def disconnect(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    say = context.platform.words.say
+
+    def edit(editor: Editor) -> Toast:
+        editor.require(Right.MANAGE)
+        revoked = tokens.revoke_in(editor.change)
+        return Toast(say("Disconnected. The token no longer works.") if revoked else say("No agent is connected here."))
+
+    return await context.change(Address(scope), edit)
+
+
+async def _list_of(context: RequestContext, scope: Scope) -> TaskList:
+    return await context.platform.lists.read(Address(scope)) or TaskList("", scope)

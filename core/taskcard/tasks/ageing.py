@@ -1,0 +1,37 @@
+"""How a list ages from turn to turn."""
+
+from taskcard.tasks import graph
+from taskcard.tasks.model import Alert, Status, TaskList
+
+GRACE_TURNS = 3
+QUIET_SECONDS_BEFORE_INFERRED_TURN = 30 * 60
+
+
+def tidy(task_list: TaskList, retention_seconds: float, now: float) -> None:
+    """The clean-up that belongs to the start of a turn."""
+    if task_list.finished_turn is not None and task_list.turn_number > task_list.finished_turn + GRACE_TURNS:
+        task_list.drop(task_list.tasks)
+    cutoff = now - retention_seconds
+    task_list.drop([t.id for t in task_list.tasks.values() if t.completed_at is not None and t.completed_at <= cutoff])
+
+
+def change_would_begin_turn(task_list: TaskList, retention_seconds: float, now: float) -> bool:
+    """For an agent or script that reports no turns. A person's change never begins one."""
+    quiet = now - task_list.active_at
+    if quiet < QUIET_SECONDS_BEFORE_INFERRED_TURN or task_list.in_turn(now):
+        return False
+    return quiet >= retention_seconds or not task_list.with_status(Status.IN_PROGRESS)
+
+
+def note_task_change(task_list: TaskList, now: float, *, by_agent: bool) -> None:
+    task_list.active_at = now
+    task_list.quiet_messages = 0
+    task_list.message_changed_tasks |= by_agent
+    if task_list.has_open_work:
+        task_list.finished_turn = None
+    elif task_list.finished_turn is None:
+        task_list.finished_turn = task_list.turn_number
+        if by_agent and task_list.tasks and task_list.driver.uses_token:
+            task_list.alert = Alert.FINISHED
+    if task_list.waiting_announced and not graph.waits_for_people(task_list):
+        task_list.waiting_announced = False

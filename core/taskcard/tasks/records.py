@@ -1,0 +1,85 @@
+"""What happened to a list, as values: when, by whom, to which tasks, and what they were before and after."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from taskcard.tasks.identity import Person
+from taskcard.text import shorten
+
+PRIVATE_FIELDS = ("description", "metadata")
+_TASKS_IN_BRIEF = 13
+_TEXT_IN_BRIEF = 400
+
+
+class Kind(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    DELETED = "deleted"
+    STOPPED = "stopped"
+    WROTE = "wrote"  # a message for an outside agent
+    SENTENCE = "sentence"  # a change that the first format stored as English text
+
+
+class Diff(NamedTuple):
+    """The fields of one task that differ. One that was added has none before, and one that was deleted none after."""
+
+    id: int
+    subject: str
+    before: Mapping[str, Any]
+    after: Mapping[str, Any]
+
+
+class Record(NamedTuple):
+    kind: Kind
+    at: float
+    user: str | None  # None for the agent
+    name: str = ""
+    diffs: tuple[Diff, ...] = ()
+    left_out: int = 0  # diffs that a brief record lacks
+    text: str = ""
+
+    @classmethod
+    def by(cls, person: Person | None, kind: Kind, at: float, diffs: tuple[Diff, ...] = (), text: str = "") -> "Record":
+        return cls(kind, at, person.user if person else None, person.name if person else "", diffs, text=text)
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "Record":
+        kind, at, user, name, diffs, *rest = stored
+        return cls(Kind(kind), at, user, name, tuple(Diff(*diff) for diff in diffs), *rest)
+
+    def brief(self) -> "Record":
+        """Small whatever the change, and with nothing private: it still names each field of a task that changed."""
+        kept = self.diffs[:_TASKS_IN_BRIEF]
+        diffs = tuple(
+            Diff(
+                diff.id,
+                shorten(diff.subject, _TEXT_IN_BRIEF),
+                *(self._public(side) for side in (diff.before, diff.after)),
+            )
+            for diff in kept
+        )
+        return self._replace(diffs=diffs, left_out=self.left_out + len(self.diffs) - len(kept))
+
+    def _public(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        if self.kind is not Kind.CHANGED:
+            return {}
+        return {name: None if name in PRIVATE_FIELDS else _short(value) for name, value in fields.items()}
+
+
+class Notice(NamedTuple):
+    """A person's record that the agent has not seen. Without a record, it counts changes that no longer fit."""
+
+    record: Record | None
+    weight: int = 1  # how many changes it stands for
+    handed: bool = False  # it rides on a model request that has no answer yet
+
+    @property
+    def is_message(self) -> bool:
+        return self.record is not None and self.record.kind is Kind.WROTE
+
+
+def _short(value: object) -> object:
+    if isinstance(value, tuple | list):
+        return list(value[: _TASKS_IN_BRIEF + 1])
+    return shorten(value, _TEXT_IN_BRIEF) if isinstance(value, str) else value

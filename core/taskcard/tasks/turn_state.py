@@ -1,0 +1,141 @@
+"""Every change of a list's turn state, and what follows from it for the list.
+
+idle -> queued -> running -> stopping -> idle. A turn whose lease runs out has lapsed, until someone ends it.
+"""
+
+from taskcard.tasks import graph, notices
+from taskcard.tasks.changes import with_status
+from taskcard.tasks.identity import Person
+from taskcard.tasks.model import Alert, Driver, Phase, Status, TaskList
+from taskcard.tasks.records import Kind, Record
+
+# The hosted agent renews on a timer. An outside one renews only when it calls, and its tools may run long.
+HOSTED_LEASE_SECONDS = 30.0
+OUTSIDE_LEASE_SECONDS = 3600.0
+# Platforms show relative times by the minute, so a finer one would only cost edits.
+HEARD_RESOLUTION_SECONDS = 60.0
+
+
+def queue(task_list: TaskList, now: float) -> None:
+    """A message waits for the hosted agent."""
+    if task_list.turn.queued_at is None:
+        task_list.turn = task_list.turn._replace(queued_at=now, queue_announced=False)
+
+
+def announce_queue(task_list: TaskList, now: float) -> bool:
+    """Whether the person has yet to be told that their turn waits for a place. From now on they have been."""
+    turn = task_list.turn
+    if turn.phase(now) is not Phase.QUEUED or turn.queue_announced:
+        return False
+    task_list.turn = turn._replace(queue_announced=True)
+    return True
+
+
+def unqueue(task_list: TaskList) -> None:
+    task_list.turn = task_list.turn._replace(queued_at=None, queue_announced=False)
+
+
+def set_unread(task_list: TaskList, unread: bool) -> None:
+    task_list.turn = task_list.turn._replace(unread=unread)
+
+
+def begin(task_list: TaskList, driver: Driver, holder: str | None, now: float, session_id: str | None = None) -> None:
+    if task_list.turn.phase(now) in (Phase.LAPSED, Phase.STOPPING):
+        end(task_list, now, interrupted=True)
+    task_list.turn_number += 1
+    task_list.message_changed_tasks = False
+    task_list.active_at = now
+    resume(task_list, driver, holder, now, session_id)
+
+
+def resume(task_list: TaskList, driver: Driver, holder: str | None, now: float, session_id: str | None = None) -> None:
+    """The driver is at work in the middle of a turn, so nothing is counted."""
+    task_list.turn = task_list.turn._replace(driver=driver, holder=holder, stopping=False)
+    if session_id is not None:
+        task_list.turn = task_list.turn._replace(session_id=session_id, halted=False)
+    renew(task_list, now)
+
+
+def renew(task_list: TaskList, now: float) -> None:
+    seconds = HOSTED_LEASE_SECONDS if task_list.driver.is_hosted else OUTSIDE_LEASE_SECONDS
+    task_list.turn = task_list.turn._replace(lease_until=now + seconds)
+    heard(task_list, now)
+
+
+def heard(task_list: TaskList, now: float) -> None:
+    """An outside agent gave a sign of life."""
+    turn = task_list.turn
+    if turn.driver.is_outside and (turn.heard_at is None or abs(now - turn.heard_at) >= HEARD_RESOLUTION_SECONDS):
+        lease_until = now + OUTSIDE_LEASE_SECONDS if turn.is_live(now) else turn.lease_until
+        task_list.turn = turn._replace(heard_at=now, lease_until=lease_until)
+
+
+def request_stop(task_list: TaskList, person: Person, now: float) -> bool:
+    """Ask whoever runs the turn to end it. Returns whether there was a turn that can be stopped."""
+    turn = task_list.turn
+    if not turn.can_stop(now):
+        return False
+    if turn.stopping and turn.queued_at is None:
+        return True
+    if turn.queued_at is not None:  # its messages stay, and come with the next turn
+        unqueue(task_list)
+        set_unread(task_list, True)
+    if turn.lease_until is not None and not turn.stopping:
+        task_list.turn = task_list.turn._replace(stopping=True)
+        notices.record(task_list, Record.by(person, Kind.STOPPED, now))
+        if turn.driver.is_hosted:  # an outside agent works on until a hook tells it
+            pause_running(task_list, now)
+    return True
+
+
+def end(task_list: TaskList, now: float, *, interrupted: bool) -> None:
+    turn = task_list.turn
+    if interrupted:
+        notices.take_back(task_list)
+    else:
+        notices.mark_seen(task_list)
+    if interrupted or turn.stopping:
+        pause_running(task_list, now)
+    else:
+        announce_waiting(task_list)
+    if turn.phase(now) is not Phase.LAPSED:  # else it ended long ago, and the list's quiet goes on
+        task_list.active_at = now
+    task_list.turn = turn._replace(lease_until=None, holder=None, stopping=False)
+
+
+def halt(task_list: TaskList, now: float) -> None:
+    """A hook has carried Stop to its session. Hooks of parallel calls and background sub-agents are yet to come."""
+    notices.mark_seen(task_list)
+    end(task_list, now, interrupted=True)
+    task_list.turn = task_list.turn._replace(halted=True)
+
+
+def hand_to(task_list: TaskList, driver: Driver, now: float) -> None:
+    """Another kind of agent drives the list from now on."""
+    if task_list.turn.lease_until is not None:
+        end(task_list, now, interrupted=True)
+    task_list.turn = task_list.turn._replace(driver=driver, heard_at=None)
+
+
+def take_over_unhooked(task_list: TaskList, now: float) -> None:
+    """An agent that reports no turns has called. During a turn that hooks or a host report, they alone drive."""
+    if not task_list.in_turn(now) and task_list.driver is not Driver.UNHOOKED:
+        hand_to(task_list, Driver.UNHOOKED, now)
+
+
+def announce_waiting(task_list: TaskList) -> None:
+    if not task_list.waiting_announced and graph.waits_for_people(task_list):
+        task_list.waiting_announced, task_list.alert = True, Alert.WAITING
+
+
+def can_continue(task_list: TaskList, now: float) -> bool:
+    turn = task_list.turn
+    is_idle = not turn.is_live(now) and turn.queued_at is None
+    has_work = turn.unread or (turn.driver.is_hosted and task_list.has_open_work)
+    return is_idle and has_work and not task_list.is_connected(now)
+
+
+def pause_running(task_list: TaskList, now: float) -> None:
+    for task in task_list.with_status(Status.IN_PROGRESS):
+        task_list.put(with_status(task, Status.PENDING, now))
+        task_list.quiet_messages = 0
