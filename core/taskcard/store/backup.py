@@ -3,8 +3,10 @@
 import os
 import sqlite3
 import tempfile
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Connection, Table, func, insert, select
 from sqlalchemy.exc import DBAPIError
@@ -55,13 +57,23 @@ def _begin(connection: Connection) -> None:
 
 
 def _copy_table(table: Table, reader: Connection, writer: Connection) -> int:
+    count = 0
+    for rows in batches_of(reader, table):
+        writer.execute(insert(table), rows)
+        count += len(rows)
+    advance_counter(writer, table)
+    return count
+
+
+def batches_of(connection: Connection, table: Table) -> Iterator[list[dict[str, Any]]]:
     parents_first = [key.parent.is_not(None) for key in table.foreign_keys if key.column.table is table]
     query = select(table).order_by(*parents_first).execution_options(yield_per=ROWS_AT_ONCE)
-    count = 0
-    for rows in reader.execute(query).mappings().partitions():
-        writer.execute(insert(table), [dict(row) for row in rows])
-        count += len(rows)
-    # PostgreSQL's counter does not follow ids that were given to it.
-    if writer.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
-        writer.execute(select(func.setval(func.pg_get_serial_sequence(table.name, column.name), func.max(column))))
-    return count
+    for rows in connection.execute(query).mappings().partitions():
+        yield [dict(row) for row in rows]
+
+
+def advance_counter(connection: Connection, table: Table) -> None:
+    """PostgreSQL's counter does not follow ids that were given to it. It is never turned back."""
+    if connection.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
+        counter = func.pg_get_serial_sequence(table.name, column.name)
+        connection.execute(select(func.setval(counter, func.greatest(func.max(column), func.nextval(counter)))))
