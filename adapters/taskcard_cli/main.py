@@ -3,7 +3,7 @@
 import sys
 
 # The modules in commands/, in the order of the help.
-COMMANDS = ["serve", "demo", "chat", "doctor", "call", "tasks", "token", "mcp", "hook", "accounts", "backup"]
+COMMANDS = ["serve", "demo", "chat", "doctor", "call", "tasks", "token", "mcp", "hook", "accounts", "backup", "restore"]
 
 
 def main() -> None:

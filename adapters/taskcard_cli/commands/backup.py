@@ -19,6 +19,7 @@ def backup(
     """Copy the database to a file, or into another database.
 
     Servers may run meanwhile. To move from SQLite to PostgreSQL, stop them and give a postgresql:// URL.
+    `taskcard restore` puts a copy back.
     """
     from taskcard.service.backup import to_database, to_file
 

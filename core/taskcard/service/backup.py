@@ -1,4 +1,4 @@
-"""Copying a database, and putting a copy back."""
+"""Copying a database into a file, or into another database."""
 
 import asyncio
 from pathlib import Path

@@ -9,7 +9,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential, wait_fixed
 
@@ -29,8 +29,8 @@ _UNAVAILABLE = retry_if_exception_type(StoreUnavailable)
 
 
 class Database:
-    def __init__(self, url: str, executor: Executor | None = None) -> None:
-        self.url = engine.parse_url(url)
+    def __init__(self, url: str | URL, executor: Executor | None = None) -> None:
+        self.url = engine.parse_url(url) if isinstance(url, str) else url
         self.place = engine.place_of(self.url)
         self.is_sqlite = self.url.drivername == "sqlite"
         self._engine = engine.make_engine(self.url)
