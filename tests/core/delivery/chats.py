@@ -50,7 +50,9 @@ class Request:
     conversation: str
     at: float  # when it was sent
     fate: Fate
+    sender: object = None
     error: Exception | None = None
+    made: Message | None = None
 
 
 @dataclass
@@ -71,6 +73,7 @@ class Chats:
     budgets: object = lambda call, conversation: ()
     limits: object = lambda kind, conversation: ()
     usual_fate: object = lambda method: Fate()
+    sender: object = lambda: None  # says who is making a call
     knows_nonces: bool = False
     platform: str = "chat"
     room: CardLimits = CardLimits(rows=6, task_buttons=4, fits=lambda view: True)  # noqa: RUF009
@@ -165,12 +168,14 @@ class Chats:
         """Once sent, it arrives whatever becomes of the caller."""
         loop, result = asyncio.get_running_loop(), []
         fate = self._fate(method, conversation)
-        self.requests.append(request := Request(method, conversation, loop.time(), fate))
+        self.requests.append(request := Request(method, conversation, loop.time(), fate, self.sender()))
 
         def arrive():
             try:
                 self._admit(request, loop.time())
+                count = len(self._messages)
                 result.append(effect())
+                request.made = self._messages[result[0]] if len(self._messages) > count else None
             except Exception as error:
                 request.error = error
             if fate.lands:

@@ -4,33 +4,20 @@ import asyncio
 import random
 from contextlib import suppress
 
-from sqlalchemy import delete
-
-from taskcard.delivery import errors
 from taskcard.errors import StoreUnavailable
-from taskcard.i18n import words_for
-from taskcard.store.tables import METADATA
-from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
-from taskcard.views.actions import read_action
-from taskcard.views.card import card_view
-from tests.core.delivery import limits
-from tests.core.delivery.chats import Fate
-from tests.core.delivery.world import World
+from tests.core.delivery.storms import USERS, Storms, begin, list_id_of
 from tests.core.lists import task
 
 # Storms are short, because a later change would mend a card that an earlier fault had left untrue.
 STORMS, ACTS = 5, 9
-USERS = ("ann", "bob")
 CALM_SECONDS = 900
 # Enough for every poll and retry, and far too few for a loop that spins.
 TRANSACTIONS_A_CALL, TRANSACTIONS_A_SECOND = 20, 3
 
 
 async def simulate(database, seed):
-    await database.write(lambda c: [c.execute(delete(table)) for table in reversed(METADATA.sorted_tables)])
-    await asyncio.get_running_loop().rewind()
-    random.seed(seed)  # the product's jitter
+    await begin(database, seed)
     simulation = Simulation(database, random.Random(seed))
     async with simulation.world:
         for _ in range(STORMS):
@@ -40,15 +27,9 @@ async def simulate(database, seed):
     return simulation.chats
 
 
-class Simulation:
+class Simulation(Storms):
     def __init__(self, database, rng):
-        self.rng = rng
-        real = rng.choice([limits.discord, limits.slack, limits.telegram, None, None])
-        self.chats, conversations = real() if real else limits.cramped(rng)
-        self.conversations = conversations[: rng.randint(1, 3)]
-        self.chats.usual_fate, self.fault_rate = self.fate, 0
-        self.world = World(database, self.chats, lambda: rng.uniform(0, 0.01))
-        self.servers, self.began = [], asyncio.get_running_loop().time()
+        super().__init__(database, rng)
         for _ in range(rng.randint(1, 3)):
             self.start()
         self.background = []
@@ -58,24 +39,6 @@ class Simulation:
 
     def start(self):
         self.servers.append(self.world.start(hosting=True))
-
-    def fate(self, method):
-        """A call arrives within three seconds, as delivery assumes. Its answer may take any time."""
-        rng = self.rng
-        fate = Fate(travel=rng.uniform(0.001, rng.choice([0.05, 0.05, 0.5, 2.9])), answer=rng.uniform(0.001, 0.2))
-        if rng.random() < self.fault_rate:
-            match rng.choice(["429", "5xx", "lost", "timeout", "slow"]):
-                case "429":
-                    fate.error = errors.RetryAfter(rng.choice([0, 1, 3, 20]))
-                case "5xx":
-                    fate.error = errors.Unavailable("502")
-                case "lost":
-                    fate.error, fate.lands = errors.Unavailable("connection lost"), True
-                case "timeout":
-                    fate.error, fate.lands, fate.answer = errors.Unavailable("timeout"), rng.random() < 0.5, 15
-                case "slow":
-                    fate.answer = rng.uniform(3, 40)
-        return fate
 
     async def storm(self):
         self.fault_rate = self.rng.choice([0, 0.1, 0.25, 0.5])
@@ -192,12 +155,6 @@ class Simulation:
             assert loop.time() < deadline, f"Still owed: {owed}"
             await asyncio.sleep(5)
 
-    async def all_flushed(self):
-        now = asyncio.get_running_loop().time()
-        if any(request.at + request.fate.travel >= now for request in self.chats.requests):
-            return False
-        return all([await server.delivery.flush(0.1) for server in self.world.processes])
-
     async def judge(self):
         truth = await self.true_cards()
         strays = self.check_cards(truth)
@@ -205,7 +162,7 @@ class Simulation:
         assert len(strays) <= (0 if self.chats.knows_nonces else lost + self.sends_cut_off), strays
 
         # A stray copy goes when it is pressed, unless its list is gone and nobody can tell what it is.
-        pressable = [stray for stray in strays if _list_of(stray) in truth]
+        pressable = [stray for stray in strays if list_id_of(stray) in truth]
         for stray in pressable:
             await self.world.processes[0].press(stray, "Manage")
         await self.settle()
@@ -215,25 +172,3 @@ class Simulation:
         seconds = (asyncio.get_running_loop().time() - self.began) * len(self.world.processes)
         allowed = TRANSACTIONS_A_CALL * len(self.chats.requests) + TRANSACTIONS_A_SECOND * seconds + 10 * STORMS * ACTS
         assert sum(server.link.transactions for server in self.servers) <= allowed
-
-    async def true_cards(self):
-        """By list: its conversation, and its card or None."""
-        lists, truth = self.world.lists, {}
-        for conversation in [*self.conversations, *self.chats.moved]:
-            for user in USERS:
-                if plan := await lists.read(Address(self.world.scope(conversation, user))):
-                    view = card_view(plan, words_for(), lists.now(), self.chats.room, hosting=True)
-                    truth[plan.id] = self.chats.moved.get(conversation, conversation), view
-        return truth
-
-    def check_cards(self, truth):
-        """Each list with open work has one pinned card, which is true. Returns the cards that are not pinned."""
-        cards = [card for conversation in self.conversations for card in self.chats.messages(conversation)]
-        pinned = [(_list_of(card), card.conversation, card.content) for card in cards if card.pinned]
-        wanted = [(list_id, conversation, view) for list_id, (conversation, view) in truth.items() if view]
-        assert sorted(pinned, key=repr) == sorted(wanted, key=repr)
-        return [card for card in cards if not card.pinned]
-
-
-def _list_of(card):
-    return read_action(card.buttons["Manage"]).list_id if card.buttons else None

@@ -33,6 +33,9 @@ class Link:
     async def read(self, work):
         return await self._carry(self._database.read, work)
 
+    async def erase_removed(self):
+        await self._database.erase_removed()
+
     async def _carry(self, transaction, *arguments):
         self._check()
         self.transactions += 1
