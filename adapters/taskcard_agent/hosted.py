@@ -12,7 +12,7 @@ from pydantic_ai.exceptions import AgentRunError, ModelContextWindowExceededErro
 
 from taskcard.errors import SetupError
 from taskcard.i18n import Words, words_for
-from taskcard.platform import Finding
+from taskcard.platform.doctor import Finding
 from taskcard.turns.agent import Turn, TurnFailed
 from taskcard_agent import history, models
 from taskcard_agent.config import AgentConfig

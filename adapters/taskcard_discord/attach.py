@@ -1,34 +1,18 @@
 """The card, its buttons and its command in someone's own bot."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
+from typing import Any
 
 import discord
+from discord import app_commands
 
-from taskcard.api import Service, Tasks
-from taskcard.delivery.delivery import Delivery
-from taskcard.platform import attached
-from taskcard.tasks.identity import Scope
-from taskcard_discord.command import checked_name
+from taskcard.platform import Attachment, Service, SetupError, attached
+from taskcard_discord.addresses import sender_of
 from taskcard_discord.handlers import Handlers
 from taskcard_discord.render import PANEL_LIMITS
-from taskcard_discord.transport import PLATFORM, DiscordTransport
-from taskcard_discord.visitors import sender_of
-
-
-class Attachment:
-    """What `attach` yields."""
-
-    def __init__(self, service: Service, delivery: Delivery) -> None:
-        self._service = service
-        self._delivery = delivery
-
-    def tasks_for(self, event: discord.Message | discord.Interaction) -> Tasks:
-        """The list of whoever sent this message or interaction, in its channel."""
-        sender = sender_of(event)
-        scope = Scope(PLATFORM, sender.user, sender.conversation or "")
-        self._delivery.heard_from(scope.conversation)
-        return self._service.tasks(scope, display_name=sender.name)
+from taskcard_discord.transport import DiscordTransport
 
 
 @asynccontextmanager
@@ -40,18 +24,47 @@ async def attach(
     language: str = "en",
     pin: bool = True,
     allow: str | None = None,
-) -> AsyncIterator[Attachment]:
+) -> AsyncIterator[Attachment[discord.Message | discord.Interaction]]:
     """Deliver cards through a Client or Bot, and answer their buttons and the command, for the length of the block.
 
     The command joins the client's command tree, if it has one, and appears in Discord when you sync that.
     `allow` is written like TASKCARD_ALLOW. Without it, everyone may use the command and their own card.
     """
-    transport, name = DiscordTransport(client), checked_name(command)
-    async with (
-        attached(service, transport, PANEL_LIMITS, command=name, language=language, pin=pin, allow=allow) as (
-            dispatcher,
-            cards,
-        ),
-        Handlers(client, dispatcher, cards, transport, guest=True).installed(),
-    ):
-        yield Attachment(service, cards)
+    name, transport = command.strip().lstrip("/").lower(), DiscordTransport(client)
+    if not re.fullmatch(r"[-\w]{1,32}", name):
+        raise SetupError(f"{command!r} cannot be a Discord command. Use 1 to 32 letters, digits, - or _.")
+    # A Bot has `tree`, but no public name leads from a plain Client to the tree that was made for it.
+    tree = client._connection._command_tree
+    joined = attached(service, transport, PANEL_LIMITS, command=name, language=language, pin=pin, allow=allow)
+    async with joined as intake:
+        handlers = Handlers(client, intake, transport, takes_command=tree is None)
+        with _in_tree(tree, handlers) if tree else nullcontext():
+            async with handlers.installed():
+                yield Attachment(service, intake, sender_of)
+
+
+@contextmanager
+def _in_tree(tree: app_commands.CommandTree[Any], handlers: Handlers) -> Iterator[None]:
+    """A bot's command tree gets every command, and reports those that it does not know as errors."""
+    wanted = handlers.definition
+
+    @app_commands.command(name=wanted["name"], description=wanted["description"])
+    @app_commands.describe(text=wanted["options"][0]["description"])
+    @app_commands.allowed_contexts(guilds=True, dms=True)
+    @app_commands.guild_install()
+    async def command(interaction: discord.Interaction, text: str = "") -> None:
+        await handlers.command(interaction)
+
+    @command.autocomplete("text")
+    async def suggest(interaction: discord.Interaction, text: str) -> list[app_commands.Choice[str]]:
+        await handlers.complete(interaction)
+        return []  # not sent, as the interaction has its answer
+
+    try:
+        tree.add_command(command)
+    except app_commands.CommandAlreadyRegistered:
+        raise SetupError(f"This bot already has a /{command.name} command. Give attach() another `command`.") from None
+    try:
+        yield
+    finally:
+        tree.remove_command(command.name)

@@ -7,16 +7,10 @@ from http import HTTPStatus
 import discord
 from discord.http import Route
 
-from taskcard.delivery.delivery import Delivery
-from taskcard.delivery.errors import PlatformError, RetryAfter
-from taskcard.errors import SetupError
-from taskcard.interactions.dispatcher import Dispatcher
-from taskcard.platform import Exclusive, Finding, HttpAnswer
-from taskcard_discord import command, doctor
-from taskcard_discord.client import Rest
-from taskcard_discord.gateway import GatewayClient, Terms
+from taskcard.platform import Exclusive, Finding, HttpAnswer, Intake, RetryAfter
+from taskcard_discord import doctor, incoming
+from taskcard_discord.client import GatewayClient, Rest, Terms, log_in
 from taskcard_discord.handlers import Handlers
-from taskcard_discord.login import log_in
 from taskcard_discord.render import PANEL_LIMITS
 from taskcard_discord.transport import DiscordTransport
 
@@ -49,7 +43,7 @@ class DiscordConnection:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         self._sender = discord.Client(intents=discord.Intents(guilds=True))
         self._listener: GatewayClient | None = None
-        self._core: tuple[Dispatcher, Delivery] | None = None
+        self._intake: Intake | None = None
         self.transport = DiscordTransport(self._sender)
 
     @property
@@ -62,20 +56,20 @@ class DiscordConnection:
     def is_listening(self) -> bool:
         return self._listener is not None and self._listener.is_listening
 
-    async def open(self, dispatcher: Dispatcher, delivery: Delivery) -> None:
+    async def open(self, intake: Intake) -> None:
         await self._log_in()
-        await self._register_command(dispatcher)
-        self._core = dispatcher, delivery
+        await self._register_command(intake)
+        self._intake = intake
 
     async def listen(self) -> None:
-        assert self._core, "open() comes first"
+        assert self._intake, "open() comes first"
         terms = await Terms.ask(self._sender)
         terms.check()
         count = self._shard_count or terms.shards
         async with GatewayClient(self._shard_ids or range(count), count) as client:
             await log_in(client, self._token)
             self._listener = client
-            async with Handlers(client, *self._core, self.transport, guest=False).installed():
+            async with Handlers(client, self._intake, self.transport).installed():
                 await client.stay(self._gateway_url or terms.url)
 
     async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
@@ -85,13 +79,8 @@ class DiscordConnection:
         await self._sender.close()
 
     async def examine(self) -> list[Finding]:
-        try:
-            await self._log_in()
-            terms = await Terms.ask(self._sender)
-        except SetupError as error:
-            return [Finding(False, str(error))]
-        except PlatformError as error:
-            return [Finding(False, f"The token could not be checked: {error}. Check the network, and try again.")]
+        await self._log_in()
+        terms = await Terms.ask(self._sender)
         assert self._sender.application
         return doctor.findings(str(self._sender.user), self._sender.application, terms, self._shard_count)
 
@@ -101,12 +90,10 @@ class DiscordConnection:
         if self._sender.application is None:
             await log_in(self._sender, self._token)
 
-    async def _register_command(self, dispatcher: Dispatcher) -> None:
+    async def _register_command(self, intake: Intake) -> None:
         """An upsert by name, which leaves the application's other commands as they are."""
         route = Route("POST", "/applications/{application_id}/commands", application_id=self._sender.application_id)
         try:
-            await Rest(self._sender).request(route, command.definition(dispatcher.platform))
+            await Rest(self._sender).request(route, incoming.command_definition(intake))
         except (discord.HTTPException, RetryAfter) as refusal:
-            log.warning(
-                "Discord did not take the %s command, which stays as it was: %s", dispatcher.platform.command, refusal
-            )
+            log.warning("Discord did not take the %s command, which stays as it was: %s", intake.command_name, refusal)

@@ -1,76 +1,86 @@
-"""Which of a client's events are ours, and where each goes."""
+"""From a client's events to the intake, and from its answers back to whoever clicked."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import discord
+from cachetools import LRUCache
 from discord import InteractionType, app_commands
 
-from taskcard.delivery.delivery import Delivery
-from taskcard.delivery.errors import PlatformError
-from taskcard.delivery.transport import Call
-from taskcard.errors import SetupError, TaskcardError
-from taskcard.interactions.dispatcher import Dispatcher
-from taskcard.views.actions import is_ours
-from taskcard_discord import command
-from taskcard_discord.interactions import Interactions
-from taskcard_discord.mentions import Mentions
-from taskcard_discord.openings import Openings
-from taskcard_discord.transport import PLATFORM, DiscordTransport
+from taskcard.platform import (
+    Button,
+    Expect,
+    Form,
+    IncomingMessage,
+    Intake,
+    PrivateLink,
+    Screen,
+    Toast,
+    UiResponse,
+    expects,
+    is_ours,
+    words_for,
+)
+from taskcard_discord import incoming, render
+from taskcard_discord.addresses import sender_of
+from taskcard_discord.client import NETWORK_ERRORS
+from taskcard_discord.incoming import is_on_panel
+from taskcard_discord.transport import DiscordTransport
 
 log = logging.getLogger(__name__)
 
-DRAIN_SECONDS = 3.0
+_LATE_FORMS_KEPT = 200
+_NO_PINGS = discord.AllowedMentions.none()
 
 
 class Handlers:
-    """As a `guest` in someone's own bot, it answers no messages and tidies only after its own pins."""
+    """As a guest, it answers no messages and tidies only after its own pins. A command tree may take the command."""
 
     def __init__(
-        self,
-        client: discord.Client,
-        dispatcher: Dispatcher,
-        delivery: Delivery,
-        transport: DiscordTransport,
-        *,
-        guest: bool,
+        self, client: discord.Client, intake: Intake, transport: DiscordTransport, *, takes_command: bool = True
     ) -> None:
+        self.definition = incoming.command_definition(intake)
         self._client = client
-        self._dispatcher = dispatcher
-        self._delivery = delivery
+        self._intake = intake
         self._transport = transport
-        self._guest = guest
-        self._interactions = Interactions(dispatcher)
-        self._mentions = Mentions(client, dispatcher, delivery, transport)
-        self._command_name = command.checked_name(dispatcher.platform.command)
-        self._tree: app_commands.CommandTree[Any] | None = client._connection._command_tree
-        self._working: set[asyncio.Task[None]] = set()
+        self._takes_command = takes_command
+        self._words = words_for(intake.language, "taskcard_discord")
+        self._late_forms: LRUCache[tuple[int, str], Form] = LRUCache(_LATE_FORMS_KEPT)
 
     @asynccontextmanager
     async def installed(self) -> AsyncIterator[None]:
         if not isinstance(self._client.loop, asyncio.AbstractEventLoop):
             await self._client.__aenter__()  # only gives it the running loop, as logging in would
-        events: dict[str, Callable[..., None]] = {
+        intake = self._intake
+        events: dict[str, Callable[..., object]] = {
             "interaction": self._on_interaction,
             "message": self._on_message,
-            "raw_thread_delete": lambda event: self._on_deleted(event.thread_id),
-            "guild_channel_delete": lambda channel: self._on_deleted(channel.id),
-            **Openings(self._client, self._delivery).events,
+            "raw_thread_delete": lambda event: intake.start(intake.deleted(str(event.thread_id))),
+            "guild_channel_delete": lambda channel: intake.start(intake.deleted(str(channel.id))),
+            # After the rest, a card that Discord refused is worth another try.
+            "thread_join": self._on_thread_join,
+            "raw_thread_update": self._on_thread_update,
+            "guild_join": self._on_new_rights,
+            "guild_channel_update": self._on_channel_update,
+            "guild_role_update": self._on_role_update,
+            "member_update": self._on_member_update,
         }
-        with self._in_tree():
-            listeners = [asyncio.create_task(self._listen(event, handle)) for event, handle in events.items()]
-            try:
-                await asyncio.sleep(0)
-                yield
-            finally:
-                await _stop(listeners, after=0)
-                await _stop(list(self._working), after=DRAIN_SECONDS)
+        listeners = [asyncio.create_task(self._listen(event, handle)) for event, handle in events.items()]
+        try:
+            await asyncio.sleep(0)
+            yield
+        finally:
+            for listener in listeners:
+                listener.cancel()
+            await asyncio.wait(listeners)
+            await intake.drain()  # now, since interactions are answered through this client
 
-    async def _listen(self, event: str, handle: Callable[..., None]) -> None:
+    async def _listen(self, event: str, handle: Callable[..., object]) -> None:
         """A plain Client has one `on_<event>`, which is its owner's. A wait that is never met sees every event too."""
 
         def check(*subjects: object) -> bool:
@@ -82,77 +92,158 @@ class Handlers:
 
         await self._client.wait_for(event, check=check)
 
-    @contextmanager
-    def _in_tree(self) -> Iterator[None]:
-        """A bot's command tree gets every command, and reports those that it does not know as errors."""
-        if self._tree is None:
-            yield
-            return
-        name, interactions = self._command_name, self._interactions
-        try:
-            self._tree.add_command(
-                command.for_tree(self._dispatcher.platform, interactions.command, interactions.complete)
-            )
-        except app_commands.CommandAlreadyRegistered:
-            raise SetupError(f"This bot already has a /{name} command. Give attach() another `command`.") from None
-        try:
-            yield
-        finally:
-            self._tree.remove_command(name)
-
     def _on_interaction(self, interaction: discord.Interaction) -> None:
         data: Any = interaction.data or {}
-        custom_id, interactions = data.get("custom_id", ""), self._interactions
-        is_command = data.get("name") == self._command_name and data.get("type") == 1 and self._tree is None
+        custom_id, start = data.get("custom_id", ""), self._intake.start
+        is_command = self._takes_command and data.get("name") == self.definition["name"] and data.get("type") == 1
         match interaction.type:
             case InteractionType.component if is_ours(custom_id):
-                self._start(interactions.press(interaction, custom_id))
+                start(self._press(interaction, custom_id))
             case InteractionType.modal_submit if is_ours(custom_id):
-                self._start(interactions.submit(interaction, custom_id))
+                start(self._submit(interaction, custom_id))
             case InteractionType.application_command if is_command:
-                self._start(interactions.command(interaction, command.text_in(data)))
+                start(self.command(interaction))
             case InteractionType.autocomplete if is_command:
-                self._start(interactions.complete(interaction, command.text_in(data)))
+                start(self.complete(interaction))
+
+    async def _press(self, interaction: discord.Interaction, data: str) -> None:
+        if form := self._late_forms.pop((interaction.user.id, data), None):
+            with _logging_failure():
+                await interaction.response.send_modal(render.form(form))
+            return
+        press = partial(self._intake.press, sender_of(interaction), data, event_id=str(interaction.id))
+        if (card := interaction.message) and not is_on_panel(interaction):
+            press = partial(press, message_id=str(card.id), carried=incoming.buttons_of(card))
+        await self._answer(interaction, press(), thinking=expects(data) in (Expect.NEW_SCREEN, Expect.FORM))
+
+    async def _submit(self, interaction: discord.Interaction, data: str) -> None:
+        text = render.typed_in(interaction.data)
+        submit = self._intake.submit(sender_of(interaction), data, text, event_id=str(interaction.id))
+        await self._answer(interaction, submit, thinking=not is_on_panel(interaction), typed=text)
+
+    async def command(self, interaction: discord.Interaction) -> None:
+        text = incoming.command_text(interaction.data)
+        command = self._intake.command(sender_of(interaction), text, event_id=str(interaction.id))
+        await self._answer(interaction, command, thinking=True)
+
+    async def complete(self, interaction: discord.Interaction) -> None:
+        found = await self._intake.suggest(sender_of(interaction), incoming.option_text(interaction.data))
+        with _logging_failure():
+            await interaction.response.autocomplete([app_commands.Choice(name=s.label, value=s.text) for s in found])
+
+    async def _answer(
+        self,
+        interaction: discord.Interaction,
+        asking: Coroutine[Any, Any, UiResponse],
+        *,
+        thinking: bool,
+        typed: str = "",
+    ) -> None:
+        work = self._intake.start(asking, after=str(interaction.user.id))
+        with _logging_failure():
+            if await self._intake.is_prompt(work) and isinstance(form := work.result(), Form):
+                await interaction.response.send_modal(render.form(form))  # it can only be the first answer
+                return
+            await interaction.response.defer(ephemeral=True, thinking=thinking)
+            await self._show(interaction, await work, typed)
+
+    async def _show(self, interaction: discord.Interaction, answer: UiResponse, typed: str) -> None:
+        """After a deferral. While the bot is "thinking", the answer takes that notice's place."""
+        say = self._words.say
+        thinking = interaction.response.type is discord.InteractionResponseType.deferred_channel_message
+        in_place = partial(interaction.edit_original_response, allowed_mentions=_NO_PINGS)
+        follow_up = partial(interaction.followup.send, ephemeral=True, allowed_mentions=_NO_PINGS)
+        show: Callable[..., Coroutine[Any, Any, object]] = in_place if thinking else follow_up
+        if isinstance(answer, Form):
+            # It came too late, and is kept so that the next click opens it however slow the database stays.
+            self._late_forms[interaction.user.id, answer.data] = answer
+            answer = PrivateLink(say("The form is ready."), Button(say("Open"), answer.data, "primary"))
+        elif isinstance(answer, Toast) and not answer.refused and not incoming.may_post(interaction):
+            hint = say("I cannot post here, so cards will not show. Let me view this channel and send messages in it.")
+            answer = replace(answer, text=f"{answer.text}\n{hint}")
+        match answer:
+            case None if thinking:
+                await interaction.delete_original_response()
+            case Screen() if thinking or is_on_panel(interaction):
+                await in_place(content=None, view=render.screen(answer))
+            case Screen():
+                await follow_up(view=render.screen(answer))
+            case Toast(text, refused=True) if "\n" in typed.strip():
+                # The form has closed by now, and a refused list would have to be typed again.
+                await show(content=render.with_copy(render.plain(text), typed))
+            case Toast(text):
+                await show(content=render.plain(text))
+            case PrivateLink(text, button):
+                await show(content=render.plain(text), view=render.buttons([button]))
 
     def _on_message(self, message: discord.Message) -> None:
+        intake, conversation = self._intake, str(message.channel.id)
         if message.type is discord.MessageType.pins_add and message.author == self._client.user:
             pinned = str(message.reference.message_id) if message.reference else None
-            if not self._guest or pinned in self._transport.lately_pinned:
-                self._start(self._tidy(message))
-        elif self._mentions.is_for_bot(message):
-            if self._guest:
-                self._delivery.heard_from(str(message.channel.id))
-            else:
-                self._start(self._mentions.answer(message))
+            if not intake.guest or pinned in self._transport.lately_pinned:
+                intake.tidy(conversation, str(message.id))  # the announcement would outlive the card
+        elif incoming.is_for_bot(message, self._client):
+            intake.heard_from(conversation)
+            if not intake.guest:
+                intake.start(self._pass_on(message), after=str(message.author.id))
 
-    def _on_deleted(self, channel_id: int) -> None:
-        self._start(self._dispatcher.platform.lists.remove_conversation(PLATFORM, str(channel_id)))
+    async def _pass_on(self, message: discord.Message) -> None:
+        content, key = await self._content(message), str(message.id)
+        text = incoming.message_text(content or "", message, self._client)
+        hidden = self._words.say(
+            "Discord hid that message from me. Mention me rather than my role, and leave the ping on in a reply."
+        )
+        unreadable = hidden if content is None else ""
+        await self._intake.message(IncomingMessage(sender_of(message), text, key, key, unreadable=unreadable))
 
-    async def _tidy(self, notice: discord.Message) -> None:
-        """Discord announces each pin, and the announcement would outlive the card."""
-        conversation = str(notice.channel.id)
-        with suppress(PlatformError):
-            await self._delivery.spend(
-                Call.DELETE, conversation, partial(self._transport.delete, conversation, str(notice.id))
-            )
+    async def _content(self, message: discord.Message) -> str | None:
+        """None if Discord withholds it, as it does in a server unless the bot's own user is pinged."""
+        if message.content or message.guild is None or self._client.user in message.mentions:
+            return message.content
+        flags = self._client.application_flags
+        if flags.gateway_message_content or flags.gateway_message_content_limited:
+            # With the switch on, this one message can be read without subscribing to everybody's.
+            with suppress(discord.HTTPException, *NETWORK_ERRORS):
+                return (await message.fetch()).content
+        return None
 
-    def _start(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work, name="taskcard-discord-event")
-        self._working.add(task)
-        task.add_done_callback(self._finished)
+    def _on_thread_join(self, thread: discord.Thread) -> None:
+        """discord.py forgets an archived thread, so one that reopens looks new."""
+        if not thread.archived:
+            self._intake.heard_from(str(thread.id))
 
-    def _finished(self, task: asyncio.Task[None]) -> None:
-        self._working.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            trace = None if isinstance(error, TaskcardError) else error
-            log.error("An event from Discord was not handled: %s", error, exc_info=trace)
+    def _on_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
+        if not event.data["thread_metadata"]["archived"]:
+            self._intake.heard_from(str(event.thread_id))
+
+    def _on_channel_update(self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel) -> None:
+        me = after.guild.me
+        if me and not after.permissions_for(me).is_subset(before.permissions_for(me)):
+            self._try_again([after, *(thread for thread in after.guild.threads if thread.parent_id == after.id)])
+
+    def _on_role_update(self, before: discord.Role, after: discord.Role) -> None:
+        me = after.guild.me
+        if me and after in me.roles and not after.permissions.is_subset(before.permissions):
+            self._on_new_rights(after.guild)
+
+    def _on_member_update(self, before: discord.Member, after: discord.Member) -> None:
+        if after == self._client.user and before.roles != after.roles:
+            self._on_new_rights(after.guild)
+
+    def _on_new_rights(self, guild: discord.Guild) -> None:
+        self._try_again([*guild.channels, *guild.threads])
+
+    def _try_again(self, channels: Iterable[discord.abc.Snowflake]) -> None:
+        for channel in channels:
+            self._intake.rights_changed(str(channel.id))
 
 
-async def _stop(tasks: list[asyncio.Task[None]], *, after: float) -> None:
-    if tasks:
-        try:
-            await asyncio.wait(tasks, timeout=after)
-        finally:
-            for task in tasks:
-                task.cancel()
-        await asyncio.wait(tasks)
+@contextmanager
+def _logging_failure() -> Iterator[None]:
+    """An interaction that has expired cannot be answered in any other way. Its URL holds a token, so is not logged."""
+    try:
+        yield
+    except discord.HTTPException as refusal:
+        log.warning("Discord refused an answer to an interaction: %s with code %s.", refusal.status, refusal.code)
+    except NETWORK_ERRORS as error:
+        log.warning("An answer to an interaction did not reach Discord (%s).", type(error).__name__)

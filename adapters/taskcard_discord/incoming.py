@@ -1,30 +1,45 @@
-"""From the text that Discord sends to the text that the person saw themselves type."""
+"""Which events are for us, and the text that the person saw themselves type."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import discord
 
-from taskcard.interactions.commands import read_command
-from taskcard.views.card import SEPARATOR
+from taskcard.platform import SEPARATOR, Intake, read_command, words_for
 
 _MENTION = re.compile(r"<(?:@[!&]?|#)([0-9]{1,20})>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]{1,20}>")
 
 
-def message_text(content: str, message: discord.Message, own_ids: Collection[int]) -> str:
-    """Without the mention of the bot, and the comma or colon after that."""
-    names = {user.id: f"@{user.display_name}" for user in message.mentions}
-    names |= {role.id: f"@{role.name}" for role in message.role_mentions}
-    names |= {channel.id: f"#{channel.name}" for channel in message.channel_mentions}
-    for own_id in own_ids:
-        content = re.sub(rf"<@[!&]?{own_id}>[,:]?[^\S\n]*", "", content)
-    return _with_names(content, names).strip()
+def command_definition(intake: Intake) -> dict[str, Any]:
+    """The one slash command, as Discord is told of it."""
+    words = words_for(intake.language, "taskcard_discord")
+    option = {
+        "type": discord.AppCommandOptionType.string.value,
+        "name": "text",
+        "description": words.say("For example: add Buy milk, done 3, or help. Leave it out for your task panel."),
+        "required": False,
+        "autocomplete": True,
+    }
+    return {
+        "type": discord.AppCommandType.chat_input.value,
+        "name": intake.command_name.lstrip("/"),
+        "description": words.say("See and change your tasks in this conversation"),
+        "options": [option],
+        # In servers and the bot's own DMs, the only places where it can post a card.
+        "contexts": [0, 1],
+        "integration_types": [0],
+    }
 
 
-def command_text(text: str, data: Any) -> str:
+def option_text(data: Any) -> str:
+    return next((str(option["value"]) for option in data.get("options", ()) if option["name"] == "text"), "")
+
+
+def command_text(data: Any) -> str:
     """Discord lists whom and what a command's text mentions in the interaction's data."""
+    text = option_text(data)
     # A suggestion that was picked and then touched arrives as its label, "done 3 · Buy milk".
     start = text.partition(SEPARATOR)[0]
     if (command := read_command(start)) and command.ids.all and not command.text:
@@ -36,6 +51,49 @@ def command_text(text: str, data: Any) -> str:
     for kind, sign in ("roles", "@"), ("channels", "#"):
         names |= {int(key): sign + named["name"] for key, named in resolved.get(kind, {}).items() if named.get("name")}
     return _with_names(text, names)
+
+
+def is_for_bot(message: discord.Message, client: discord.Client) -> bool:
+    if message.author.bot or message.author.system or message.webhook_id:
+        return False
+    if message.type not in (discord.MessageType.default, discord.MessageType.reply):
+        return False
+    quoted = message.reference.resolved if message.reference else None
+    named = [*message.mentions, *message.role_mentions]
+    named += [quoted.author] if isinstance(quoted, discord.Message) else []
+    return isinstance(message.channel, discord.DMChannel) or bool(_own_ids(message, client) & {n.id for n in named})
+
+
+def message_text(content: str, message: discord.Message, client: discord.Client) -> str:
+    """Without the mention of the bot, and the comma or colon after that."""
+    names = {user.id: f"@{user.display_name}" for user in message.mentions}
+    names |= {role.id: f"@{role.name}" for role in message.role_mentions}
+    names |= {channel.id: f"#{channel.name}" for channel in message.channel_mentions}
+    for own_id in _own_ids(message, client):
+        content = re.sub(rf"<@[!&]?{own_id}>[,:]?[^\S\n]*", "", content)
+    return _with_names(content, names).strip()
+
+
+def is_on_panel(interaction: discord.Interaction) -> bool:
+    return interaction.message is not None and interaction.message.flags.ephemeral
+
+
+def buttons_of(message: discord.Message) -> list[str]:
+    rows = [row for row in message.components if isinstance(row, discord.ActionRow)]
+    return [button.custom_id or "" for row in rows for button in row.children]
+
+
+def may_post(interaction: discord.Interaction) -> bool:
+    """A command works, and is answered, even where the bot cannot see or write."""
+    rights, in_thread = interaction.app_permissions, isinstance(interaction.channel, discord.Thread)
+    may_send = rights.send_messages_in_threads if in_thread else rights.send_messages
+    return interaction.guild_id is None or rights.administrator or (rights.view_channel and may_send)
+
+
+def _own_ids(message: discord.Message, client: discord.Client) -> set[int]:
+    """Discord gives a bot a role of the same name, which people often pick in its place."""
+    role = message.guild.self_role if message.guild else None
+    return {own.id for own in (client.user, role) if own}
 
 
 def _with_names(text: str, names: Mapping[int, str]) -> str:

@@ -1,24 +1,15 @@
 """What `taskcard doctor` finds. No check changes anything, or takes a platform's events from a running server."""
 
 import asyncio
-import os
-import time
-from collections.abc import Awaitable
-from functools import partial
-from pathlib import Path
+from typing import Any
 
-from taskcard.errors import TaskcardError
+from taskcard.access.allow import LOCAL_PLATFORMS
 from taskcard.i18n import words_for
-from taskcard.platform import Finding
-from taskcard.store import leases, schema
-from taskcard.store.database import Database
-from taskcard.store.engine import parse_url
-from taskcard_server.advice import doubts
-from taskcard_server.connections import CHAT_PLATFORMS, connection_for
+from taskcard.platform.doctor import Finding, findings_of
+from taskcard.platform.spec import PlatformSpec, platform_specs
+from taskcard.service.health import describe_database
 from taskcard_server.logs import Redactor, secrets_of
-from taskcard_server.settings import DOTENV, TOML, Settings
-
-CHECK_SECONDS = 60
+from taskcard_server.settings import DOTENV, TOML, Settings, misspelt_variables, variable_of
 
 
 async def examine(settings: Settings) -> dict[str, list[Finding]]:
@@ -26,26 +17,30 @@ async def examine(settings: Settings) -> dict[str, list[Finding]]:
     checks = {
         "Settings": _settings(settings),
         "Database": _database(settings),
-        **{platform.title(): _platform(settings, platform) for platform in CHAT_PLATFORMS},
+        **{spec.title: _platform(settings, spec) for spec in platform_specs()},
         "Model": _model(settings),
     }
     hide = Redactor(secrets_of(settings))
-    results = await asyncio.gather(*map(_findings_of, checks.values()))
+    results = await asyncio.gather(*map(findings_of, checks.values()))
     return {
         title: [Finding(finding.ok, hide(finding.text)) for finding in findings]
         for title, findings in zip(checks, results, strict=True)
     }
 
 
-async def _findings_of(check: Awaitable[list[Finding]]) -> list[Finding]:
-    try:
-        return await asyncio.wait_for(check, CHECK_SECONDS)
-    except TaskcardError as error:
-        return [Finding(False, str(error))]
-    except TimeoutError:
-        return [Finding(False, f"No answer came within {CHECK_SECONDS} s. Check the address and the network.")]
-    except Exception as error:
-        return [Finding(False, f"The check itself failed: {error!r}")]
+def doubts(settings: Settings) -> list[str]:
+    """Settings that are valid, and probably not what was meant. `serve` warns of them too."""
+    specs, lines = platform_specs(), misspelt_variables()
+    names = [spec.name for spec in specs]
+    for spec in specs:
+        if spec.is_on(settings) and spec.name not in settings.allow.platforms:
+            lines.append(
+                f"TASKCARD_ALLOW admits nobody on {spec.title}. Write to the bot there: "
+                "its refusal shows the entry to add."
+            )
+    for unknown in sorted(settings.allow.platforms - {*names, *LOCAL_PLATFORMS}):
+        lines.append(f"TASKCARD_ALLOW names {unknown}, which is not one of {', '.join(names)}.")
+    return lines + [line for spec in specs for line in spec.doubts(settings)]
 
 
 async def _settings(settings: Settings) -> list[Finding]:
@@ -54,34 +49,13 @@ async def _settings(settings: Settings) -> list[Finding]:
 
 
 async def _database(settings: Settings) -> list[Finding]:
-    text = settings.database_url.get_secret_value()
-    if (url := parse_url(text)).drivername == "sqlite" and (finding := _before_opening(Path(str(url.database)))):
-        return [finding]
-    database = Database(text)
-    try:
-        revision = await database.read(lambda connection: schema.known_revision(connection, database.place))
-        await database.write(lambda connection: None)  # finds a lock that never ends
-        used_until = await database.read(partial(leases.expiry, name=leases.SERVER)) if revision else None
-    finally:
-        await database.close()
-    if revision != schema.REVISIONS[-1]:
-        return [Finding(True, f"{database.place} will be {'upgraded' if revision else 'set up'} at the next start.")]
-    users = "A server" if used_until and used_until > time.time() else "No server"
-    return [Finding(True, f"{database.place} is up to date. {users} is using it.")]
+    return [Finding(True, await describe_database(settings.database_url.get_secret_value()))]
 
 
-def _before_opening(file: Path) -> Finding | None:
-    """None for a file that is there to be opened."""
-    nearest = next(path for path in (file, *file.parents) if os.path.exists(path))
-    if not os.access(nearest, os.W_OK) or nearest.is_dir() == (nearest == file):
-        return Finding(False, f"{file} cannot be written. Mend {nearest}, or change TASKCARD_DATABASE_URL.")
-    return None if nearest == file else Finding(True, f"{file} will be created at the first start.")
-
-
-async def _platform(settings: Settings, platform: str) -> list[Finding]:
-    connection = connection_for(settings, platform)
-    if connection is None:
-        return [Finding(True, f"Off. Set {platform.upper()}_BOT_TOKEN to turn it on.")]
+async def _platform(settings: Settings, spec: PlatformSpec[Any]) -> list[Finding]:
+    if not spec.is_on(settings):
+        return [Finding(True, f"Off. Set {variable_of(spec.token_setting)} to turn it on.")]
+    connection = spec.connect(settings)
     try:
         return await connection.examine()
     finally:

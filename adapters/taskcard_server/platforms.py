@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 
 from taskcard.delivery.delivery import Delivery
 from taskcard.errors import SetupError, TaskcardError
-from taskcard.interactions.dispatcher import Dispatcher
-from taskcard.platform import Connection, HttpAnswer
+from taskcard.platform.connection import Connection, HttpAnswer
+from taskcard.platform.intake import Intake
+from taskcard.service.lists import ListService
 from taskcard.turns.runner import TurnRunner
 from taskcard_server.leader import Leader
 from taskcard_server.retrying import persistently, stop
@@ -18,15 +20,16 @@ log = logging.getLogger(__name__)
 
 class Platform:
     def __init__(
-        self, connection: Connection, dispatcher: Dispatcher, delivery: Delivery, turns: TurnRunner | None
+        self, lists: ListService, connection: Connection, intake: Intake, delivery: Delivery, turns: TurnRunner | None
     ) -> None:
-        self.name = dispatcher.platform.name
+        self.name = intake.platform
+        self._lists = lists
         self._connection = connection
-        self._dispatcher = dispatcher
+        self._intake = intake
         self._delivery = delivery
         self._turns = turns
-        self._sole: Leader | None = None
-        self._intake: asyncio.Task[None] | None = None
+        self._leader: Leader | None = None
+        self._listening: asyncio.Task[None] | None = None
         self._delivering: asyncio.Task[None] | None = None
         self._stopping = False
         self.failure: asyncio.Future[SetupError] = asyncio.get_running_loop().create_future()
@@ -39,14 +42,14 @@ class Platform:
             return "stopping"
         if self._delivering and self._connection.is_listening:
             return "listening"
-        return "standby" if self._sole and self._sole.on_standby else "connecting"
+        return "standby" if self._leader and self._leader.on_standby else "connecting"
 
     @property
     def is_ready(self) -> bool:
         return self.state in ("listening", "standby")
 
     def start(self) -> None:
-        self._intake = asyncio.create_task(self._take_events(), name=f"taskcard-{self.name}")
+        self._listening = asyncio.create_task(self._take_events(), name=f"taskcard-{self.name}")
 
     async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
         if self._delivering is None or self._stopping:
@@ -55,8 +58,10 @@ class Platform:
 
     async def stop_intake(self, timeout: float) -> None:
         self._stopping = True
-        if self._intake:
-            await stop(self._intake, timeout=timeout)
+        deadline = time.monotonic() + timeout
+        if self._listening:
+            await stop(self._listening, timeout=timeout)
+        await self._intake.drain(deadline - time.monotonic())
 
     async def close(self, flush_seconds: float) -> None:
         if self._delivering:
@@ -69,19 +74,19 @@ class Platform:
     async def _take_events(self) -> None:
         title, connection, delivery = self.name.title(), self._connection, self._delivery
         try:
-            await persistently(f"Connecting to {title}", lambda: connection.open(self._dispatcher, delivery))
+            await persistently(f"Connecting to {title}", lambda: connection.open(self._intake))
             log.info("Connected to %s.", title, extra={"platform": self.name})
             self._delivering = asyncio.create_task(persistently(f"Delivery to {title}", delivery.run))
             if self._turns:
                 self._turns.add_output(self.name, delivery)
             if connection.exclusive:
-                self._sole = Leader(self._dispatcher.platform.lists, self.name, connection.exclusive)
+                self._leader = Leader(self._lists, self.name, connection.exclusive)
             await persistently(f"Listening to {title}", self._listen)
         except SetupError as error:
             self.failure.set_result(error)
 
     async def _listen(self) -> None:
-        await (self._sole.run(self._connection.listen) if self._sole else self._connection.listen())
+        await (self._leader.run(self._connection.listen) if self._leader else self._connection.listen())
 
 
 async def until_none_works(platforms: list[Platform]) -> SetupError:

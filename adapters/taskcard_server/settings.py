@@ -1,17 +1,15 @@
 """Every setting, from flags, the environment, `.env` and `taskcard.toml`, in that order."""
 
 import os
-import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, create_model, model_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import (
     BaseSettings,
@@ -25,6 +23,7 @@ from pydantic_settings import (
 from taskcard.access.allow import AllowList
 from taskcard.access.permissions import Permissions
 from taskcard.errors import SetupError
+from taskcard.platform.spec import HttpUrl, PlatformSettings, Token, platform_specs, split_items
 from taskcard.tasks import settings as rules
 from taskcard_agent.config import AgentConfig
 
@@ -37,13 +36,6 @@ def _lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
-def _items(value: object) -> object:
-    """A list may be written as one text, and `none` is the empty one."""
-    if isinstance(value, str):
-        return [] if value.lower() == "none" else re.findall(r"[^\s,;]+", value)
-    return [value] if isinstance(value, int) else value
-
-
 def _allow_list(value: object) -> object:
     try:
         return AllowList.parse(map(str, value) if isinstance(value, list) else str(value))
@@ -51,44 +43,22 @@ def _allow_list(value: object) -> object:
         raise ValueError(error) from None
 
 
-def _token(secret: SecretStr) -> SecretStr:
-    # An HTTP library would refuse it later, and quote it while doing so.
-    if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
-        raise ValueError("it holds a space or a character that no token has; copy the token again, and nothing else")
-    return secret
-
-
-def _webhook_secret(secret: SecretStr) -> SecretStr:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,256}", secret.get_secret_value()):
-        raise ValueError("Telegram takes only letters, digits, _ and -, up to 256 of them")
-    return secret
-
-
-def _url(*schemes: str) -> AfterValidator:
-    def check(url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            is_url = parts.scheme in schemes and parts.hostname and parts.port != 0 and not re.search(r"\s", url)
-        except ValueError:
-            is_url = False
-        if not is_url:
-            raise ValueError(f"it must be an address that starts with {' or '.join(f'{s}://' for s in schemes)}")
-        return parts.geturl().rstrip("/")
-
-    return AfterValidator(check)
-
-
 def _default_database() -> SecretStr:
     return SecretStr(f"sqlite:///{user_data_path('taskcard', appauthor=False) / 'tasks.db'}")
 
 
 AnyCase = BeforeValidator(_lower)
-Token = Annotated[SecretStr, AfterValidator(_token)]
-HttpUrl = Annotated[str, _url("https", "http")]
 Endpoint = Annotated[Literal["web", "mcp", "metrics"], AnyCase]
 
+if TYPE_CHECKING:
+    EveryPlatform = PlatformSettings
+else:
+    EveryPlatform = create_model(
+        "EveryPlatform", __base__=(*(spec.settings for spec in platform_specs()), PlatformSettings)
+    )
 
-class Settings(BaseSettings):
+
+class Settings(BaseSettings, EveryPlatform):
     """A field's name is its key in taskcard.toml. Its variable has the prefix, unless the field has an alias."""
 
     model_config = SettingsConfigDict(
@@ -99,19 +69,12 @@ class Settings(BaseSettings):
         env_nested_delimiter="__",
         dotenv_filtering="only_existing",
         extra="forbid",
+        defer_build=False,
         frozen=True,
         hide_input_in_errors=True,
         validate_default=False,
     )
 
-    discord_bot_token: Token | None = Field(None, alias="discord_bot_token")
-    slack_bot_token: Token | None = Field(None, alias="slack_bot_token")
-    slack_app_token: Token | None = Field(None, alias="slack_app_token")
-    slack_signing_secret: Token | None = Field(None, alias="slack_signing_secret")
-    telegram_bot_token: Token | None = Field(None, alias="telegram_bot_token")
-    telegram_webhook_secret: Annotated[SecretStr, AfterValidator(_webhook_secret)] | None = Field(
-        None, alias="telegram_webhook_secret"
-    )
     allow: Annotated[AllowList, NoDecode, BeforeValidator(_allow_list)] = AllowList()
 
     database_url: SecretStr = Field(default_factory=_default_database)
@@ -129,17 +92,11 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8321, ge=0, le=65535)
-    public_url: HttpUrl | None = None
-    endpoints: Annotated[frozenset[Endpoint], NoDecode, BeforeValidator(_items)] = frozenset({"web", "mcp", "metrics"})
+    endpoints: Annotated[frozenset[Endpoint], NoDecode, BeforeValidator(split_items)] = frozenset(
+        {"web", "mcp", "metrics"}
+    )
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
     log_format: Annotated[Literal["text", "json"], AnyCase] = "text"
-
-    discord_shard_count: int | None = Field(None, ge=1)
-    discord_shard_ids: Annotated[tuple[int, ...] | None, NoDecode, BeforeValidator(_items)] = None
-    discord_api_url: HttpUrl | None = None
-    discord_gateway_url: Annotated[str, _url("wss", "ws")] | None = None
-    slack_api_url: Annotated[HttpUrl, AfterValidator(lambda url: url + "/")] | None = None
-    telegram_api_url: HttpUrl | None = None
 
     # For commands that reach a list through a server.
     url: HttpUrl | None = None
@@ -162,14 +119,6 @@ class Settings(BaseSettings):
         stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
         return {name: value for name, value in stripped.items() if value != ""}
 
-    @model_validator(mode="after")
-    def _check_shards(self) -> Self:
-        if any(not 0 <= shard < (self.discord_shard_count or 0) for shard in self.discord_shard_ids or ()):
-            raise ValueError(
-                "TASKCARD_DISCORD_SHARD_IDS needs TASKCARD_DISCORD_SHARD_COUNT, and each id must be below that count"
-            )
-        return self
-
     @property
     def base_url(self) -> str:
         """Where people and agents reach this server."""
@@ -183,6 +132,8 @@ def variable_of(field: str) -> str:
 
 def load_settings(**flags: Any) -> Settings:
     """Flags that are None were not given. What else `.env` holds, such as a provider's key, joins the environment."""
+    if not platform_specs():  # their tokens would be ignored without a word
+        raise SetupError("No chat platform's entry point is registered. Install taskcard again, as in pip install -e .")
     try:
         _check_dotenv()
         settings = Settings(**{name: value for name, value in flags.items() if value is not None})

@@ -13,10 +13,11 @@ from taskcard.errors import SetupError, TaskcardError
 from taskcard.i18n import Words, words_for
 from taskcard.interactions.context import PlatformContext
 from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.platform.intake import Intake
+from taskcard.platform.spec import platform_specs
 from taskcard.service.lists import ListService, open_lists
 from taskcard.turns.agent import Agent
 from taskcard.turns.runner import TurnRunner
-from taskcard_server.connections import CHAT_PLATFORMS, WEBHOOK_PATHS, connection_for
 from taskcard_server.leader import Heartbeat
 from taskcard_server.platforms import Platform, until_none_works
 from taskcard_server.retrying import in_background, persistently
@@ -109,17 +110,26 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
             routes += endpoints.routes
 
         platforms = []
-        for name in CHAT_PLATFORMS:
-            if (connection := connection_for(settings, name)) is None:
+        for spec in platform_specs():
+            if not spec.is_on(settings):
                 continue
-            hosting = turns is not None
+            connection, hosting = spec.connect(settings), turns is not None
             delivery = Delivery(lists, connection.transport, words, pin=settings.pin, hosting=hosting, observer=metrics)
             context = PlatformContext(
-                lists, name, words, connection.panel_limits, "/tasks", settings.allow, delivery, turns, connector
+                lists,
+                spec.name,
+                words,
+                connection.panel_limits,
+                spec.command,
+                settings.allow,
+                delivery,
+                turns,
+                connector,
             )
-            platforms.append(Platform(connection, Dispatcher(context), delivery, turns))
-            if name in WEBHOOK_PATHS:
-                routes.append(http.webhook_route(WEBHOOK_PATHS[name], platforms[-1]))
+            intake = Intake(Dispatcher(context), delivery, connection.transport)
+            platforms.append(Platform(lists, connection, intake, delivery, turns))
+            if spec.webhook_path:
+                routes.append(http.webhook_route(spec.webhook_path, platforms[-1]))
 
         parts: list[Part] = [heartbeat, *platforms]
         routes += http.health_routes(parts)

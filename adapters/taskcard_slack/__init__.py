@@ -1,5 +1,18 @@
-"""taskcard on Slack. `attach` adds it to a Bolt app of your own."""
+"""taskcard on Slack, through Bolt. Only `__all__` is public."""
 
-from taskcard_slack.attach import attach
+from typing import TYPE_CHECKING
 
 __all__ = ["attach"]
+
+if TYPE_CHECKING:
+    from taskcard_slack.attach import attach
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loaded on first use, so that reading the platform's spec imports no SDK."""
+        global attach
+        if name != "attach":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from taskcard_slack.attach import attach
+
+        return attach

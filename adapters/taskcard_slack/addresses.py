@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from taskcard.delivery.errors import ChatGone
+from taskcard.platform import ChatGone
 from taskcard_slack.client import Json
 
 PLATFORM = "slack"

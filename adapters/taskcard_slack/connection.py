@@ -11,26 +11,16 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.signature import SignatureVerifier
 from slack_sdk.web.async_client import AsyncWebClient
 
-from taskcard.delivery.delivery import Delivery
-from taskcard.delivery.errors import Unavailable
-from taskcard.errors import SetupError, TaskcardError
-from taskcard.i18n import words_for
-from taskcard.interactions.dispatcher import Dispatcher
-from taskcard.platform import Finding, HttpAnswer
+from taskcard.platform import Finding, HttpAnswer, Intake, SetupError, Unavailable, words_for
+from taskcard_slack import doctor
 from taskcard_slack.client import TIMEOUT_SECONDS, Api, Identity, sdk_log
-from taskcard_slack.handlers import FINISH_SECONDS, Handlers
-from taskcard_slack.manifest import NEEDED_SCOPES, OPTIONAL_SCOPES
+from taskcard_slack.handlers import Handlers
 from taskcard_slack.modals import PANEL_LIMITS
 from taskcard_slack.transport import SlackTransport
 
 CHECK_SECONDS = 1.0
 # The SDK reconnects by itself, but would go on for ever with a revoked token. It gets this many checks to succeed.
 CHECKS_WHILE_DOWN = 10
-
-_NO_WAY_IN = (
-    "Slack has no way to reach the bot. Set SLACK_APP_TOKEN for Socket Mode, "
-    "or SLACK_SIGNING_SECRET for events over HTTP."
-)
 
 
 class SlackConnection:
@@ -50,13 +40,12 @@ class SlackConnection:
         secret = (signing_secret or "").strip()
         self._verifier = SignatureVerifier(secret) if secret else None
         self._app: AsyncApp | None = None
-        self.handlers: Handlers | None = None
         self.transport = SlackTransport(self._api)
         self.is_listening = False
 
-    async def open(self, dispatcher: Dispatcher, delivery: Delivery) -> None:
+    async def open(self, intake: Intake) -> None:
         if not self._app_token and not self._verifier:
-            raise SetupError(_NO_WAY_IN)
+            raise SetupError(doctor.NO_WAY_IN)
         me = await self._api.identify()
         if self._app_token:
             await self._api.socket_url(self._app_token)
@@ -64,9 +53,8 @@ class SlackConnection:
         warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
         client = self._api.client
         client.session = client.session or aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS))
-        self.transport.words = words_for(dispatcher.platform.words.language, "taskcard_slack")
-        self.handlers = Handlers(self._api, me, dispatcher, delivery, guest=False)
-        self._app = _bolt_app(client, me, self.handlers)
+        self.transport.words = words_for(intake.language, "taskcard_slack")
+        self._app = _bolt_app(client, me, Handlers(self._api, me, intake))
 
     async def listen(self) -> None:
         assert self._app is not None, "open comes first"
@@ -91,31 +79,13 @@ class SlackConnection:
         return HttpAnswer(response.status, response.body, response.headers["content-type"][0])
 
     async def close(self) -> None:
-        if self.handlers:
-            await self.handlers.finish(FINISH_SECONDS)
         await self.transport.statuses.close()
         session, self._api.client.session, self._app = self._api.client.session, None, None
         if session:
             await session.close()
 
     async def examine(self) -> list[Finding]:
-        try:
-            me = await self._api.identify()
-        except TaskcardError as error:
-            return [Finding(False, str(error))]
-        signed_in = Finding(True, f"Slack knows the bot as @{me.name} in {me.team_name} ({me.team}).")
-        return [signed_in, *_scope_findings(me), await self._examine_way_in()]
-
-    async def _examine_way_in(self) -> Finding:
-        if self._app_token:
-            try:
-                await self._api.socket_url(self._app_token)
-            except TaskcardError as error:
-                return Finding(False, str(error))
-            return Finding(True, "The app token works, so events come by Socket Mode.")
-        if self._verifier:
-            return Finding(True, "Events come over HTTP to /slack/events. Only Slack can test the signing secret.")
-        return Finding(False, _NO_WAY_IN)
+        return await doctor.examine(self._api, self._app_token, takes_http=self._verifier is not None)
 
     async def _listen_on_socket(self, app: AsyncApp) -> None:
         url = await self._api.socket_url(self._app_token)
@@ -158,15 +128,3 @@ def _bolt_app(client: AsyncWebClient, me: Identity, handlers: Handlers) -> Async
     )
     app.use(handlers)
     return app
-
-
-def _scope_findings(me: Identity) -> list[Finding]:
-    if me.scopes is None:
-        return [Finding(True, "Slack did not list the bot's scopes, so they were not checked.")]
-    mend = "Add it under OAuth & Permissions, and reinstall the app."
-    findings = [
-        Finding(scope in OPTIONAL_SCOPES, f"Without the scope {scope}, {loss}. {mend}")
-        for scope, loss in (NEEDED_SCOPES | OPTIONAL_SCOPES).items()
-        if scope not in me.scopes
-    ]
-    return findings or [Finding(True, "The bot has every scope that it uses.")]

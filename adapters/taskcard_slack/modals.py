@@ -3,14 +3,27 @@
 import json
 from dataclasses import asdict, dataclass, replace
 
-from taskcard.i18n import Words
-from taskcard.text import shorten, utf16_units
-from taskcard.views.actions import Action, Origin, Verb, read_action
-from taskcard.views.components import Button, Form, Item, PanelLimits, PrivateLink, Screen, Toast, UiResponse
-from taskcard_slack import blocks
+from taskcard.platform import (
+    Action,
+    Button,
+    Form,
+    Item,
+    Origin,
+    PanelLimits,
+    PrivateLink,
+    Screen,
+    Toast,
+    UiResponse,
+    Verb,
+    Words,
+    read_action,
+    shorten,
+    utf16_units,
+)
+from taskcard_slack import render
 from taskcard_slack.client import Json
 
-# An item takes three of a modal's 100 blocks.
+# An item takes three of a modal's 100 render.
 PANEL_LIMITS = PanelLimits(items=10, text_units=6_000)
 CALLBACK_ID = "tc_panel"
 FIELD = "tc_field"
@@ -39,30 +52,30 @@ class Modals:
         return self._notice(answer or Toast(self.words.say("Done.")))
 
     def waiting(self) -> Json:
-        return self._modal(self.words.say("Tasks"), [blocks.paragraph(self.words.say("One moment…"), "italic")])
+        return self._modal(self.words.say("Tasks"), [render.paragraph(self.words.say("One moment…"), "italic")])
 
     def form(self, form: Form, refusal: Toast | None = None) -> Json:
         # No length is set: the core's refusal names the limit, and Slack would count it in other units.
         element = {"type": "plain_text_input", "action_id": FIELD, "multiline": form.multiline, "focus_on_load": True}
         if form.value:
-            element["initial_value"] = shorten(form.value, blocks.TEXT_UNITS, utf16_units)
-        field: Json = {"type": "input", "block_id": FIELD, "label": blocks.plain(form.label), "element": element}
-        field |= {"optional": form.optional} | ({"hint": blocks.plain(form.hint)} if form.hint else {})
-        body = [*([_notice_block(refusal)] if refusal else []), field, *blocks.button_rows(self._way_back(form))]
+            element["initial_value"] = shorten(form.value, render.TEXT_UNITS, utf16_units)
+        field: Json = {"type": "input", "block_id": FIELD, "label": render.plain(form.label), "element": element}
+        field |= {"optional": form.optional} | ({"hint": render.plain(form.hint)} if form.hint else {})
+        body = [*([_notice_block(refusal)] if refusal else []), field, *render.button_rows(self._way_back(form))]
         view = self._modal(form.title, body, form=asdict(replace(form, value="")))
-        return view | {"submit": blocks.plain(self.words.say("Save"))}
+        return view | {"submit": render.plain(self.words.say("Save"))}
 
     def _screen(self, screen: Screen) -> Json:
-        body = [blocks.paragraph("\n".join(screen.lines))] if screen.lines else []
+        body = [render.paragraph("\n".join(screen.lines))] if screen.lines else []
         for item in screen.items:
-            body += [*([_DIVIDER] if body else []), _item(item), *blocks.button_rows(item.buttons)]
+            body += [*([_DIVIDER] if body else []), _item(item), *render.button_rows(item.buttons)]
         if screen.buttons:
-            body += [_DIVIDER, *blocks.button_rows(*screen.buttons)]
+            body += [_DIVIDER, *render.button_rows(*screen.buttons)]
         return self._modal(screen.title, body)
 
     def _notice(self, answer: Toast | PrivateLink) -> Json:
         buttons = [answer.button] if isinstance(answer, PrivateLink) else []
-        return self._modal(self.words.say("Tasks"), [_notice_block(answer), *blocks.button_rows(buttons)])
+        return self._modal(self.words.say("Tasks"), [_notice_block(answer), *render.button_rows(buttons)])
 
     def _way_back(self, form: Form) -> list[Button]:
         """Slack's own button closes the whole modal, so a form of the panel gets one that leads back to its screen."""
@@ -76,8 +89,8 @@ class Modals:
         return {
             "type": "modal",
             "callback_id": CALLBACK_ID,
-            "title": blocks.plain(shorten(title, _TITLE_UNITS, utf16_units)),
-            "close": blocks.plain(self.words.say("Close")),
+            "title": render.plain(shorten(title, _TITLE_UNITS, utf16_units)),
+            "close": render.plain(self.words.say("Close")),
             "private_metadata": json.dumps({"channel": self.channel, **carried}),
             "blocks": body,
         }
@@ -97,13 +110,13 @@ def filled_form(view: Json) -> Form:
 
 
 def _item(item: Item) -> Json:
-    return blocks.rich_text(
-        blocks.part("section", blocks.spans(item.text, "bold")),
-        blocks.part("quote", blocks.spans(item.detail)),
-        blocks.part("preformatted", blocks.spans(item.code)),
+    return render.rich_text(
+        render.part("section", render.spans(item.text, "bold")),
+        render.part("quote", render.spans(item.detail)),
+        render.part("preformatted", render.spans(item.code)),
     )
 
 
 def _notice_block(answer: Toast | PrivateLink) -> Json:
     is_refusal = isinstance(answer, Toast) and answer.refused
-    return blocks.paragraph(answer.text, *(["bold"] if is_refusal else [])) | {"block_id": NOTICE}
+    return render.paragraph(answer.text, *(["bold"] if is_refusal else [])) | {"block_id": NOTICE}

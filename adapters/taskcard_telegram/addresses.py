@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from telegram import MaybeInaccessibleMessage, Message
 
-from taskcard.delivery.errors import ChatGone
+from taskcard.platform import ChatGone
 
 PLATFORM = "telegram"
 _KEY = re.compile(r"(-?[0-9]{1,18})(?:/([0-9]{1,10}))?")

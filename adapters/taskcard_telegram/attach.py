@@ -9,9 +9,8 @@ from typing import Any, Generic, TypeVar
 from telegram import Message, Update
 from telegram.ext import Application, ApplicationHandlerStop, BaseHandler
 
-from taskcard import Scope, Service, Tasks
-from taskcard.platform import attached
-from taskcard_telegram import addresses, render, secrecy
+from taskcard.platform import Attachment, Sender, Service, attached
+from taskcard_telegram import addresses, client, render
 from taskcard_telegram.errors import translated
 from taskcard_telegram.handlers import Handlers
 from taskcard_telegram.incoming import Request
@@ -23,27 +22,8 @@ AnyApplication = Application[Any, Any, Any, Any, Any, Any]
 # In the default group, so that a gate which the application keeps in an earlier one still applies.
 REQUESTS_GROUP = 0
 # In a group of its own, so that the application's handlers get these updates too.
-NEWS_GROUP = -7_000
+CHANGES_GROUP = -7_000
 _COMMAND_NAME = re.compile(r"[a-z0-9_]{1,32}")
-
-
-class Attachment:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-
-    def tasks_for(self, update: Update | Message) -> Tasks:
-        """The list of whoever sent this, in the chat or topic where they sent it."""
-        if isinstance(update, Message):
-            message, user, as_chat = update, update.from_user, update.sender_chat
-        elif update.effective_message:
-            message, user = update.effective_message, update.effective_user
-            as_chat = None if update.callback_query else message.sender_chat
-        else:
-            raise ValueError("This update has no message, so it belongs to no conversation.")
-        if user is None or as_chat:
-            raise ValueError("This was sent as a group or channel, and only a person can have a list.")
-        scope = Scope(addresses.PLATFORM, str(user.id), addresses.key_of(message))
-        return self._service.tasks(scope, display_name=user.full_name)
 
 
 @asynccontextmanager
@@ -55,7 +35,7 @@ async def attach(
     language: str = "en",
     pin: bool = True,
     allow: str | None = None,
-) -> AsyncIterator[Attachment]:
+) -> AsyncIterator[Attachment[Update | Message]]:
     """Deliver cards and answer their buttons and `/command`, for the length of the block.
 
     `allow` is written like TASKCARD_ALLOW. Without it, everyone who can reach the bot may keep a list.
@@ -63,26 +43,36 @@ async def attach(
     name, bot = command.strip().lstrip("/").lower(), application.bot
     if not _COMMAND_NAME.fullmatch(name):
         raise ValueError(f"A Telegram command is 1 to 32 letters, digits and underscores, not {command!r}.")
-    secrecy.keep_token_out_of_logs(bot.token)
+    client.keep_token_out_of_logs(bot.token)
     with translated(bot.token):
         await bot.initialize()
     transport = TelegramTransport(bot)
     joined = attached(service, transport, render.PANEL_LIMITS, command=name, language=language, pin=pin, allow=allow)
-    async with joined as (dispatcher, delivery):
-        handlers = Handlers(dispatcher, delivery, transport, whole_bot=False)
+    async with joined as intake:
+        handlers = Handlers(intake, transport)
 
         async def serve(update: Update, request: Request) -> None:
             await asyncio.wait([handlers.start(update, request)])
             raise ApplicationHandlerStop
 
-        try:
-            with (
-                _first_in(application, NEWS_GROUP, _Handler(handlers.news_in, lambda _, news: handlers.hear(news))),
-                _first_in(application, REQUESTS_GROUP, _Handler(handlers.request_in, serve)),
-            ):
-                yield Attachment(service)
-        finally:
-            await handlers.drain()
+        with (
+            _first_in(application, CHANGES_GROUP, _Handler(handlers.change_in, lambda _, it: handlers.apply(it))),
+            _first_in(application, REQUESTS_GROUP, _Handler(handlers.request_in, serve)),
+        ):
+            yield Attachment(service, intake, _sender_of)
+
+
+def _sender_of(update: Update | Message) -> Sender:
+    if isinstance(update, Message):
+        message, user, as_chat = update, update.from_user, update.sender_chat
+    elif update.effective_message:
+        message, user = update.effective_message, update.effective_user
+        as_chat = None if update.callback_query else message.sender_chat
+    else:
+        raise ValueError("This update has no message, so it belongs to no conversation.")
+    if user is None or as_chat:
+        raise ValueError("This was sent as a group or channel, and only a person can have a list.")
+    return Sender(str(user.id), user.full_name, addresses.key_of(message))
 
 
 class _Handler(BaseHandler[Update, Any, None], Generic[T]):

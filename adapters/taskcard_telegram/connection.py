@@ -5,31 +5,44 @@ import hmac
 import json
 import logging
 import re
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
-from telegram import Bot, BotCommand
+from telegram import Bot, BotCommand, Update
 from telegram import error as sdk
 from telegram.request import HTTPXRequest
 
-from taskcard.delivery.delivery import Delivery
-from taskcard.delivery.errors import PlatformError, Unavailable
-from taskcard.errors import SetupError, StoreUnavailable
-from taskcard.i18n import words_for
-from taskcard.interactions.dispatcher import Dispatcher
-from taskcard.platform import Exclusive, Finding, HttpAnswer
-from taskcard_telegram import doctor, polling, render, secrecy
+from taskcard.platform import (
+    Exclusive,
+    Finding,
+    HttpAnswer,
+    Intake,
+    PlatformError,
+    SetupError,
+    StoreUnavailable,
+    Unavailable,
+    words_for,
+)
+from taskcard_telegram import client, doctor, render
 from taskcard_telegram.errors import translate, translated
 from taskcard_telegram.handlers import Handlers
-from taskcard_telegram.incoming import ASK, UPDATE_KINDS
+from taskcard_telegram.incoming import ASK, STOP, UPDATE_KINDS
 from taskcard_telegram.transport import TelegramTransport
 
 log = logging.getLogger(__name__)
 
 API_URL = "https://api.telegram.org/bot"
 REQUEST_SECONDS = 15.0
+POLL_SECONDS = 25
+# While an update is unconfirmed, Telegram answers each poll at once. This is the pause between those.
+REPOLL_SECONDS = 0.3
 WEBHOOK_CHECK_SECONDS = 60.0
 _TOKEN = re.compile(r"[\w:-]+(?:/test)?", re.ASCII)
+
+# `Bot.get_updates` fails on a whole batch if it cannot read one update, and would fetch that batch for ever.
+warnings.filterwarnings("ignore", message="Please use 'Bot.getUpdates'", module=__name__)
 
 
 class TelegramConnection:
@@ -46,8 +59,8 @@ class TelegramConnection:
         if webhook_url and not webhook_secret:
             raise SetupError("Telegram's webhook needs TELEGRAM_WEBHOOK_SECRET, or anyone could pose as Telegram.")
         token = token.strip()
-        secrecy.keep_token_out_of_logs(token)
-        secrecy.keep_messages_out_of_logs()
+        client.keep_token_out_of_logs(token)
+        client.keep_messages_out_of_logs()
         self._request = HTTPXRequest(read_timeout=REQUEST_SECONDS, pool_timeout=REQUEST_SECONDS)
         base_url = (api_url or API_URL).rstrip("/")
         self._bot = Bot(token, base_url, request=self._request, get_updates_request=self._request)
@@ -55,12 +68,12 @@ class TelegramConnection:
         self.transport = TelegramTransport(self._bot)
         self.exclusive = None if webhook_url else Exclusive("telegram:polling")
         self.is_listening = False
-        self.handlers: Handlers | None = None
+        self._handlers: Handlers | None = None
 
-    async def open(self, dispatcher: Dispatcher, delivery: Delivery) -> None:
+    async def open(self, intake: Intake) -> None:
         await self._log_in()
-        self.handlers = Handlers(dispatcher, delivery, self.transport, whole_bot=True)
-        await self._offer_commands(dispatcher)
+        self._handlers = Handlers(intake, self.transport)
+        await self._offer_commands(intake)
         if not self._webhook_url:
             await self._make_way_for_polling()
 
@@ -76,7 +89,7 @@ class TelegramConnection:
         secret = headers.get("x-telegram-bot-api-secret-token", "")
         if not hmac.compare_digest(secret.encode(errors="replace"), self._webhook_secret.encode()):
             return HttpAnswer(403, "Wrong secret.")
-        if self.handlers is None:
+        if self._handlers is None:
             return HttpAnswer(503, "Not ready.")
         try:
             data = json.loads(body)
@@ -85,27 +98,21 @@ class TelegramConnection:
         if not isinstance(data, dict) or not isinstance(data.get("update_id"), int):
             return HttpAnswer(400, "Not an update.")
         try:
-            if update := polling.read_update(data, self._bot):
-                await self.handlers.take([update])
+            work = (await self._take([data])).get(data["update_id"])
         except StoreUnavailable:
             return HttpAnswer(503, "The database is not available.")  # Telegram sends it again
-        return HttpAnswer(200)
+        if work:
+            await asyncio.wait([work])
+        return HttpAnswer(503, "Stopping.") if work and work.cancelled() else HttpAnswer(200)
 
     async def close(self) -> None:
         """The webhook stays, for the other servers and so that Telegram keeps updates until we are back."""
-        if self.handlers:
-            await self.handlers.drain()
         await self._request.shutdown()
 
     async def examine(self) -> list[Finding]:
-        try:
-            await self._log_in()
-            with self._explained():
-                return doctor.findings(self._bot.bot, await self._bot.get_webhook_info(), self._webhook_url)
-        except SetupError as error:
-            return [Finding(False, str(error))]
-        except Unavailable as error:
-            return [Finding(False, f"Telegram is out of reach: {error}. Check the network and any proxy.")]
+        await self._log_in()
+        with self._explained():
+            return doctor.findings(self._bot.bot, await self._bot.get_webhook_info(), self._webhook_url)
 
     async def _log_in(self) -> None:
         if not _TOKEN.fullmatch(self._bot.token):
@@ -117,12 +124,13 @@ class TelegramConnection:
             except sdk.InvalidToken as error:
                 raise SetupError(doctor.BAD_TOKEN if _is_unauthorized(error) else doctor.NO_SUCH_BOT) from None
 
-    async def _offer_commands(self, dispatcher: Dispatcher) -> None:
+    async def _offer_commands(self, intake: Intake) -> None:
         """Telegram replaces the whole menu, so ours are added to what is there. They work without it too."""
-        words = words_for(dispatcher.platform.words.language, "taskcard_telegram")
+        words = words_for(intake.language, "taskcard_telegram")
         ours = {
-            dispatcher.platform.command.lstrip("/"): words.say("Open your tasks, or add “help” for more"),
+            intake.command_name.lstrip("/"): words.say("Open your tasks, or add “help” for more"),
             ASK: words.say("Tell the agent what to do"),
+            STOP: words.say("Stop the agent"),
         }
         try:
             with translated(self._bot.token):
@@ -144,10 +152,9 @@ class TelegramConnection:
                 log.warning("Removed the Telegram webhook at %s, in order to poll.", doctor.host_of(webhook))
 
     async def _poll(self) -> None:
-        assert self.handlers is not None, "open() comes first"
         with self._explained():
             try:
-                await polling.poll(self._bot, self.handlers, self._note_listening)
+                await self._fetch_updates()
             except sdk.Conflict:
                 if (webhook := await self._bot.get_webhook_info()).url:
                     raise SetupError(doctor.webhook_in_the_way(webhook)) from None
@@ -156,10 +163,38 @@ class TelegramConnection:
                 await self._bot.get_me()  # tells a revoked token from a proxy's passing 404
                 raise Unavailable("Telegram refused a request for updates") from None
 
+    async def _fetch_updates(self) -> None:
+        """An offset confirms all before it, so it stops at the first update that is not stored. Later ones go on."""
+        # The first request does not wait, so that we know at once whether Telegram lets us poll.
+        asked: dict[str, Any] = {"timeout": 0}
+        taken: dict[int, asyncio.Task[None] | None] = {}
+        while True:
+            batch = await self._bot.do_api_request(
+                "getUpdates", {**asked, "allowed_updates": UPDATE_KINDS}, read_timeout=POLL_SECONDS + 10
+            )
+            self.is_listening = True
+            begun = taken | await self._take([data for data in batch if data["update_id"] not in taken])
+            taken = {data["update_id"]: begun.get(data["update_id"]) for data in batch}
+            if work := [task for task in taken.values() if task]:
+                await asyncio.wait(work, timeout=REPOLL_SECONDS)
+            unfinished = (update_id for update_id, task in taken.items() if task and not task.done())
+            # No offset is kept through a quiet spell: after a week, Telegram's ids start afresh and may be lower.
+            asked = {"timeout": POLL_SECONDS, "offset": next(unfinished, max(taken) + 1) if taken else None}
+
+    async def _take(self, batch: list[dict[str, Any]]) -> dict[int, asyncio.Task[None]]:
+        assert self._handlers is not None, "open() comes first"
+        updates = []
+        for data in batch:
+            try:
+                updates.append(Update.de_json(data, self._bot))
+            except Exception as error:
+                log.warning("Skipped an update that python-telegram-bot cannot read (%s).", type(error).__name__)
+        return await self._handlers.take(updates)
+
     async def _keep_webhook(self, url: str) -> None:
         with self._explained():
             await self._set_webhook(url)
-        self._note_listening()
+        self.is_listening = True
         while True:
             await asyncio.sleep(WEBHOOK_CHECK_SECONDS)
             try:
@@ -187,9 +222,6 @@ class TelegramConnection:
             if "resolve host" in error.message.lower():  # a new name may take a while to be known
                 raise Unavailable(str(reason)) from None
             raise SetupError(f"Telegram refused the webhook ({reason}). Check TASKCARD_PUBLIC_URL.") from None
-
-    def _note_listening(self) -> None:
-        self.is_listening = True
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -5,8 +5,7 @@ from urllib.parse import urlsplit
 from telegram import User, WebhookInfo
 
 from taskcard.platform import Finding
-
-_OUR_PATH = "/telegram/webhook"
+from taskcard_telegram.spec import WEBHOOK_PATH
 
 BAD_TOKEN = "Telegram refused TELEGRAM_BOT_TOKEN. Ask @BotFather for the bot's token with /token."
 NO_SUCH_BOT = (
@@ -20,7 +19,7 @@ OTHER_POLLER = (
 
 
 def is_taskcards(webhook: WebhookInfo) -> bool:
-    return urlsplit(webhook.url).path.endswith(_OUR_PATH)
+    return urlsplit(webhook.url).path.endswith(WEBHOOK_PATH)
 
 
 def webhook_in_the_way(webhook: WebhookInfo) -> str:
@@ -46,7 +45,7 @@ def host_of(webhook: WebhookInfo) -> str:
 
 
 def findings(me: User, webhook: WebhookInfo, wanted_url: str | None) -> list[Finding]:
-    found = [Finding(True, f"The token belongs to {me.name}: {me.link}"), _intake(webhook, wanted_url)]
+    found = [Finding(True, f"The token belongs to {me.name}: {me.link}"), _way_in(webhook, wanted_url)]
     if not me.can_join_groups:
         found.append(Finding(True, "The bot works in private chats only. @BotFather's /setjoingroups changes that."))
     elif not me.can_read_all_group_messages:
@@ -57,7 +56,7 @@ def findings(me: User, webhook: WebhookInfo, wanted_url: str | None) -> list[Fin
     return found
 
 
-def _intake(webhook: WebhookInfo, wanted_url: str | None) -> Finding:
+def _way_in(webhook: WebhookInfo, wanted_url: str | None) -> Finding:
     if wanted_url is None:
         if webhook.url and not is_taskcards(webhook):
             return Finding(False, webhook_in_the_way(webhook))

@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from telegram import CallbackQuery, Chat, ChatMember, Message, MessageEntity, Update, User
 
-from taskcard.views import actions
-from taskcard.views.actions import Expect
+from taskcard.platform import Expect, expects, is_ours
 from taskcard_telegram import addresses, render
 
 UPDATE_KINDS = (Update.MESSAGE, Update.CALLBACK_QUERY, Update.MY_CHAT_MEMBER)
-ASK = "ask"
+ASK, STOP = "ask", "stop"
 
 _COMMAND = re.compile(r"/([A-Za-z0-9_]+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL)
 # Telegram sends no empty message, and phones turn a hyphen into other dashes.
@@ -24,45 +24,26 @@ class Press:
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class Text:
     message: Message
-
-    @property
-    def sender(self) -> User:
-        assert self.message.from_user is not None
-        return self.message.from_user
-
-
-@dataclass(frozen=True, slots=True)
-class Command(Written):
     text: str
+    meant_for: Literal["command", "agent", "either"]
 
 
 @dataclass(frozen=True, slots=True)
-class Question(Written):
-    """For the agent."""
-
-    text: str
-    mentions_bot: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class FormAnswer(Written):
+class FormAnswer:
+    message: Message
     data: str
     text: str
     prompt_id: str
 
 
 @dataclass(frozen=True, slots=True)
-class Link(Written):
+class Link:
     """Someone followed a deep link to a screen or a form."""
 
+    message: Message
     data: str
-
-
-@dataclass(frozen=True, slots=True)
-class Greeting(Written):
-    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +52,7 @@ class Reopened:
 
 
 @dataclass(frozen=True, slots=True)
-class LetIn:
+class NewRights:
     """The bot was added, unblocked or given other rights."""
 
     chat: str
@@ -88,19 +69,20 @@ class PinAnnounced:
     message: Message
 
 
-News = Reopened | LetIn | Moved | PinAnnounced
+ChatChange = Reopened | NewRights | Moved | PinAnnounced
+Written = Text | FormAnswer | Link
 Request = Press | Written
 
 
 def opens_something(data: str) -> bool:
     """Anyone can get a person to follow a link, so a link may only show something and never change a list."""
-    return actions.expects(data) in (Expect.NEW_SCREEN, Expect.FORM)
+    return expects(data) in (Expect.NEW_SCREEN, Expect.FORM)
 
 
-def read_news(update: Update, me: User) -> News | None:
+def read_change(update: Update, me: User) -> ChatChange | None:
     if change := update.my_chat_member:
         is_out = change.new_chat_member.status in (ChatMember.LEFT, ChatMember.BANNED)
-        return None if is_out else LetIn(str(change.chat.id))
+        return None if is_out else NewRights(str(change.chat.id))
     if (message := update.message) is None:
         return None
     if message.migrate_to_chat_id:
@@ -112,54 +94,58 @@ def read_news(update: Update, me: User) -> News | None:
     return PinAnnounced(message) if message.from_user == me and render.is_card(message.pinned_message) else None
 
 
-def read_request(update: Update, me: User, command: str, *, whole_bot: bool) -> Request | None:
-    """Without `whole_bot`, the bot is someone else's, and only our own buttons, links, forms and command are ours."""
+def read_request(update: Update, me: User, command: str, *, guest: bool) -> Request | None:
+    """To a `guest`, only our own buttons, links, forms and command are ours."""
     if query := update.callback_query:
         data = query.data if isinstance(query.data, str) else ""
-        return Press(query, data) if whole_bot or actions.is_ours(data) else None
+        return Press(query, data) if not guest or is_ours(data) else None
     message = update.message
     if message is None or message.from_user is None or message.is_automatic_forward:
         return None
     if message.from_user.is_bot and message.sender_chat is None:
         return None
     text, private = (message.text or message.caption or "").strip(), message.chat.type == Chat.PRIVATE
-    name, rest = "", ""
+    name, addressee, rest = "", "", ""
     if message.forward_origin is None and (typed := _COMMAND.fullmatch(text)):
-        if (typed[2] or me.username or "").lower() != (me.username or "").lower():
+        name, addressee, rest = typed[1].lower(), (typed[2] or "").lower(), typed[3] or ""
+        if addressee not in ("", (me.username or "").lower()):
             return None
-        name, rest = typed[1].lower(), typed[3] or ""
     if name == command:
-        return Command(message, rest)
+        return Text(message, rest, "command")
     if private and name == "start" and opens_something(rest):
         return Link(message, rest)
-    if whole_bot and name == ASK:
-        return Question(message, rest)
-    if private and name not in ("start", "help") and (answer := _form_answer(message, text, me)):
-        return answer
-    if not whole_bot:
-        return None
-    if name:
-        return Greeting(message) if private or (name in ("start", "help") and "@" in text.split()[0]) else None
-    return _question(message, text, me)
+    # A deep link's payload is one word. "/start the deploy" and "/help me with this" are for the agent.
+    is_greeting = (name == "help" and not rest) or (name == "start" and len(rest.split()) <= 1)
+    if guest:
+        return _form_answer(message, text, me) if private and not is_greeting else None
+    if name == ASK:
+        return Text(message, rest, "agent")
+    if name == STOP:
+        return Text(message, "stop", "command")
+    if is_greeting:
+        return Text(message, "help", "command") if private or addressee else None
+    if addressee:
+        return Text(message, f"/{name} {rest}".strip(), "agent")
+    return (_form_answer(message, text, me) if private else None) or _question(message, text, me)
 
 
 def _form_answer(message: Message, text: str, me: User) -> FormAnswer | None:
     prompt = message.reply_to_message
     data = render.form_data(prompt) if prompt and prompt.from_user == me else None
-    if prompt is None or data is None or not actions.is_ours(data) or not text:
+    if prompt is None or data is None or not is_ours(data) or not text:
         return None
     return FormAnswer(message, data, "" if text in _EMPTY_ANSWERS else text, str(prompt.id))
 
 
-def _question(message: Message, text: str, me: User) -> Question | None:
+def _question(message: Message, text: str, me: User) -> Text | None:
     kinds: list[str | None] = [MessageEntity.MENTION]
     mentions = {**message.parse_entities(kinds), **message.parse_caption_entities(kinds)}.values()
     if message.forward_origin is None and me.name.lower() in map(str.lower, mentions):
         rest = re.sub(rf"(?<!\w){me.name}\b[,:]? ?", "", text, flags=re.IGNORECASE)
-        return Question(message, rest.strip(), mentions_bot=True)
+        return Text(message, rest.strip(), "either")
     if message.chat.type == Chat.PRIVATE:
-        return Question(message, text) if text or message.effective_attachment else None
+        return Text(message, text, "agent") if text or message.effective_attachment else None
     quoted = message.reply_to_message
     # In a topic, every message quotes the one that opened it.
     is_reply = quoted is not None and quoted.from_user == me and quoted.forum_topic_created is None
-    return Question(message, text) if is_reply and text else None
+    return Text(message, text, "agent") if is_reply and text else None

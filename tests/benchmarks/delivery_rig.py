@@ -59,11 +59,8 @@ async def delivering(service, world, platform):
         connection = TelegramConnection(telegram.token, api_url=telegram.api_url)
     options = {"command": "tasks", "language": "en", "pin": True, "allow": None}
     try:
-        async with attached(service, connection.transport, connection.panel_limits, **options) as (
-            dispatcher,
-            delivery,
-        ):
-            await connection.open(dispatcher, delivery)
+        async with attached(service, connection.transport, connection.panel_limits, **options) as intake:
+            await connection.open(intake)
             yield connection.transport
     finally:
         await connection.close()

@@ -15,8 +15,8 @@ from simcord.actors import _dispatch_actor_interaction
 from simcord.backend.serializers import message_payload
 
 from taskcard.i18n import words_for
-from taskcard_discord import command
-from taskcard_discord.gateway import INTENTS
+from taskcard_discord import incoming
+from taskcard_discord.client import INTENTS
 from taskcard_discord.handlers import Handlers
 from taskcard_discord.render import PANEL_LIMITS
 from taskcard_discord.transport import DiscordTransport
@@ -75,9 +75,9 @@ class DiscordStage(Stage):
         transport = DiscordTransport(self.env.bot)
         self.wire(transport, PANEL_LIMITS)
         # simcord has no route for upserting one command.
-        self.backend.register_commands(None, [command.definition(self.dispatcher.platform)])
+        self.backend.register_commands(None, [incoming.command_definition(self.intake)])
         self._bot = AsyncExitStack()
-        handlers = Handlers(self.env.bot, self.dispatcher, self.delivery, transport, guest=False)
+        handlers = Handlers(self.env.bot, self.intake, transport)
         await self._bot.enter_async_context(handlers.installed())
 
     async def stop_bot(self):
@@ -122,6 +122,7 @@ class DiscordStage(Stage):
             said = await actor.send(place, f"<@{self.backend.bot_user.id}> {text}")
         else:
             said = await actor.send_dm(text)
+        await self.settle()
         new = [seen for seen in self.messages(conversation) if seen.id not in before]
         replies = [seen for seen in new if seen.native.get("message_reference", {}).get("message_id") == str(said.id)]
         return replies[0] if replies else Seen("nothing")

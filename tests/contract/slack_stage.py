@@ -51,13 +51,14 @@ class SlackStage(Stage):
     async def start_bot(self):
         self.connection = self.connect()
         self.wire(self.connection.transport, self.connection.panel_limits)
-        await self.connection.open(self.dispatcher, self.delivery)
+        await self.connection.open(self.intake)
         self.listening = asyncio.create_task(self.connection.listen())
         await self.slack.until(lambda: self.connection.is_listening)
 
     async def stop_bot(self):
         self.listening.cancel()
         await asyncio.wait([self.listening])
+        await self.intake.drain()
         await self.connection.close()
         await self.slack.until(lambda: not self.slack.connections)
 
@@ -91,8 +92,8 @@ class SlackStage(Stage):
         if root is None or self.dispatcher.command_in(f"tasks {text}") is None:
             return await self.answer_to(person, person.command(f"/tasks {text}", channel))
         answer = await self.answer_to(person, person.mention(f"tasks {text}", thread=root))
-        is_door = answer.kind == "toast" and answer.buttons
-        return await self.press(member, answer, *answer.buttons) if is_door else answer
+        is_link = answer.kind == "toast" and answer.buttons
+        return await self.press(member, answer, *answer.buttons) if is_link else answer
 
     async def press(self, member, seen, label=None, *, data=None):
         person, forged = self.slack.people[member.id], {} if data is None else {"action_id": data, "value": data}
@@ -110,7 +111,8 @@ class SlackStage(Stage):
         return self.slack.channels[channel], self.slack.find(channel, *thread) if thread else None
 
     async def handled(self):
-        await self.connection.handlers.finish(60)
+        await self.intake.drain(60)
+        await self.settle()
 
     async def answer_to(self, person, act, modal=None):
         """What the person gets for an act, which starts with a copy of `modal` open, or with none."""

@@ -10,6 +10,7 @@ from taskcard.delivery.delivery import Delivery
 from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext
 from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.platform import Intake
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,15 @@ class Stage(ABC):
     def __init__(self, service, *, language="en", allow=None, turns=None, connector=None, pin=True):
         self.service, self.lists = service, lists_of(service)
         self.words, self.allow, self.turns, self.connector, self.pin = words_for(language), allow, turns, connector, pin
-        self.dispatcher = self.delivery = self._delivering = None
+        self.dispatcher = self.delivery = self.intake = self._delivering = None
 
     def wire(self, transport, panel_limits):
-        """For `start_bot`: builds `dispatcher` and `delivery`."""
+        """For `start_bot`: builds `dispatcher`, `delivery` and `intake`."""
         self.transport, hosting = transport, self.turns is not None
         self.delivery = Delivery(self.lists, Unmetered(transport), self.words, pin=self.pin, hosting=hosting)
         parts = {"allow": self.allow, "cards": self.delivery, "turns": self.turns, "connector": self.connector}
         self.dispatcher = Dispatcher(PlatformContext(self.lists, self.platform, self.words, panel_limits, **parts))
+        self.intake = Intake(self.dispatcher, self.delivery, transport)
 
     async def __aenter__(self):
         await self.start_platform()
@@ -147,7 +149,7 @@ class Stage(ABC):
 
     @abstractmethod
     async def command(self, member, text, conversation=None):
-        """Type `/tasks text` in the platform's way, and follow a Door if one comes. Returns the answer."""
+        """Type `/tasks text` in the platform's way, and follow a PrivateLink if one comes. Returns the answer."""
 
     @abstractmethod
     async def press(self, member, seen, label=None, *, data=None):

@@ -26,12 +26,13 @@ class TelegramStage(Stage):
     async def start_bot(self):
         self.connection = TelegramConnection(self.telegram.token, api_url=self.telegram.api_url)
         self.wire(self.connection.transport, self.connection.panel_limits)
-        await self.connection.open(self.dispatcher, self.delivery)
+        await self.connection.open(self.intake)
         self.listening = asyncio.create_task(self.connection.listen())
 
     async def stop_bot(self):
         self.listening.cancel()
         await asyncio.wait([self.listening])
+        await self.intake.drain()
         await self.connection.close()
 
     def violations(self):
@@ -67,8 +68,8 @@ class TelegramStage(Stage):
     async def command(self, member, text, conversation=None):
         (chat, topic), user = self.place(conversation), self.user(member)
         answer = await self.answer_to(user.send(f"/tasks {text}", chat, topic=topic), chat)
-        doors = [button.url for button in answer.native.buttons if button.url] if answer.native else []
-        return await self.answer_to(user.follow(doors[0]), user.chat) if doors else answer
+        links = [button.url for button in answer.native.buttons if button.url] if answer.native else []
+        return await self.answer_to(user.follow(links[0]), user.chat) if links else answer
 
     async def press(self, member, seen, label=None, *, data=None):
         user, data = self.user(member), data or seen.buttons[label]
@@ -95,7 +96,8 @@ class TelegramStage(Stage):
         """Wait until the bot has confirmed every update, and said what it had to say."""
         await self.telegram.until(lambda: not self.telegram.updates.pending or self.listening.done())
         assert not self.listening.done(), self.listening.exception()
-        await self.connection.handlers.drain(60)
+        await self.intake.drain(60)
+        await self.settle()
 
     async def answer_to(self, act, chat):
         """The last thing but a card that the bot showed in this chat because of what someone did."""

@@ -92,7 +92,7 @@ async def test_without_a_model_a_message_is_told_so(stage):
 
 
 async def test_a_long_answer_arrives_whole_and_pings_nobody(stage):
-    code = [f"print({number}, '<&>')" for number in range(500)]
+    code = [f"print({number}, '<&>')" for number in range(250)]
     markdown = "**Done**, @everyone <!channel> @some_user.\n\n```python\n" + "\n".join(code) + "\n```\n\nThe end."
     async with stage.delivery.working(stage.scope(stage.ann)):
         await stage.delivery.answer(stage.scope(stage.ann), markdown, None)

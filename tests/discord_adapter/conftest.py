@@ -1,6 +1,6 @@
 import pytest
 
-from tests.contract.deadlines import unhurried  # noqa: F401
+from tests.contract.deadlines import hurried, unhurried  # noqa: F401
 from tests.discord_adapter.running import Bot
 from tests.fakes.discord import FakeDiscord
 

@@ -10,6 +10,7 @@ from taskcard.delivery.delivery import Delivery
 from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext
 from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.platform import Intake
 from taskcard_discord.connection import DiscordConnection
 from tests.contract.acts import RecordedTurns, in_background, secret_task
 from tests.contract.stage import Unmetered
@@ -35,7 +36,7 @@ class Bot:
         self.dispatcher = Dispatcher(PlatformContext(lists, "discord", words, self.connection.panel_limits, **parts))
 
     async def open(self):
-        await self.connection.open(self.dispatcher, self.delivery)
+        await self.connection.open(Intake(self.dispatcher, self.delivery, self.connection.transport))
 
     async def __aenter__(self):
         async with AsyncExitStack() as stack:

@@ -6,8 +6,9 @@ import pytest
 
 from taskcard.delivery.errors import Unavailable
 from taskcard.errors import SetupError
+from taskcard.platform import findings_of
+from taskcard_discord.client import LOGINS_KEPT_IN_RESERVE
 from taskcard_discord.connection import DiscordConnection
-from taskcard_discord.gateway import LOGINS_KEPT_IN_RESERVE
 from tests.contract.acts import in_background
 from tests.discord_adapter.running import Bot
 
@@ -28,7 +29,7 @@ async def heartbeats_end(fake):
 async def examine(fake, token=None, **options):
     connection = DiscordConnection(token or fake.token, **{"api_url": fake.api_url} | options)
     try:
-        findings = await connection.examine()
+        findings = await findings_of(connection.examine())
     finally:
         await connection.close()
     return ["\n".join(finding.text for finding in findings if finding.ok is ok) for ok in (True, False)]
@@ -185,6 +186,6 @@ async def test_doctor_tells_a_bad_token_from_a_bad_address_and_an_outage(fake):
     for token in ("wrong", "curly“quote", "two\nlines"):
         assert "Reset Token" in (await examine(fake, token))[1]
     fake.faults.fail("me", 503)
-    assert "Check the network" in (await examine(fake))[1]
+    assert "check the network" in (await examine(fake))[1]
     assert "/api/v10" in (await examine(fake, api_url=fake.api_url.removesuffix("/v10")))[1]
     assert "does not serve" in fake.violations.pop()

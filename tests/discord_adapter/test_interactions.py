@@ -1,7 +1,9 @@
 """Clicks, forms, the command and its suggestions: each is answered once, in time, and in private."""
 
+import discord
 import pytest
 
+from taskcard.platform import intake
 from tests.contract.acts import SECRET, contents, database_busy, plan, secret_task, walk
 from tests.contract.discord_stage import DiscordStage
 from tests.core.lists import create, statuses, update
@@ -11,7 +13,7 @@ from tests.fakes.discord.model import Button
 THINKING, ACKNOWLEDGED, MODAL = 5, 6, 9
 
 
-async def test_clicks_and_commands_are_acknowledged_while_the_database_is_busy(fake, bot, ann, database_url):
+async def test_clicks_and_commands_are_acknowledged_while_the_database_is_busy(fake, bot, ann, database_url, hurried):
     tasks = await bot.plan(ann)
     [card] = fake.channel.pinned
     with database_busy(database_url):
@@ -20,13 +22,14 @@ async def test_clicks_and_commands_are_acknowledged_while_the_database_is_busy(f
         command = await ann.slash(fake.channel, "tasks", text="done 3", wait=False)
         await fake.until(lambda: done.callback and manage.callback and command.callback)
         assert (done.callback, manage.callback, command.callback) == (ACKNOWLEDGED, THINKING, THINKING)
+        assert done.answered_after >= intake.PATIENCE_SECONDS  # the store had its chance first
         assert command.thinking and manage.ephemeral and command.ephemeral
     await bot.settle()
-    assert (done.messages, SECRET in manage.text, command.text) == ([], True, "Done: #3.")
+    assert (done.messages, SECRET in manage.text, command.text) == ([], True, "Done: #3 Document.")
     assert list((await statuses(tasks)).values()) == ["in_progress", "completed", "completed", "pending"]
 
 
-async def test_a_form_that_comes_too_late_waits_behind_a_button(fake, bot, ann, database_url):
+async def test_a_form_that_comes_too_late_waits_behind_a_button(fake, bot, ann, database_url, hurried):
     with database_busy(database_url):
         command = await ann.slash(fake.channel, "tasks", text=" Add ", wait=False)
         await fake.until(lambda: command.thinking)
@@ -37,22 +40,38 @@ async def test_a_form_that_comes_too_late_waits_behind_a_button(fake, bot, ann, 
 
 
 @pytest.mark.parametrize(("status", "code"), [(404, 10062), (400, 40060)], ids=["expired", "answered"])
-async def test_a_click_that_cannot_be_acknowledged_changes_nothing(fake, bot, ann, caplog, status, code):
+async def test_a_click_that_cannot_be_acknowledged_still_counts(fake, bot, ann, caplog, status, code):
     tasks = await bot.plan(ann)
     fake.faults.fail("callback", status, code)
     click = await ann.click(fake.channel.pinned[0], "Done 2", wait=False)
     await bot.settle()
-    assert (await statuses(tasks))[2] == "pending"
+    assert (await statuses(tasks))[2] == "completed"
     assert str(code) in caplog.text and click.token not in caplog.text and "Traceback" not in caplog.text
 
 
 @pytest.mark.parametrize(("status", "code"), [(401, 50027), (404, 10015)])
 async def test_a_command_whose_answer_is_refused_still_counts(fake, bot, ann, caplog, status, code):
-    fake.faults.fail("follow_up", status, code)
+    fake.faults.fail("edit_answer", status, code)
     command = await ann.slash(fake.channel, "tasks", text="add Milk", wait=False)
     await bot.settle()
     assert "Milk" in fake.channel.pinned[0].text
     assert str(code) in caplog.text and command.token not in caplog.text and "Traceback" not in caplog.text
+
+
+async def test_an_answer_takes_the_place_of_thinking_by_an_edit(fake, bot, ann):
+    assert (await ann.slash(fake.channel, "tasks", text="add Milk")).text == "Added 1 task: #1."
+    assert fake.calls_to("follow_up") == []
+
+
+@pytest.mark.parametrize("lacking", ["view_channel", "send_messages"])
+async def test_a_command_where_the_bot_may_not_post_says_why_there_is_no_card(fake, bot, ann, monkeypatch, lacking):
+    rights, deliver = discord.Permissions.text() | discord.Permissions(view_channel=True), fake.deliver
+    rights.update(**{lacking: False})
+    limited = {"app_permissions": str(rights.value)}
+    monkeypatch.setattr(fake, "deliver", lambda it, kind, sent, *more: deliver(it, kind, sent | limited, *more))
+    answer = await ann.slash(fake.channel, "tasks", text="add Milk")
+    assert answer.text.startswith("Added 1 task: #1.\nI cannot post here, so cards will not show.")
+    assert (await ann.slash(ann.dm_channel, "tasks", text="add Milk")).text == "Added 1 task: #1."
 
 
 async def test_a_command_that_comes_twice_counts_once(fake, bot, ann):
@@ -101,7 +120,7 @@ async def test_suggestions_fit_any_list_and_strangers_get_none(fake, service, an
 
 async def test_a_suggestions_label_works_like_its_value(fake, bot, ann):
     tasks = await bot.plan(ann)
-    assert (await ann.slash(fake.channel, "tasks", text="done 4 · Deploy")).text == "Done: #4."
+    assert (await ann.slash(fake.channel, "tasks", text="done 4 · Deploy")).text == "Done: #4 Deploy."
     await ann.slash(fake.channel, "tasks", text="rename 2 Fix · again")
     assert (await contents(tasks))[2].subject == "Fix · again"
 

@@ -94,7 +94,7 @@ async def test_a_command_in_a_message_is_answered_in_public_and_its_panel_in_pri
     await ann.mention(fake.channel, "Tasks DONE 2")
     await ann.mention(fake.channel, "tasks are piling up")
     assert await bot.heard() == ["tasks are piling up"]
-    assert fake.channel.bot_messages[-1].text == "Done: #2."
+    assert fake.channel.bot_messages[-1].text == "Done: #2 Fix."
     await ann.mention(fake.channel, "tasks")
     await bot.settle()
     door = fake.channel.bot_messages[-1]

@@ -7,7 +7,7 @@ import pytest
 
 from taskcard import Scope, SetupError
 from taskcard.access.allow import Admission
-from taskcard_server.advice import doubts
+from taskcard_server.doctor import doubts
 from taskcard_server.settings import Settings, load_settings, variable_of
 
 ROOT = Path(__file__).parents[2]

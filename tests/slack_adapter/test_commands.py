@@ -4,8 +4,9 @@ import math
 
 import pytest
 
+from taskcard.tasks.model import Driver
 from taskcard_slack import modals
-from tests.contract.acts import SECRET, card, contents, database_busy, plan
+from tests.contract.acts import SECRET, card, contents, database_busy, plan, session
 from tests.core.lists import statuses
 
 TOP = "T0HOME/C0GENERAL"
@@ -21,7 +22,7 @@ async def test_a_mention_is_a_command_only_if_all_of_it_is_one(stage, ann):
     for text in ("Tasks DONE #2", "/tasks hold 3", "tasks are piling up", "tasks done 4 and then rest"):
         await ann.mention(text, thread=root)
         await stage.handled()
-    assert [whisper.visible_text for whisper in ann.ephemerals] == ["Done: #2.", "On hold: #3."]
+    assert [whisper.visible_text for whisper in ann.ephemerals] == ["Done: #2 Fix.", "On hold: #3 Document."]
     assert {whisper.thread_ts for whisper in ann.ephemerals} == {root.ts}
     assert [prompt.text for prompt in stage.turns.prompts] == ["tasks are piling up", "tasks done 4 and then rest"]
     assert (await statuses(tasks))[4] == "pending"
@@ -29,9 +30,9 @@ async def test_a_mention_is_a_command_only_if_all_of_it_is_one(stage, ann):
 
 async def test_in_a_thread_the_panel_opens_from_a_private_button(stage, slack, ann):
     await plan(stage)
-    door = await stage.answer_to(ann, ann.mention("tasks", thread=stage.place()[1]))
-    assert (list(door.buttons), SECRET in door.text) == (["Open"], False)
-    assert SECRET in (await stage.press(stage.ann, door, "Open")).text
+    link = await stage.answer_to(ann, ann.mention("tasks", thread=stage.place()[1]))
+    assert (list(link.buttons), SECRET in link.text) == (["Open"], False)
+    assert SECRET in (await stage.press(stage.ann, link, "Open")).text
     assert not slack.ever_public(SECRET)
 
 
@@ -55,16 +56,26 @@ async def test_the_bare_command_offers_the_persons_own_lists(stage, clock):
 async def test_a_command_at_the_top_finds_the_one_thread_that_it_can_mean(stage, slack, ann):
     await plan(stage, conversation=stage.new_thread(slack.add_channel("elsewhere")))
     first = await plan(stage)
-    assert (await slash(stage, "done 2")).text == "Done: #2. (This is about your list in a thread here.)"
-    assert "in a thread here" in (await stage.answer_to(ann, ann.mention("tasks done 3"))).text
+    assert "#2 Fix" in (await slash(stage, "done 2")).text
+    assert "#3 Document" in (await stage.answer_to(ann, ann.mention("tasks done 3"))).text
+    assert [task.id for task in (await contents(first)).values() if task.is_open] == [1, 4]
 
-    second = await plan(stage, conversation=stage.other_conversation)
-    assert "several threads" in (await slash(stage, "done 4")).text
-    assert (await slash(stage, "add Milk")).text == "Added 1 task: #1."
-    assert (await card(stage, TOP)).pinned
-    assert (await slash(stage, "done 1")).text == "Done: #1."
-    still_open = [[task.id for task in (await contents(tasks)).values() if task.is_open] for tasks in (first, second)]
-    assert still_open == [[1, 4], [1, 2, 3, 4]]
+
+async def test_with_a_channel_list_and_a_working_thread_a_command_takes_the_one_that_fits_or_asks(stage, ann, clock):
+    await slash(stage, "add Milk\nBread")
+    clock.advance(minutes=1)
+    thread, top = await plan(stage), stage.tasks(stage.ann, TOP)
+    await session(stage, Driver.HOSTED).begin_turn()
+
+    async def held():
+        return [[task.id for task in (await contents(tasks)).values() if task.held_by] for tasks in (top, thread)]
+
+    choice = await slash(stage, "hold 2")
+    assert (choice.kind, len(choice.buttons), await held()) == ("screen", 2, [[], []])
+    assert "#2 Fix" in (await stage.press(stage.ann, choice, next(iter(choice.buttons)))).text
+    assert "#3 Document" in (await slash(stage, "hold 3")).text
+    assert await held() == [[], [2, 3]]
+    assert (await slash(stage, "stop")).text == "The agent is stopping…"
 
 
 async def test_a_list_begun_by_a_mention_at_the_top_gets_its_card_in_a_thread(stage, slack, ann):
@@ -87,15 +98,29 @@ async def test_a_refusal_by_response_url_does_not_replace_the_card(stage, slack)
     assert (await card(stage)).text == before.text
 
 
-async def test_everything_is_acknowledged_while_the_database_is_busy(stage, slack, ann, bob, database_url, hurried):
+async def test_clicks_and_commands_are_acknowledged_while_the_database_is_busy(
+    stage, slack, ann, database_url, hurried
+):
     tasks = await plan(stage)
     seen = (await card(stage)).native
     with database_busy(database_url):
-        acks = [await ann.click(seen, "Done 2"), await ann.command("/tasks add"), await bob.dm("Hello")]
+        acks = [await ann.click(seen, "Done 2"), await ann.command("/tasks add")]
         await slack.until(lambda: ann.modal)
         assert (all(ack.acked for ack in acks), "One moment" in ann.modal.visible_text) == (True, True)
     await stage.handled()
-    assert (ann.modal.title, (await statuses(tasks))[2], len(stage.turns.prompts)) == ("Add tasks", "completed", 1)
+    assert (ann.modal.title, (await statuses(tasks))[2]) == ("Add tasks", "completed")
+
+
+async def test_a_click_and_a_command_are_stored_when_they_are_acknowledged_and_count_once(stage, slack, ann):
+    tasks = await plan(stage)
+    click = await ann.click((await card(stage)).native, "Done 2")
+    assert (await statuses(tasks))[2] == "completed"
+    command, own = await ann.command("/tasks add Milk"), stage.tasks(stage.ann, TOP)
+    assert len(await contents(own)) == 1
+    await slash(stage, "reopen 2")
+    for ack in (click, command):
+        await slack.delivery.send(ack.kind, ack.request)
+    assert ((await statuses(tasks))[2], len(await contents(own))) == ("pending", 1)
 
 
 @pytest.mark.parametrize(("typed", "says"), [("Milk", "#5 Milk"), ("Milk\n" + "x" * 201, "The limit: 200")])

@@ -14,6 +14,7 @@ from slack_sdk.signature import SignatureVerifier
 
 from taskcard.delivery.errors import Unavailable
 from taskcard.errors import SetupError
+from taskcard.platform import findings_of
 from taskcard_slack.connection import SlackConnection
 from taskcard_slack.manifest import NEEDED_SCOPES, OPTIONAL_SCOPES, manifest
 from tests.contract.acts import RecordedTurns, assert_refused, card, contents, plan, walk
@@ -58,7 +59,7 @@ def signed(body, secret, age=0):
 
 async def examine(workspace, token=None, **ways_in):
     connection = SlackConnection(token or workspace.bot_token, api_url=workspace.api_url, **ways_in)
-    findings = await connection.examine()
+    findings = await findings_of(connection.examine())
     await connection.close()
     return ["\n".join(finding.text for finding in findings if finding.ok is ok) for ok in (True, False)]
 
@@ -131,11 +132,11 @@ async def test_an_outage_at_the_start_passes_and_a_missing_way_in_does_not(stage
     connection = stage.connect()
     slack.fail("auth.test", status=503)
     with pytest.raises(Unavailable):
-        await connection.open(stage.dispatcher, stage.delivery)
-    await connection.open(stage.dispatcher, stage.delivery)
+        await connection.open(stage.intake)
+    await connection.open(stage.intake)
     await connection.close()
     with pytest.raises(SetupError, match=r"SLACK_APP_TOKEN .* SLACK_SIGNING_SECRET"):
-        await SlackConnection(slack.bot_token, api_url=slack.api_url).open(stage.dispatcher, stage.delivery)
+        await SlackConnection(slack.bot_token, api_url=slack.api_url).open(stage.intake)
 
 
 async def test_the_settings_of_an_oauth_app_in_the_environment_change_nothing(stage, monkeypatch, tmp_path):

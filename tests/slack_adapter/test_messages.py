@@ -6,10 +6,11 @@ import pytest
 
 from taskcard.access.allow import AllowList
 from taskcard.tasks.model import Driver
-from taskcard_slack import status
+from taskcard_slack import transport
 from taskcard_slack.incoming import unescape
-from tests.contract.acts import card, contents, plan, session
+from tests.contract.acts import card, cards, contents, database_busy, plan, session
 from tests.fakes.slack.text import read, walk
+from tests.fakes.slack.webapi import WebApi
 
 
 async def heard(stage):
@@ -41,6 +42,44 @@ async def test_twin_and_retried_events_count_once_also_after_a_restart(stage, sl
         assert (await slack.redeliver(ack)).acked
     assert await heard(stage) == ["Do it"]
     assert (len(await contents(stage.tasks(stage.ann))), len(ann.ephemerals)) == (1, 1)
+
+
+async def test_a_message_is_not_acknowledged_before_it_is_stored(stage, slack, ann, bob, database_url, hurried):
+    slack.deadlines = False  # Slack would send it again, which is the point
+    with database_busy(database_url):
+        message = asyncio.create_task(ann.dm("Hello"))
+        await slack.until(lambda: slack.calls_to("users.info"))
+        assert (await bob.command("/tasks add Milk")).acked  # after the store has had all the time that it gets
+        assert not message.done()
+    assert ((await message).acked, len(stage.turns.prompts)) == (True, 1)
+
+
+async def test_joining_a_channel_frees_its_card_even_with_no_message_about_it(stage, slack):
+    closed = slack.add_channel("closed", bot_is_member=False)
+    key = f"{slack.team_id}/{closed.id}"
+    await plan(stage, conversation=key)
+    closed.bot_is_member = True
+    joined = {"type": "member_joined_channel", "channel": closed.id, "channel_type": "C", "team": slack.team_id}
+    await slack.send_event(joined | {"user": stage.bob.id})
+    assert await cards(stage, key) == []
+    await slack.send_event(joined | {"user": slack.bot_user_id})
+    assert (await card(stage, key)).pinned
+
+
+@pytest.mark.parametrize(
+    ("entry", "teams", "admitted"),
+    [("*", ["T0SIBLING", "T0HOME"], True), ("*", ["T0SIBLING"], False), ("E0GRID", ["T0SIBLING"], True)],
+)
+async def test_in_enterprise_grid_a_click_counts_by_all_of_a_persons_workspaces(
+    stage, slack, ann, monkeypatch, entry, teams, admitted
+):
+    grid, usual = {"id": ann.id, "enterprise_id": "E0GRID", "teams": teams}, WebApi.users_info
+    monkeypatch.setattr(WebApi, "users_info", lambda *call: {"user": usual(*call)["user"] | {"enterprise_user": grid}})
+    await stage.restart(allow=AllowList.parse(f"slack:{entry}"))
+    tasks = await plan(stage)
+    ann.team_id = "T0SIBLING"
+    await stage.press(stage.ann, await card(stage), "Done 2")
+    assert (await contents(tasks))[2].is_open is not admitted
 
 
 async def test_talk_among_people_other_bots_edits_and_deletions_start_nothing(stage, slack, ann, bob):
@@ -104,7 +143,7 @@ async def test_a_persons_messages_keep_their_order_while_their_name_is_looked_up
     lookup = slack.hold("users.info")
     first = asyncio.create_task(ann.dm("One"))
     await slack.until(lambda: slack.calls_to("users.info"))
-    await asyncio.gather(first, ann.dm("Two"))  # acknowledged although Slack never gives the name
+    await asyncio.gather(first, ann.dm("Two"))  # Slack never gives the name
     lookup.set()
     assert await heard(stage) == ["One", "Two"]
 
@@ -150,8 +189,12 @@ async def test_a_thread_shows_that_the_agent_works_until_its_answer_which_keeps_
 
 async def test_the_working_line_goes_after_a_turn_that_ends_with_no_message(stage, slack, monkeypatch):
     await stage.transport.typing(stage.conversation)
-    monkeypatch.setattr(status, "LIFE_SECONDS", 0.2)
+    monkeypatch.setattr(transport, "STATUS_SECONDS", 0.2)
     await stage.transport.typing(stage.conversation)
     await stage.transport.typing(await stage.direct_conversation(stage.ann))  # not a thread, so it has no such line
-    await slack.until(lambda: len(slack.calls_to(status.METHOD)) == 3)
-    assert sorted(call.args["status"] for call in slack.calls_to(status.METHOD)) == ["", "is working…", "is working…"]
+    await slack.until(lambda: len(slack.calls_to("assistant.threads.setStatus")) == 3)
+    assert sorted(call.args["status"] for call in slack.calls_to("assistant.threads.setStatus")) == [
+        "",
+        "is working…",
+        "is working…",
+    ]

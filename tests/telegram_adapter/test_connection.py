@@ -19,6 +19,7 @@ from taskcard.errors import SetupError
 from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext
 from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.platform import Intake, findings_of
 from taskcard_telegram import connection as connection_module
 from taskcard_telegram.connection import TelegramConnection
 from tests.contract.acts import SECRET, RecordedTurns, secret_task
@@ -43,9 +44,10 @@ async def bot(telegram, service, turns=None, *, token=None, api_url=None, **opti
     dispatcher = Dispatcher(
         PlatformContext(lists, "telegram", words, connection.panel_limits, cards=delivery, turns=turns)
     )
+    intake = Intake(dispatcher, delivery, connection.transport)
     tasks = [asyncio.create_task(delivery.run())]
     try:
-        await connection.open(dispatcher, delivery)
+        await connection.open(intake)
         tasks.append(asyncio.create_task(connection.listen()))
         await telegram.until(lambda: connection.is_listening or tasks[1].done())
         yield SimpleNamespace(connection=connection, listening=tasks[1], prompts=turns.prompts)
@@ -53,6 +55,7 @@ async def bot(telegram, service, turns=None, *, token=None, api_url=None, **opti
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+        await intake.drain()
         await connection.close()
 
 
@@ -77,7 +80,7 @@ async def front(telegram, connection):
 async def examined(telegram, token=None, **options):
     connection = TelegramConnection(token or telegram.token, **{"api_url": telegram.api_url, **options})
     try:
-        return await connection.examine()
+        return await findings_of(connection.examine())
     finally:
         await connection.close()
 
@@ -142,26 +145,39 @@ async def test_what_came_while_no_server_ran_is_handled_once(telegram, service):
     assert texts(turns.prompts) == ["One", "Two"]
 
 
-async def test_an_update_is_not_confirmed_before_it_is_stored_nor_cut_off_by_a_stop(telegram, service):
-    class SlowTurns(RecordedTurns):
-        entered, may_go = asyncio.Event(), asyncio.Event()
+async def test_an_update_is_not_confirmed_before_it_is_stored_nor_cut_off_by_a_stop(telegram, service, monkeypatch):
+    entered, may_go, usual = asyncio.Event(), asyncio.Event(), Dispatcher.message
 
-        async def submit(self, prompt):
-            if prompt.text == "Slow":
-                self.entered.set()
-                await self.may_go.wait()
-            await super().submit(prompt)
+    async def slowly(dispatcher, sender, text, **rest):
+        if text == "Slow":
+            entered.set()
+            await may_go.wait()
+        return await usual(dispatcher, sender, text, **rest)
 
-    turns = SlowTurns()
+    monkeypatch.setattr(Dispatcher, "message", slowly)
     await telegram.user("Ann").send("Slow")
     await telegram.user("Bob").send("Quick")
-    async with bot(telegram, service, turns) as running:
-        await telegram.until(lambda: turns.entered.is_set() and turns.prompts)
+    async with bot(telegram, service) as running:
+        await telegram.until(lambda: entered.is_set() and running.prompts)
+        await telegram.user("Eve").send("Later")  # a slow update holds up neither its batch nor the next
+        await telegram.until(lambda: len(running.prompts) == 2)
         running.listening.cancel()
         await asyncio.wait([running.listening])
-        assert len(telegram.updates.pending) == 2
-        turns.may_go.set()
-    assert texts(turns.prompts) == ["Quick", "Slow"]
+        assert len(telegram.updates.pending) == 3
+        may_go.set()
+    assert texts(running.prompts) == ["Quick", "Later", "Slow"]
+
+
+async def test_the_reply_to_a_command_outlasts_an_outage_and_a_restart(telegram, service):
+    ann = telegram.user()
+    outage = telegram.faults.fail("sendMessage", 502, times=1000)
+    async with bot(telegram, service):
+        await ann.send("/tasks done 1")
+        await telegram.until(lambda: outage.hits)
+    outage.end()
+    async with bot(telegram, service):
+        [reply] = await telegram.until(lambda: ann.chat.bot_messages)
+    assert "no task" in reply.text
 
 
 async def test_an_update_that_the_library_cannot_read_is_skipped(telegram, service):
@@ -180,7 +196,7 @@ async def test_commands_join_the_menu_and_leave_the_others(telegram, service):
     await theirs.close()
     for _ in range(2):
         async with bot(telegram, service):
-            assert telegram.commands() == ["weather", "tasks", "ask"]
+            assert telegram.commands() == ["weather", "tasks", "ask", "stop"]
     assert len(telegram.calls_to("setMyCommands")) == 2
 
 

@@ -1,10 +1,10 @@
-"""Which messages reach the agent or the desk, and under which key."""
+"""Which messages reach the agent or a command, and under which key."""
 
 import pytest
 
 from taskcard.access.allow import AllowList
-from tests.contract.acts import card, cards, contents, plan
-from tests.core.lists import update
+from taskcard.tasks.model import Driver
+from tests.contract.acts import card, cards, contents, plan, session
 
 
 async def heard(stage):
@@ -23,7 +23,9 @@ async def heard(stage):
         ("/ask tasks done 1", "tasks done 1"),
         ("plan it", None),
         ("/ask@other_bot plan it", None),
-        ("/weather @taskcard_bot", None),
+        ("/weather", None),
+        ("/tmp is full @taskcard_bot", "/tmp is full"),
+        ("/weather@taskcard_bot today", "/weather today"),
         ("/start", None),
         ("@taskcard_bot2 plan it", None),
         ("mail me@taskcard_bot.example", None),
@@ -40,6 +42,21 @@ async def test_the_command_works_however_it_is_spelt(stage, ann, text):
     await ann.send(text, stage.group)
     assert await heard(stage) == []
     assert "#1 Milk" in (await card(stage, str(stage.group.id))).text
+
+
+@pytest.mark.parametrize("text", ["/tmp is full", "/etc/hosts is wrong", "/start the deploy", "/help me", "/weather"])
+async def test_a_private_message_that_merely_begins_with_a_slash_reaches_the_agent_whole(stage, ann, text):
+    await ann.send(text)
+    assert await heard(stage) == [(stage.ann.id, text)]
+    assert ann.chat.bot_messages == []
+
+
+@pytest.mark.parametrize("text", ["/stop", "/STOP@taskcard_bot", "/stop right now"])
+async def test_stop_stops_the_agent(stage, ann, text):
+    await plan(stage)
+    await session(stage, Driver.HOSTED).begin_turn()
+    answer = await stage.answer_to(ann.send(text, stage.group, topic=stage.place()[1]), stage.group)
+    assert (answer.text, await heard(stage)) == ("The agent is stopping…", [])
 
 
 async def test_a_reply_to_the_bot_reaches_the_agent_in_privacy_mode_and_is_no_topic(stage, ann, bob):
@@ -65,7 +82,7 @@ async def test_a_repeated_click_does_not_undo_what_came_after_it(stage):
     tasks = await plan(stage)
     await stage.press(stage.ann, await card(stage), "Done 2")
     click = stage.telegram.updates.sent[-1]
-    await update(tasks, 2, status="pending")
+    await stage.command(stage.ann, "reopen 2")
     stage.telegram.updates.duplicate(click)
     await stage.handled()
     assert (await contents(tasks))[2].is_open

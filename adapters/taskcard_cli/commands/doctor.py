@@ -28,6 +28,7 @@ def doctor(
     """
     import logging
 
+    from taskcard.platform.spec import platform_specs
     from taskcard_server.doctor import examine
 
     settings = common.settings_from(database_url=database_url, model=model)
@@ -36,7 +37,8 @@ def doctor(
         return
     logging.disable()  # the libraries would repeat the findings, with tracebacks
     # It is long, so it comes first and the findings stay on the screen.
-    if settings.slack_bot_token or not (settings.discord_bot_token or settings.telegram_bot_token):
+    turned_on = [spec.name for spec in platform_specs() if spec.is_on(settings)]
+    if "slack" in turned_on or not turned_on:
         typer.echo("The manifest for a Slack app, to paste at https://api.slack.com/apps:\n")
         typer.echo(_manifest(settings) + "\n")
     problems = 0
@@ -52,6 +54,8 @@ def doctor(
 
 def _manifest(settings: "Settings") -> str:
     from taskcard_slack.manifest import manifest
+    from taskcard_slack.spec import SlackSettings
 
+    assert isinstance(settings, SlackSettings)
     over_http = settings.slack_signing_secret and not settings.slack_app_token
     return manifest(settings.public_url if over_http else None).rstrip()

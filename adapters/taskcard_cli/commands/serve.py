@@ -51,7 +51,9 @@ def serve(
 
 
 async def _serve(settings: "Settings") -> None:
-    from taskcard_server.advice import doubts
+    from taskcard.platform.spec import platform_specs
+    from taskcard_server.doctor import doubts
+    from taskcard_server.settings import variable_of
     from taskcard_server.wiring import running
 
     async with running(settings) as server:
@@ -60,7 +62,8 @@ async def _serve(settings: "Settings") -> None:
         place = {"host": settings.host, "port": server.port, "database": server.lists.place}
         log.info("Serving at %s", server.base_url, extra=place)
         if not server.platforms:
-            log.info("No chat platform is on. Set DISCORD_BOT_TOKEN, SLACK_BOT_TOKEN or TELEGRAM_BOT_TOKEN for one.")
+            tokens = ", ".join(variable_of(spec.token_setting) for spec in platform_specs())
+            log.info("No chat platform is on. Set one of %s.", tokens)
         if not server.turns:
             log.info("TASKCARD_MODEL is not set, so there is no built-in agent. Lists work by hand, by call and MCP.")
         for doubt in doubts(settings):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from taskcard.access.ids import id_rules, installed
 from taskcard.errors import SetupError
 from taskcard.tasks.identity import Scope
 
@@ -13,8 +14,11 @@ LOCAL_PLATFORMS = ("web", "terminal")
 # Among a user's groups, this marks a guest from another organisation, whom no wildcard admits.
 OUTSIDER = "!outsider"
 # Ids of different kinds never collide on one platform, so the kind is only a label for whoever reads the setting.
-_ENTRY = re.compile(r"([a-z][\w-]*):(?:(?:user|server|guild|role|channel|group|chat):)?(\*|-?\w+)")
-_NUMBERED = ("discord", "telegram")
+_ENTRY = re.compile(r"([a-z][\w-]*):(?:(?:user|server|guild|role|channel|group|chat):)?(.+)")
+
+
+def examples() -> str:
+    return ", ".join(f"{rules.name}:{rules.example_id}" for rules in installed().values())
 
 
 class Admission(StrEnum):
@@ -28,15 +32,15 @@ class AllowList:
 
     @classmethod
     def parse(cls, text: str | Iterable[str]) -> "AllowList":
-        """From entries such as `telegram:5, slack:*`."""
+        """From entries of the form `platform:id` or `platform:*`."""
         joined = text if isinstance(text, str) else ",".join(text)
         entries = set()
         for entry in re.sub(r"\s*:\s*", ":", joined).replace(",", " ").replace(";", " ").split():
             match = _ENTRY.fullmatch(entry.lower())
-            if match is None or (match[1] in _NUMBERED and not re.fullmatch(r"\*|-?[0-9]+", match[2])):
+            if match is None or not (match[2] == "*" or re.fullmatch(id_rules(match[1]).any_id, match[2])):
                 raise SetupError(
                     f"{entry!r} is not an entry of the allow list. Write a platform and an id rather than a name, "
-                    "as in telegram:5, discord:81384788765712384 or slack:*."
+                    f"or * for everyone, as in {examples()}."
                 )
             entries.add((match[1], match[2]))
         return cls(frozenset(entries))

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from taskcard.access.allow import Admission
+from taskcard.access.allow import Admission, examples
+from taskcard.access.ids import id_rules
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.refusal import Refusal
 from taskcard.tools.arguments import Delete, read_request
@@ -106,9 +107,8 @@ class Permissions(BaseModel):
         checked: dict[str, Grant] = {}
         for entry, grant in users.items():
             platform, _, user = (part.strip() for part in entry.lower().partition(":"))
-            numbered = platform in ("discord", "telegram")
-            if not platform or not user or "*" in user or (numbered and not user.isdigit()):
-                raise ValueError(f"{entry!r} is not one user. Write a platform and an id, as in telegram:5")
+            if not platform or not re.fullmatch(id_rules(platform).user_id, user):
+                raise ValueError(f"{entry!r} is not one user. Write a platform and an id, as in {examples()}")
             if checked.setdefault(f"{platform}:{user}", grant) is not grant:
                 raise ValueError(f"{entry!r} is listed twice")
         return checked

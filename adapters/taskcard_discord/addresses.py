@@ -1,8 +1,8 @@
-"""Who sent a message or pressed a button, and through which groups they came."""
+"""Who sent an event, and where. A conversation's key is the id of its channel or thread."""
 
 import discord
 
-from taskcard.interactions.context import Sender
+from taskcard.platform import Sender
 
 
 def sender_of(event: discord.Message | discord.Interaction) -> Sender:

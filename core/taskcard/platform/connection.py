@@ -1,0 +1,63 @@
+"""All that the server asks of a chat platform."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from taskcard.delivery.transport import Transport
+    from taskcard.platform.doctor import Finding
+    from taskcard.platform.intake import Intake
+    from taskcard.views.components import PanelLimits
+
+
+@dataclass(frozen=True, slots=True)
+class HttpAnswer:
+    status: int
+    body: str = ""
+    content_type: str = "text/plain"
+
+
+@dataclass(frozen=True, slots=True)
+class Exclusive:
+    """Only the holder of this lease may listen. Logins are at least `login_gap` seconds apart on average."""
+
+    lease: str
+    login_gap: float = 0.0
+
+
+class Connection(Protocol):
+    """One platform's client. Making one dials nothing."""
+
+    @property
+    def transport(self) -> "Transport": ...
+
+    @property
+    def panel_limits(self) -> "PanelLimits": ...
+
+    @property
+    def exclusive(self) -> Exclusive | None: ...
+
+    @property
+    def is_listening(self) -> bool: ...
+
+    async def open(self, intake: "Intake") -> None:
+        """Check the tokens and get ready to send, and to `receive`.
+
+        Raises SetupError for a bad token, and Unavailable if the platform is out of reach; it may then be called again.
+        """
+
+    async def listen(self) -> None:
+        """Take events until cancelled, reconnecting as needed. It may be called again afterwards.
+
+        Raises SetupError for what no retry can mend, and Unavailable to be called again after a pause.
+        """
+
+    async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
+        """An event that came over HTTP, with lower-case header names. 404 where the platform is not set up for that."""
+
+    async def close(self) -> None:
+        """Safe whether or not `open` succeeded."""
+
+    async def examine(self) -> list["Finding"]:
+        """Check the set-up without listening, and without changing anything. It may raise as `open` does."""
