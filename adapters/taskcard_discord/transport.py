@@ -11,7 +11,7 @@ from discord.http import Route
 from taskcard.delivery.errors import ChatGone, MessageGone, Rejected, sending_a_file
 from taskcard.delivery.transport import Budget, Call
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import PrivateLink, TextMessage, Toast
+from taskcard.views.components import TextMessage
 from taskcard_discord import markdown as answers
 from taskcard_discord import render
 from taskcard_discord.client import Rest
@@ -64,13 +64,6 @@ class DiscordTransport:
 
     async def delete(self, conversation: str, message_id: str) -> None:
         await self._call(Call.DELETE, conversation, message_id)
-
-    async def tell(self, conversation: str, answer: Toast | PrivateLink, reply_to: str) -> None:
-        """The answer to a message, in public. A message gets only one, so its id serves as the nonce."""
-        message: Json = {"content": render.plain(answer.text)}
-        if isinstance(answer, PrivateLink):
-            message["components"] = render.buttons([answer.button]).to_components()
-        await self._send(conversation, message, f"re{reply_to}", reply_to, silent=True)
 
     async def typing(self, conversation: str) -> None:
         await self._call(Call.TYPING, conversation)

@@ -36,10 +36,7 @@ CARD_LIMITS = CardLimits(rows=30, task_buttons=10, fits=lambda view: fit_a_messa
 
 
 def notice(text: str, mention: Mention | None) -> Json:
-    if mention is None:
-        return message(text, [paragraph(text)])
-    line = [{"type": "user", "user_id": mention.user}, *spans(f" {text}")]
-    return message(text, [rich_text(part("section", line))])
+    return text_message(TextMessage(text, (mention,) if mention else ()))
 
 
 def text_message(view: TextMessage) -> Json:

@@ -10,7 +10,7 @@ from taskcard.i18n import Words
 from taskcard.text import shorten, utf16_units
 from taskcard.views.actions import Expect, Verb, expects, read_action
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Button, Form, Item, Line, Mention, PanelLimits, PrivateLink, Screen, TextMessage
+from taskcard.views.components import Button, Form, Item, Line, Mention, PanelLimits, Screen, TextMessage
 from taskcard.views.layout import after_mentions, button_rows
 from taskcard_telegram.markup import TEXT_UNITS, escape, finished, fits, label, link, literal, visible
 
@@ -23,7 +23,6 @@ CARD_ROWS = 50
 # The rest of a message is for the title and the gaps between items.
 PANEL_LIMITS = PanelLimits(items=6, text_units=TEXT_UNITS - 200)
 
-_NOTICE_UNITS = TEXT_UNITS // 2 - 100  # at worst, each character needs a break after it
 _FORM_LINK = re.compile(r"https://t\.me/\w+\?start=([\w-]+)")
 
 
@@ -87,16 +86,8 @@ def form_data(message: Message) -> str | None:
     return match[1] if match else None
 
 
-def door(view: PrivateLink, bot_name: str) -> Drawing:
-    button = InlineKeyboardButton(view.button.label, url=deep_link(bot_name, view.button.data), style="primary")
-    return Drawing(literal(view.text), InlineKeyboardMarkup([[button]]))
-
-
-def notice(text: str, *buttons: Button, mention: Mention | None = None) -> Drawing:
-    html = literal(shorten(text, _NOTICE_UNITS, utf16_units))
-    if mention:
-        html = f"{link(f'tg://user?id={mention.user}', label(mention.name))} {html}"
-    return Drawing(finished(html), _keyboard([buttons]))
+def notice(text: str, mention: Mention | None = None) -> Drawing:
+    return text_message(TextMessage(text, (mention,) if mention else ()))
 
 
 def text_message(message: TextMessage, link_to: str | None = None) -> Drawing:
