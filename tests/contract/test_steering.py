@@ -2,6 +2,7 @@
 
 from taskcard.tasks.model import Driver, Status
 from tests.contract.acts import SECRET, RecordedTurns, card, contents, plan, session, walk
+from tests.contract.answers import send_answer
 from tests.core.lists import refusal, update
 
 UNSEEN = "The agent has not seen the latest change yet."
@@ -95,7 +96,7 @@ async def test_a_long_answer_arrives_whole_and_pings_nobody(stage):
     code = [f"print({number}, '<&>')" for number in range(250)]
     markdown = "**Done**, @everyone <!channel> @some_user.\n\n```python\n" + "\n".join(code) + "\n```\n\nThe end."
     async with stage.delivery.working(stage.scope(stage.ann)):
-        await stage.delivery.answer(stage.scope(stage.ann), markdown, None)
+        await send_answer(stage, stage.scope(stage.ann), markdown)
     await stage.settle()
     texts = [message.text for message in stage.messages()]
     assert len(texts) > 1

@@ -7,6 +7,7 @@ from taskcard.delivery.transport import Call
 from taskcard.views.card import CardView
 from taskcard_discord.errors import WHOLE_BOT
 from tests.contract.acts import secret_task
+from tests.contract.answers import send_answer
 from tests.core.lists import create, update
 from tests.discord_adapter.running import Bot
 from tests.fakes.discord.gateway import GUILDS
@@ -110,7 +111,7 @@ async def test_a_post_whose_answer_was_lost_is_not_doubled(fake, bot, ann):
 
 async def test_an_answer_whose_receipt_was_lost_is_not_doubled(fake, bot, ann):
     fake.faults.lose_answer("send")
-    await bot.delivery.answer(bot.scope(ann), "Done.", None)
+    await send_answer(bot, bot.scope(ann), "Done.")
     assert ([message.text for message in fake.channel.messages], len(fake.calls_to("send"))) == (["Done."], 2)
 
 
@@ -270,5 +271,5 @@ async def test_a_deleted_channel_takes_its_lists_and_its_threads_lists_along(fak
 async def test_an_answer_goes_out_unquoted_without_the_right_to_read_history(fake, bot, ann):
     asked = await ann.mention(fake.channel, "Hello")
     fake.faults.fail("send", 400, 160002)
-    await bot.delivery.answer(bot.scope(ann), "Hi", str(asked.id))
+    await send_answer(bot, bot.scope(ann), "Hi", str(asked.id))
     assert [(message.text, message.reference) for message in fake.channel.bot_messages] == [("Hi", None)]

@@ -4,6 +4,7 @@ import pytest
 
 from taskcard.access.allow import Admission
 from tests.contract.acts import SECRET, contents
+from tests.contract.answers import send_answer
 from tests.discord_adapter.running import Bot
 from tests.fakes.discord.model import CATEGORY, PIN_NOTICE, Message
 from tests.fakes.discord.reading import as_drawn
@@ -11,7 +12,7 @@ from tests.fakes.discord.reading import as_drawn
 
 async def test_mentions_replies_and_direct_messages_are_heard_in_their_own_conversation(fake, bot, ann):
     thread = fake.add_thread("trip")
-    await bot.delivery.answer(bot.scope(ann), "Anything else?", None)
+    await send_answer(bot, bot.scope(ann), "Anything else?")
     said = [
         await ann.mention(fake.channel, "in the channel"),
         await ann.mention(thread, "in a thread"),
@@ -80,7 +81,7 @@ async def test_a_bare_mention_gets_a_hint(fake, bot, ann):
 async def test_a_message_that_discord_hides_is_fetched_or_explained(fake, service, ann, content_switch, way):
     fake.gateway.message_content = content_switch
     async with Bot(fake, service) as bot:
-        await bot.delivery.answer(bot.scope(ann), "Anything else?", None)
+        await send_answer(bot, bot.scope(ann), "Anything else?")
         if way == "role":
             await ann.say(fake.channel, f"<@&{fake.guild.bot_role.id}> Do it")
         else:
@@ -135,7 +136,7 @@ async def test_an_answer_follows_typing_quotes_the_question_once_and_keeps_its_c
     asked, code = await ann.mention(fake.channel, "Show me"), [f"line_{number} = '@everyone'" for number in range(300)]
     async with bot.delivery.working(bot.scope(ann)):
         await fake.until(lambda: fake.calls_to("typing", fake.channel))
-    await bot.delivery.answer(bot.scope(ann), "```python\n" + "\n".join(code) + "\n```", str(asked.id))
+    await send_answer(bot, bot.scope(ann), "```python\n" + "\n".join(code) + "\n```", str(asked.id))
     parts = fake.channel.bot_messages
     assert [part.reference for part in parts] == [asked, None, None, None]
     assert all(part.text.startswith("```python\n") and part.text.endswith("\n```") for part in parts)
@@ -146,7 +147,7 @@ async def test_an_answer_follows_typing_quotes_the_question_once_and_keeps_its_c
 async def test_an_answer_outlives_its_question(fake, bot, ann):
     asked = await ann.mention(fake.channel, "Hello")
     await ann.delete(asked)
-    await bot.delivery.answer(bot.scope(ann), "Hi", str(asked.id))
+    await send_answer(bot, bot.scope(ann), "Hi", str(asked.id))
     assert [message.text for message in fake.channel.messages] == ["Hi"]
 
 

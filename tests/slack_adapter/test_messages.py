@@ -9,6 +9,7 @@ from taskcard.tasks.model import Driver
 from taskcard_slack import transport
 from taskcard_slack.incoming import unescape
 from tests.contract.acts import card, cards, contents, database_busy, plan, session
+from tests.contract.answers import send_answer
 from tests.fakes.slack.text import read, walk
 from tests.fakes.slack.webapi import WebApi
 
@@ -109,7 +110,7 @@ async def test_in_a_thread_that_they_began_with_the_agent_a_person_needs_no_ment
 
 
 async def test_a_reply_to_the_bots_own_message_is_for_the_bot(stage, slack, bob):
-    await stage.delivery.answer(stage.scope(stage.ann, "T0HOME/C0GENERAL"), "Anything else?", None)
+    await send_answer(stage, stage.scope(stage.ann, "T0HOME/C0GENERAL"), "Anything else?")
     await bob.reply(slack.bot_messages()[0], "One more thing")
     assert await heard(stage) == ["One more thing"]
 
@@ -179,7 +180,7 @@ async def test_a_thread_shows_that_the_agent_works_until_its_answer_which_keeps_
     scope, code = stage.scope(stage.ann), [f"line_{number} = '<!channel>'" for number in range(400)]
     async with stage.delivery.working(scope):
         await slack.until(lambda: list(slack.statuses.values()) == ["is working…"])
-    await stage.delivery.answer(scope, "```python\n" + "\n".join(code) + "\n```", None)
+    await send_answer(stage, scope, "```python\n" + "\n".join(code) + "\n```")
     parts = slack.bot_messages(thread=stage.place()[1])
     blocks = [node for part in parts for node in walk(part.blocks) if node["type"] == "rich_text_preformatted"]
     assert 1 < len(parts) == len(blocks) and "\n".join(map(read, blocks)).splitlines() == code

@@ -5,6 +5,7 @@ import pytest
 from taskcard.access.allow import AllowList
 from taskcard.tasks.model import Driver
 from tests.contract.acts import card, cards, contents, plan, session
+from tests.contract.answers import send_answer
 
 
 async def heard(stage):
@@ -131,7 +132,7 @@ async def test_an_answer_quotes_its_question_silently_in_a_group_and_rings_in_pr
         async with stage.delivery.working(prompt.scope):
             chat = stage.place(prompt.scope.conversation)[0]
             await stage.telegram.until(lambda chat=chat: stage.telegram.calls_to("sendChatAction", chat=chat))
-            await stage.delivery.answer(prompt.scope, "See https://example.com", prompt.message_id)
+            await send_answer(stage, prompt.scope, "See https://example.com", prompt.message_id)
     await stage.settle()
     [public], [private] = stage.group.bot_messages, ann.chat.bot_messages
     assert (public.reply_to, public.silent, public.link_preview) == (questions[0], True, False)

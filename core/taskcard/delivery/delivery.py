@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import TypeVar
 
-from sqlalchemy import Connection
-
 from taskcard.delivery import duplicates
 from taskcard.delivery.batch import Heard, NewRights
 from taskcard.delivery.calls import Caller, Observer
@@ -19,8 +17,6 @@ from taskcard.delivery.worker import Worker
 from taskcard.errors import StoreUnavailable
 from taskcard.i18n import Words
 from taskcard.service.lists import ListService
-from taskcard.store import cards, replies
-from taskcard.store.feed import Topic
 from taskcard.store.replies import FormattedAnswer
 from taskcard.tasks.identity import Scope
 
@@ -28,11 +24,10 @@ T = TypeVar("T")
 
 FIRST_FLUSH_POLL_SECONDS = 0.005
 LONGEST_FLUSH_POLL_SECONDS = 0.1
-ANSWER_WAIT_SECONDS = 10.0
 
 
 class Delivery:
-    """It is the platform's Outlet too. `hosting` says whether this server has an agent that Continue could start."""
+    """It is the platform's Output too. `hosting` says whether this server has an agent that Continue could start."""
 
     def __init__(
         self,
@@ -44,7 +39,7 @@ class Delivery:
         hosting: bool = False,
         observer: Observer | None = None,
     ) -> None:
-        self._lists, self._transport, self._platform = lists, transport, transport.platform
+        self._lists, self._transport = lists, transport
         now, caller = RunningClock(lists.now), Caller(transport.platform, observer)
         self._worker = Worker(Context(lists, transport, words, pin, hosting), caller, now, observer)
         self._priority_calls = PriorityCalls(lists.database, transport, caller, now)
@@ -88,17 +83,8 @@ class Delivery:
         if duplicates.are_buttons_of_card(list_id, buttons):
             self._worker.tell(duplicates.Sighting(list_id, conversation, message_id))
 
-    async def repost(self, list_id: str) -> None:
-        """Move the card to the bottom of the chat. Returns once that is stored."""
-
-        def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
-            cards.ask_repost(connection, self._platform, list_id, self._lists.now())
-            changed(self._platform)
-
-        await self._lists.write(work)
-
     async def moved(self, old: str, new: str) -> None:
-        await self._lists.move_conversation(self._platform, old, new)
+        await self._lists.move_conversation(self._transport.platform, old, new)
 
     async def spend(self, call: Call, conversation: str, send: Callable[[], Awaitable[T]]) -> T:
         """Run an adapter's own call within its budgets, ahead of the cards. A short RetryAfter is waited out."""
@@ -109,24 +95,6 @@ class Delivery:
 
     async def draft(self, scope: Scope, markdown: str) -> None:
         """Not shown: each draft would cost an edit that a card needs."""
-
-    async def answer(self, scope: Scope, markdown: str, reply_to: str | None) -> None:
-        """Returns once it is out, or has waited a while. It is sent all the same."""
-        answer = await self.format(markdown)
-
-        def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
-            replies.add_answer(connection, scope, "", answer, reply_to, self._lists.now())
-            changed(self._platform)
-
-        await self._lists.write(work)
-        with suppress(TimeoutError, StoreUnavailable):
-            async with asyncio.timeout(ANSWER_WAIT_SECONDS):
-                while True:
-                    if not await self._lists.database.read(
-                        lambda c: replies.first(c, self._platform, scope.conversation)
-                    ):
-                        return
-                    await asyncio.sleep(LONGEST_FLUSH_POLL_SECONDS)
 
     async def format(self, markdown: str) -> FormattedAnswer:
         """On a thread, since a long answer would hold up the event loop, and not the store's, for the same reason."""
