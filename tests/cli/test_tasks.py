@@ -51,3 +51,9 @@ async def test_an_empty_list_prints_nothing_but_a_notice(tmp_path):
 async def test_the_chat_refuses_a_pipe(tmp_path):
     done = await taskcard(tmp_path, "chat")
     assert done.code == 2 and "needs a terminal" in done.err
+
+
+async def test_markdown_pings_nobody_and_links_nothing_on_a_forge(tmp_path, service):
+    await create(service.tasks(Scope("terminal", "ann", "one")), task("Ask @bob about #1"))
+    done = await taskcard(tmp_path, "tasks", "--format", "markdown", env={"LOGNAME": "ann"})
+    assert "Ask @\u2060bob about #\u20601" in done.out

@@ -90,4 +90,5 @@ def _status(row: Row) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&~|$]", r"\\\g<0>", text)
+    """A forge pings `@name` and links `#1` even after a backslash, but not across a word joiner."""
+    return re.sub(r"[@#](?=\w)", "\\g<0>\u2060", re.sub(r"[\\`*_\[\]<>&~|$]", r"\\\g<0>", text))
