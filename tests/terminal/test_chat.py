@@ -72,7 +72,9 @@ async def test_a_terminal_runs_only_its_own_turns(chat, lists):
         await lists.change(Address(others), lambda change: terminal.runner.submit(change, message), create=True)
         await terminal.enter("go")
         await terminal.sees("Mine.")
-    waiting = await lists.database.read(lambda connection: inbox.due(connection, ["terminal"], lists.now()))
+    waiting = await lists.database.read(
+        lambda connection: inbox.due(connection, ["terminal"], lists.now(), lists.now() + 60)
+    )
     assert [entry.scope for entry in waiting] == [others]
 
 

@@ -64,7 +64,7 @@ _SERVED = (
     select(
         LISTS.c.id, LISTS.c.platform, LISTS.c.user_id, LISTS.c.conversation, LISTS.c.queued_at, LISTS.c.queue_announced
     )
-    .where(LISTS.c.platform.in_(bindparam("platforms", expanding=True)))
+    .where(LISTS.c.platform.in_(bindparam("platforms", expanding=True)), LISTS.c.subagent == "")
     .limit(_DUE_AT_ONCE)
 )
 _HOSTED = LISTS.c.driver == Driver.HOSTED.value

@@ -10,11 +10,12 @@ from sqlalchemy import select
 from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions
 from taskcard.errors import ListGone, TurnLost
+from taskcard.i18n import words_for
 from taskcard.store.tables.chat import HISTORIES
 from taskcard.tasks import turn_state
 from taskcard.turns.agent import TurnFailed
 from taskcard.turns.messages import TurnRefused
-from taskcard.turns.queue import MESSAGE_CHARACTERS, WAITING_PER_USER
+from taskcard.turns.queue import MESSAGE_CHARACTERS, WAITING_PER_USER, TurnQueue
 from tests.fakes.turns import ANN, BOB, Chat, plan_of, until
 
 
@@ -281,3 +282,13 @@ async def test_the_last_history_and_the_answer_are_stored_together(chat, agent):
     await chat.send("more")
     following = await agent.next_turn()
     assert (following.text, following.history) == ("more", "asked and answered")
+
+
+async def test_a_sub_agent_may_work_for_longer_than_a_lease(chat, agent, clock):
+    await chat.send("work")
+    subagent = await (await agent.next_turn()).subagent("explore")
+    await subagent.begin_turn()
+    queue, root = TurnQueue(chat.lists, words_for(), Permissions()), await chat.plan()
+    await chat.lists.change(root.id, lambda change: turn_state.renew(change.task_list, change.now + 20))
+    clock.advance(seconds=turn_state.HOSTED_LEASE_SECONDS + 1)
+    assert await queue.due([ANN.platform]) == []
