@@ -68,7 +68,7 @@ TEXTS = {
 }
 COMMANDS = {
     "20,000 ranges": "done " + "1-999 " * 20_000,
-    "2,000 pasted lines": "add " + f"- [ ] {'ž' * 190}\n" * TASKS,
+    "2,000 pasted lines": "add " + f"- [ ] {'z' * 190}\n" * TASKS,
     "500,000 blank lines": "add " + "\n" * 500_000 + "One",
 }
 

@@ -91,13 +91,20 @@ async def test_a_removed_account_leaves_no_text_beside_a_running_server(
         assert found_in(tmp_path, "hush") == [] != found_in(tmp_path, "kept")
 
 
-async def test_erasing_outlasts_a_long_reader_and_holds_nobody_up(tmp_path, service, lists, monkeypatch, caplog):
+@pytest.mark.parametrize("what", ["user", "conversation"])
+async def test_the_apis_removals_leave_no_text(tmp_path, service, what):
+    await service.tasks(ANN).call("TaskCreate", {"subject": "hush", "description": "hush " * 5_000})
+    assert found_in(tmp_path, "hush")
+    await getattr(service, f"remove_{what}")("slack", getattr(ANN, what))
+    assert found_in(tmp_path, "hush") == []
+
+
+async def test_erasing_outlasts_a_long_reader_and_holds_nobody_up(tmp_path, service, monkeypatch, caplog):
     monkeypatch.setattr(engine, "LOCK_WAIT_SECONDS", 0.3)
     await service.tasks(ANN).call("TaskCreate", {"subject": "hush", "description": "hush"})
     with closing(sqlite3.connect(tmp_path / "tasks.db")) as reader:
         reader.execute("BEGIN").execute("SELECT * FROM taskcard_tasks").fetchall()
         await service.remove_user("slack", "U1")
-        await lists.database.erase_removed()
         assert "not yet erased" in caplog.text
         assert not (await service.tasks(BOB).call("TaskCreate", {"subject": "a", "description": "b"})).is_error
     async with asyncio.timeout(60):

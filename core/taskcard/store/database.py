@@ -102,10 +102,14 @@ class Database:
                 self._erasing = asyncio.create_task(keep_trying(self._erase), name="taskcard-erase")
 
     async def _erase(self) -> None:
-        if self._must_rewrite:
-            await self.outside_transaction(lambda connection: connection.exec_driver_sql("VACUUM"))
-            self._must_rewrite = False
+        await self.outside_transaction(self._rewrite)
         await self.when_free(self._empty_log)
+
+    def _rewrite(self, connection: Connection) -> None:
+        """Removals that came together share one. None of ours can commit meanwhile, as SQLite has one thread."""
+        if self._must_rewrite:
+            connection.exec_driver_sql("VACUUM")
+            self._must_rewrite = False
 
     def _empty_log(self, connection: Connection) -> None:
         if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
