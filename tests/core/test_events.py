@@ -8,7 +8,7 @@ from sqlalchemy import select
 import taskcard
 from taskcard.i18n import words_for
 from taskcard.interactions.context import ChatReply, PlatformContext, Sender
-from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.interactions.dispatcher import ACTIONS_A_MINUTE, Dispatcher
 from taskcard.store.tables.delivery import REPLIES
 from taskcard.views.components import PanelLimits, PrivateLink
 from tests.core.lists import SCOPE, create, get, statuses
@@ -74,3 +74,9 @@ async def test_a_command_above_threads_takes_the_only_list_that_fits_or_asks(dis
     [thread] = [item for item in choice.items if "Build" in item.detail]
     assert (await dispatcher.press(CHANNEL, thread.buttons[0].data)).text == "On hold: #2 Test."
     assert (await command("hold 2")).text == "On hold: #2 Eggs."
+
+
+async def test_repeats_are_no_flood(dispatcher, tasks):
+    for _ in range(ACTIONS_A_MINUTE + 1):
+        await dispatcher.command(ANN, "add Milk", private=True, event_id="a")
+    assert (await dispatcher.command(ANN, "add Eggs", private=True, event_id="b")).text == "Added 1 task: #2."

@@ -23,3 +23,8 @@ class RateLimit:
             return False
         times.append(now)
         return True
+
+    def give_back(self, key: str) -> None:
+        """The latest event that was admitted does not count after all."""
+        if times := self._recent.get(key):
+            times.pop()

@@ -265,6 +265,7 @@ class Dispatcher:
         except ListGone:
             text = str(context.outdated())
         except (RepeatedEvent, StoreUnavailable):
+            limit.give_back(sender.user)  # or retries during an outage would be taken for a flood
             raise
         except Exception:
             log.exception("An action on %s failed", platform.name)
