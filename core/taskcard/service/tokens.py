@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 
+from taskcard.access.ids import groups_in_key
 from taskcard.errors import TaskcardError
 from taskcard.service.lists import Change, ListService
 from taskcard.store import tokens as stored
@@ -35,7 +36,7 @@ def issue_in(change: Change, *, seconds: float | None) -> tuple[str, Token]:
     task_list, now, connection = change.task_list, change.now, change.connection
     if len(stored.live(connection, now, task_list.id)) >= TOKENS_A_LIST:
         raise TooManyTokens(f"A list has at most {TOKENS_A_LIST} tokens. Revoke one first.")
-    task_list.groups = task_list.groups or _groups_in_key(task_list.scope)
+    task_list.groups = task_list.groups or groups_in_key(task_list.scope)
     if not task_list.in_turn(now) and not (task_list.is_connected(now) and task_list.driver.uses_token):
         turn_state.hand_to(task_list, Driver.UNHOOKED, now)
     secret, expires_at = PREFIX + secrets.token_hex(24), NEVER if seconds is None else min(now + seconds, NEVER)
@@ -71,10 +72,3 @@ def revoke_in(change: Change, token_id: str | None = None) -> int:
 def _recount(change: Change) -> None:
     tokens = stored.live(change.connection, change.now, change.task_list.id)
     change.task_list.connected_until = max((token.expires_at for token in tokens), default=None)
-
-
-def _groups_in_key(scope: Scope) -> tuple[str, ...]:
-    """The channel or group chat that a conversation's key names. A key says nothing of servers or roles."""
-    parts = scope.conversation.split("/")
-    # A Slack key begins with the bot's own workspace, which need not be the user's.
-    return tuple(parts[1:2] if scope.platform == "slack" else parts[:1])
