@@ -48,6 +48,7 @@ class HostedAgent:
             capabilities=[Caching()],
         )
         await self._stack.enter_async_context(agent)
+        history.read("")  # its first use builds a schema, which would hold up other people's events
         self._start_servers()
         self._agent = agent
         return self

@@ -1,7 +1,7 @@
 """From a tool's raw arguments to a checked request."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +56,7 @@ _SHAPES = {
     "TaskUpdate": '{"taskId": "3", "status": "completed"}',
     "TaskDelete": '{"taskIds": ["3", "4"]}',
 }
-_MANY_ITEMS = 16
+_MANY_VALUES = 300
 _LONG_TEXT = 16_000
 _POSITION = re.compile(r"\$([0-9]{1,9})")
 
@@ -84,18 +84,17 @@ def read_request(tool: object, arguments: object, *, by_person: bool) -> Request
 
 
 def is_large(arguments: object) -> bool:
-    """Whether reading these may take long enough for others to notice. It looks at no more than their outside."""
-    if isinstance(arguments, Mapping):
-        return len(arguments) > _MANY_ITEMS or any(_is_long(value) for value in arguments.values())
-    return _is_long(arguments)
-
-
-def _is_long(value: object) -> bool:
-    return (
-        len(value) > _LONG_TEXT
-        if isinstance(value, str)
-        else isinstance(value, Collection) and len(value) > _MANY_ITEMS
-    )
+    """Whether reading these may take long enough for others to notice. It looks at a few hundred values at most."""
+    values = [arguments]
+    for value in values:
+        if isinstance(value, str):
+            if len(value) > _LONG_TEXT:
+                return True
+        elif isinstance(value, Mapping | list | tuple):
+            if len(values) + len(value) > _MANY_VALUES:
+                return True
+            values.extend(value.values() if isinstance(value, Mapping) else value)
+    return False
 
 
 def _text_readers(by_person: bool) -> dict[str, Reader]:
