@@ -9,11 +9,16 @@ from typer.testing import CliRunner
 from taskcard import Scope
 from taskcard.api import Service
 from taskcard.errors import ListGone, SetupError
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext, Sender
+from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.service import tokens
 from taskcard.service.accounts import by_link, by_session, sign_in
 from taskcard.store.accounts import is_signed_in
 from taskcard.tasks.identity import Address
+from taskcard.views.components import PanelLimits
 from taskcard_cli.commands.accounts import register
+from taskcard_mcp.connector import TokenConnector
 from tests.fakes.serving import taskcard
 from tests.web.hosting import HOME, create
 
@@ -130,3 +135,11 @@ async def test_remove_takes_a_platforms_user(lists, accounts, whom):
 async def test_remove_says_when_it_removed_nothing(accounts, whom, reason):
     with pytest.raises(SetupError, match=reason):
         await accounts("remove", *whom)
+
+
+async def test_a_request_that_outran_a_revocation_makes_no_token(web, ann, accounts):
+    connector = TokenConnector(words_for(), "http://localhost")
+    dispatcher = Dispatcher(PlatformContext(web.lists, "web", words_for(), PanelLimits(5, 2000), connector=connector))
+    await accounts("link", "ann", "--revoke")
+    assert (await dispatcher.command(Sender("ann", "Ann", HOME), "connect", private=True)).refused
+    assert await tokens.live(web.lists) == []

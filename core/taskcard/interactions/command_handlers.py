@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from taskcard.access.authorization import Right
 from taskcard.interactions import screens
 from taskcard.interactions.context import Declined, RequestContext
-from taskcard.service import tokens
+from taskcard.service import accounts, tokens
 from taskcard.service.edits import Editor
 from taskcard.tasks.changes import Update, existing
 from taskcard.tasks.identity import Address, Scope
@@ -142,6 +142,8 @@ async def connect(context: RequestContext, scope: Scope, _: Command) -> UiRespon
     def edit(editor: Editor) -> Screen:
         assert context.platform.connector
         editor.require(Right.MANAGE)
+        if accounts.is_locked_out(editor.change):
+            raise context.expired()
         return context.platform.connector.connect(editor.change)
 
     return await context.change(Address(scope), edit, create=True)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from taskcard.errors import ListGone, SetupError
 from taskcard.service import tokens
-from taskcard.service.lists import ListService
+from taskcard.service.lists import Change, ListService
 from taskcard.service.tokens import digest_of
 from taskcard.service.transcripts import user_topic
 from taskcard.store import accounts as stored
@@ -109,7 +109,8 @@ async def remove(lists: ListService, platform: str, user: str) -> int | None:
     # The account goes first, so that an open page cannot start a conversation behind the removal.
     count = await lists.write(lock_out)
     await lists.remove_user(platform, user)
-    await lists.database.erase_removed(any_size=True)
+    if not count:  # or else removing the lists has done it
+        await lists.database.erase_removed(any_size=True)
     return count
 
 
@@ -126,3 +127,9 @@ def _checked(name: str) -> str:
             "and starts with a letter or digit."
         )
     return name
+
+
+def is_locked_out(change: Change) -> bool:
+    """Whether this is a web account whose sessions were ended while one of its requests was under way."""
+    scope = change.task_list.scope
+    return scope.platform == PLATFORM and not stored.is_signed_in(change.connection, scope.user, change.now)

@@ -126,16 +126,18 @@ class ListService:
     async def _remove(
         self, platform: str, column: str, key: str, matches: Callable[[Scope], bool], user: str | None = None
     ) -> None:
-        def work(connection: Connection, changed: Callable[[Topic], None]) -> None:
+        def work(connection: Connection, changed: Callable[[Topic], None]) -> bool:
             whose = {"user": key} if column == "user_id" else {"user": user, "conversation": key}
             replies.remove(connection, platform, **whose)
             changed(platform)
-            for scope in conversations.remove(connection, platform, column, key, self.now(), user):
+            removed = conversations.remove(connection, platform, column, key, self.now(), user)
+            for scope in removed:
                 changed(scope)
+            return bool(removed)
 
         await asyncio.gather(*(hook(lambda s: s.platform == platform and matches(s)) for hook in self.before_removal))
-        await self.write(work)
-        await self.database.erase_removed()
+        if await self.write(work):
+            await self.database.erase_removed(any_size=column == "user_id")
 
 
 @asynccontextmanager
