@@ -51,6 +51,7 @@ OPTIONS = {
     "demo": "--host --port --language --browser --no-browser",
     "chat": "--resume -r --conversation --model --language --database-url",
     "doctor": "--database-url --model --slack-manifest",
+    "restore": "backup --lost --in-place --yes -y --database-url",
     "call": "tool arguments --platform --user --conversation --database-url",
     "tasks": "--platform --user --conversation --format --database-url",
     "mcp": "--platform --user --conversation --database-url",
