@@ -2,17 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from taskcard.platform import lazy_attach
+
 __all__ = ["attach"]
 
 if TYPE_CHECKING:
     from taskcard_discord.attach import attach
 else:
-
-    def __getattr__(name: str) -> object:
-        """Loaded on first use, so that reading the platform's spec imports no SDK."""
-        global attach
-        if name != "attach":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from taskcard_discord.attach import attach
-
-        return attach
+    __getattr__ = lazy_attach(__name__)

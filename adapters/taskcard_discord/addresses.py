@@ -19,3 +19,7 @@ def sender_of(event: discord.Message | discord.Interaction) -> Sender:
         groups += [role.id for role in user.roles]
     keys = tuple(dict.fromkeys(str(group) for group in groups if group))
     return Sender(str(user.id), user.display_name, str(channel_id) if channel_id else None, keys)
+
+
+def is_snowflake(key: str) -> bool:
+    return key.isascii() and key.isdecimal() and len(key) <= 20

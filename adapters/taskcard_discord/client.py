@@ -16,8 +16,7 @@ from cachetools import TLRUCache
 from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
-from taskcard.delivery.errors import PlatformError, RetryAfter, Unavailable
-from taskcard.errors import SetupError, TaskcardError
+from taskcard.platform import PlatformError, RetryAfter, SetupError, TaskcardError, Unavailable
 from taskcard_discord.errors import BAD_TOKEN, FINAL_CLOSES, out_of_reach, setup_failure, too_many
 
 TIMEOUT_SECONDS = 15.0

@@ -6,7 +6,12 @@ from taskcard.platform import Finding
 from taskcard_discord.client import LOGINS_KEPT_IN_RESERVE, Terms
 
 PERMISSIONS = discord.Permissions(
-    view_channel=True, send_messages=True, send_messages_in_threads=True, read_message_history=True, pin_messages=True
+    view_channel=True,
+    send_messages=True,
+    send_messages_in_threads=True,
+    read_message_history=True,
+    pin_messages=True,
+    attach_files=True,
 )
 
 

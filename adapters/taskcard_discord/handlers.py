@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,7 +14,6 @@ from discord import InteractionType, app_commands
 
 from taskcard.platform import (
     Button,
-    Expect,
     Form,
     IncomingMessage,
     Intake,
@@ -22,9 +21,8 @@ from taskcard.platform import (
     Screen,
     Toast,
     UiResponse,
-    expects,
     is_ours,
-    words_for,
+    opens_something,
 )
 from taskcard_discord import incoming, render
 from taskcard_discord.addresses import sender_of
@@ -49,7 +47,6 @@ class Handlers:
         self._intake = intake
         self._transport = transport
         self._takes_command = takes_command
-        self._words = words_for(intake.language, "taskcard_discord")
         self._late_forms: LRUCache[tuple[int, str], Form] = LRUCache(_LATE_FORMS_KEPT)
 
     @asynccontextmanager
@@ -114,7 +111,7 @@ class Handlers:
         press = partial(self._intake.press, sender_of(interaction), data, event_id=str(interaction.id))
         if (card := interaction.message) and not is_on_panel(interaction):
             press = partial(press, message_id=str(card.id), carried=incoming.buttons_of(card))
-        await self._answer(interaction, press(), thinking=expects(data) in (Expect.NEW_SCREEN, Expect.FORM))
+        await self._answer(interaction, press(), thinking=opens_something(data))
 
     async def _submit(self, interaction: discord.Interaction, data: str) -> None:
         text = render.typed_in(interaction.data)
@@ -149,7 +146,7 @@ class Handlers:
 
     async def _show(self, interaction: discord.Interaction, answer: UiResponse, typed: str) -> None:
         """After a deferral. While the bot is "thinking", the answer takes that notice's place."""
-        say = self._words.say
+        say = self._intake.words.say
         thinking = interaction.response.type is discord.InteractionResponseType.deferred_channel_message
         in_place = partial(interaction.edit_original_response, allowed_mentions=_NO_PINGS)
         follow_up = partial(interaction.followup.send, ephemeral=True, allowed_mentions=_NO_PINGS)
@@ -188,24 +185,13 @@ class Handlers:
                 intake.start(self._pass_on(message), after=str(message.author.id))
 
     async def _pass_on(self, message: discord.Message) -> None:
-        content, key = await self._content(message), str(message.id)
+        content, key = await incoming.content_of(message, self._client), str(message.id)
         text = incoming.message_text(content or "", message, self._client)
-        hidden = self._words.say(
+        hidden = self._intake.words.say(
             "Discord hid that message from me. Mention me rather than my role, and leave the ping on in a reply."
         )
         unreadable = hidden if content is None else ""
         await self._intake.message(IncomingMessage(sender_of(message), text, key, key, unreadable=unreadable))
-
-    async def _content(self, message: discord.Message) -> str | None:
-        """None if Discord withholds it, as it does in a server unless the bot's own user is pinged."""
-        if message.content or message.guild is None or self._client.user in message.mentions:
-            return message.content
-        flags = self._client.application_flags
-        if flags.gateway_message_content or flags.gateway_message_content_limited:
-            # With the switch on, this one message can be read without subscribing to everybody's.
-            with suppress(discord.HTTPException, *NETWORK_ERRORS):
-                return (await message.fetch()).content
-        return None
 
     def _on_thread_join(self, thread: discord.Thread) -> None:
         """discord.py forgets an archived thread, so one that reopens looks new."""

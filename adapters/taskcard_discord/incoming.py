@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import discord
 
-from taskcard.platform import SEPARATOR, Intake, read_command, words_for
+from taskcard.platform import SEPARATOR, Intake, read_command
+from taskcard_discord.client import NETWORK_ERRORS
 
 _MENTION = re.compile(r"<(?:@[!&]?|#)([0-9]{1,20})>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]{1,20}>")
@@ -14,18 +16,19 @@ _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]{1,20}>")
 
 def command_definition(intake: Intake) -> dict[str, Any]:
     """The one slash command, as Discord is told of it."""
-    words = words_for(intake.language, "taskcard_discord")
     option = {
         "type": discord.AppCommandOptionType.string.value,
         "name": "text",
-        "description": words.say("For example: add Buy milk, done 3, or help. Leave it out for your task panel."),
+        "description": intake.words.say(
+            "For example: add Buy milk, done 3, or help. Leave it out for your task panel."
+        ),
         "required": False,
         "autocomplete": True,
     }
     return {
         "type": discord.AppCommandType.chat_input.value,
-        "name": intake.command_name.lstrip("/"),
-        "description": words.say("See and change your tasks in this conversation"),
+        "name": intake.command_word,
+        "description": intake.words.say("See and change your tasks in this conversation"),
         "options": [option],
         # In servers and the bot's own DMs, the only places where it can post a card.
         "contexts": [0, 1],
@@ -62,6 +65,18 @@ def is_for_bot(message: discord.Message, client: discord.Client) -> bool:
     named = [*message.mentions, *message.role_mentions]
     named += [quoted.author] if isinstance(quoted, discord.Message) else []
     return isinstance(message.channel, discord.DMChannel) or bool(_own_ids(message, client) & {n.id for n in named})
+
+
+async def content_of(message: discord.Message, client: discord.Client) -> str | None:
+    """None if Discord withholds it, as it does in a server unless the bot's own user is pinged."""
+    if message.content or message.guild is None or client.user in message.mentions:
+        return message.content
+    flags = client.application_flags
+    if flags.gateway_message_content or flags.gateway_message_content_limited:
+        # With the switch on, this one message can be read without subscribing to everybody's.
+        with suppress(discord.HTTPException, *NETWORK_ERRORS):
+            return (await message.fetch()).content
+    return None
 
 
 def message_text(content: str, message: discord.Message, client: discord.Client) -> str:

@@ -5,10 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from taskcard.markdown.parser import parse
-from taskcard.markdown.splitter import split
-from taskcard.markdown.tree import Block, Item, Span, Style
-from taskcard.text import utf16_units
+from taskcard.platform import Block, ListItem, Span, Style, split_markdown, utf16_units
 
 CONTENT_UNITS = 2_000
 
@@ -28,6 +25,10 @@ _DEEPEST_HEADING = 3
 _MARKS: tuple[tuple[Style, str], ...] = (("strike", "~~"), ("bold", "**"), ("italic", "*"))
 
 
+def fits(content: str) -> bool:
+    return utf16_units(content) <= CONTENT_UNITS
+
+
 def escape(text: str) -> str:
     """Text that Discord shows as it is. It is at most twice as long."""
     return _MARKUP.sub(lambda match: f"{match[0][:-1]}\\{match[0][-1]}", text)
@@ -41,13 +42,13 @@ def code_block(code: str, language: str = "") -> str:
 
 def messages(markdown: str) -> list[str]:
     """An answer as the `content` of one message after another."""
-    return [_content(part) for part in split(parse(markdown), lambda p: utf16_units(_content(p)) <= CONTENT_UNITS)]
+    return [_content(part) for part in split_markdown(markdown, lambda part: fits(_content(part)))]
 
 
 def _content(blocks: Sequence[Block]) -> str:
     text: list[str] = []
     previous: Block | None = None
-    shown: set[Item] = set()  # Discord indents only under an item of the same message
+    shown: set[ListItem] = set()  # Discord indents only under an item of the same message
     for block in blocks:
         new = block.new_items
         margin = "".join(" " * len(item.marker("-")) for item in block.items if item in shown)

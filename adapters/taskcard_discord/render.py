@@ -6,13 +6,25 @@ from typing import Any, TypeVar
 import discord
 from discord import ui
 
-from taskcard.text import drawn, shorten, utf16_units
-from taskcard.views.card import SEPARATOR, CardLimits, CardView
-from taskcard.views.components import Button, Form, Item, Line, PanelLimits, Screen, TextMessage
-from taskcard.views.layout import after_mentions, button_rows
-from taskcard_discord.markdown import code_block, escape
+from taskcard.platform import (
+    SEPARATOR,
+    Button,
+    CardLimits,
+    CardView,
+    Form,
+    Item,
+    Line,
+    PanelLimits,
+    Screen,
+    TextMessage,
+    after_mentions,
+    button_rows,
+    drawn,
+    shorten,
+    utf16_units,
+)
+from taskcard_discord.markdown import CONTENT_UNITS, code_block, escape, fits
 
-CONTENT_UNITS = 2_000
 LAYOUT_UNITS = 4_000  # all the text of a Components V2 message
 BUTTONS_IN_A_ROW = 5
 BUTTON_ROWS = 5
@@ -25,10 +37,6 @@ _STYLES = {
 }
 
 V = TypeVar("V", ui.View, ui.LayoutView, ui.Modal)
-
-
-def fits(content: str) -> bool:
-    return utf16_units(content) <= CONTENT_UNITS
 
 
 CARD_LIMITS = CardLimits(rows=30, task_buttons=BUTTONS_IN_A_ROW * (BUTTON_ROWS - 1), fits=lambda view: fits(card(view)))

@@ -8,18 +8,26 @@ from typing import Any
 import discord
 from discord.http import Route
 
-from taskcard.delivery.errors import ChatGone, MessageGone, Rejected, sending_a_file
-from taskcard.delivery.transport import Budget, Call
-from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import TextMessage
-from taskcard_discord import markdown as answers
+from taskcard.platform import (
+    Budget,
+    Call,
+    CardLimits,
+    CardView,
+    ChatGone,
+    MessageGone,
+    Rejected,
+    TextMessage,
+    sending_a_file,
+)
 from taskcard_discord import render
+from taskcard_discord.addresses import is_snowflake
 from taskcard_discord.client import Rest
 from taskcard_discord.errors import WHOLE_BOT, CannotQuote, meaning
+from taskcard_discord.markdown import messages
+from taskcard_discord.spec import SPEC
 
 Json = dict[str, Any]
 
-PLATFORM = "discord"
 # Discord counts each kind of call in each channel apart. Should it announce less in a header, that holds.
 CHANNEL_CALLS, CHANNEL_SECONDS = 5, 5.0
 _PINS_REMEMBERED = 500
@@ -38,7 +46,7 @@ _NO_PINGS: Json = {"allowed_mentions": {"parse": []}}
 
 
 class DiscordTransport:
-    platform = PLATFORM
+    platform = SPEC.name
     room: CardLimits = render.CARD_LIMITS
 
     def __init__(self, client: discord.Client) -> None:
@@ -69,7 +77,7 @@ class DiscordTransport:
         await self._call(Call.TYPING, conversation)
 
     def format_answer(self, markdown: str) -> list[str]:
-        return answers.messages(markdown)
+        return messages(markdown)
 
     async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
         await self._send(conversation, {"content": part}, nonce, reply_to)
@@ -108,7 +116,7 @@ class DiscordTransport:
     ) -> str:
         flags = discord.MessageFlags(suppress_embeds=True, suppress_notifications=silent).value
         body = _NO_PINGS | message | {"flags": flags | message.get("flags", 0), "nonce": nonce, "enforce_nonce": True}
-        if reply_to and _is_snowflake(reply_to):
+        if reply_to and is_snowflake(reply_to):
             quoting = body | {"message_reference": {"message_id": reply_to, "fail_if_not_exists": False}}
             with suppress(CannotQuote):
                 return str((await self._call(Call.POST, conversation, body=quoting, file=file))["id"])
@@ -123,9 +131,9 @@ class DiscordTransport:
         file: discord.File | None = None,
     ) -> Any:
         # A script or a token may name any conversation at all.
-        if not _is_snowflake(conversation):
+        if not is_snowflake(conversation):
             raise ChatGone("the conversation is not the id of a Discord channel")
-        if message_id is not None and not _is_snowflake(message_id):
+        if message_id is not None and not is_snowflake(message_id):
             raise MessageGone("not the id of a Discord message")
         method, path = _ROUTES[call]
         try:
@@ -140,9 +148,5 @@ def _card(card: CardView) -> Json:
     return {"content": render.card(card), "components": render.card_buttons(card).to_components()}
 
 
-def _is_snowflake(key: str) -> bool:
-    return key.isascii() and key.isdecimal() and len(key) <= 20
-
-
 def _mentioned(message: TextMessage) -> list[str]:
-    return list(dict.fromkeys(mention.user for mention in message.mentions if _is_snowflake(mention.user)))
+    return list(dict.fromkeys(mention.user for mention in message.mentions if is_snowflake(mention.user)))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from taskcard.platform import ChatGone
 from taskcard_slack.client import Json
 
-PLATFORM = "slack"
 _KEY = re.compile(r"(\w+)/(\w+)(?:/([0-9]+\.[0-9]+))?")
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +13,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from taskcard.delivery.errors import PlatformError, Rejected, RetryAfter, Unavailable
-from taskcard.errors import SetupError
+from taskcard.platform import PlatformError, Rejected, RetryAfter, SetupError, Unavailable
 from taskcard_slack.errors import ALREADY_SO, APP_GONE, meaning
 
 Json = dict[str, Any]
@@ -63,11 +64,9 @@ class Api:
         """Answer a click or a command for that person alone, which works where the app is no member."""
         client = self.client
         webhook = AsyncWebhookClient(url, TIMEOUT_SECONDS, client.ssl, client.proxy, logger=sdk_log, retry_handlers=[])
-        try:
+        with _reaching_slack():
             # Left unsaid, these two would put the answer in place of the card, for all to see.
             response = await webhook.send_dict({**message, "response_type": "ephemeral", "replace_original": False})
-        except (aiohttp.ClientError, OSError) as error:
-            raise Unavailable(type(error).__name__) from None
         if response.status_code != 200:
             raise Unavailable(f"HTTP {response.status_code}")
 
@@ -75,15 +74,13 @@ class Api:
         """Returns the id of a file that nobody sees until `files.completeUploadExternal` shares it."""
         slot = await self.call("files.getUploadURLExternal", filename=name, length=len(content))
         client, timeout = self.client, aiohttp.ClientTimeout(total=TIMEOUT_SECONDS)
-        try:
+        with _reaching_slack():
             # The address is its own authority, and gets no token.
             async with (
                 aiohttp.ClientSession(timeout=timeout, trust_env=client.trust_env_in_session) as session,
                 session.post(slot["upload_url"], data=content, proxy=client.proxy, ssl=client.ssl or True) as response,
             ):
                 status = response.status
-        except (aiohttp.ClientError, OSError) as error:
-            raise Unavailable(type(error).__name__) from None
         if status != 200:
             raise (Unavailable if status == 429 or status >= 500 else Rejected)(f"HTTP {status}")
         return str(slot["file_id"])
@@ -121,9 +118,10 @@ class Api:
     async def _request(self, method: str, arguments: Json) -> AsyncSlackResponse | None:
         given = {name: value for name, value in arguments.items() if value is not None}
         try:
-            if method in _NO_JSON:
-                return await self.client.api_call(method, data=given)
-            return await self.client.api_call(method, json=given)
+            with _reaching_slack():
+                if method in _NO_JSON:
+                    return await self.client.api_call(method, data=given)
+                return await self.client.api_call(method, json=given)
         except SlackApiError as error:
             # Its text quotes the answer, which may quote the payload, so it is not chained.
             code, status = _code_and_status(error.response)
@@ -132,8 +130,14 @@ class Api:
             if code in APP_GONE and "token" not in given:
                 self.token_refused.set()
             raise meaning(method, code, status, error.response.headers.get("Retry-After", "")) from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise Unavailable(type(error).__name__) from None
+
+
+@contextmanager
+def _reaching_slack() -> Iterator[None]:
+    try:
+        yield
+    except (aiohttp.ClientError, OSError) as error:
+        raise Unavailable(type(error).__name__) from None
 
 
 def _code_and_status(response: AsyncSlackResponse | aiohttp.ClientResponse) -> tuple[str, int]:

@@ -1,7 +1,6 @@
 """The server's own Slack app: Socket Mode, or signed events over HTTP."""
 
 import asyncio
-import warnings
 from collections.abc import Mapping
 
 import aiohttp
@@ -11,7 +10,7 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.signature import SignatureVerifier
 from slack_sdk.web.async_client import AsyncWebClient
 
-from taskcard.platform import Finding, HttpAnswer, Intake, SetupError, Unavailable, words_for
+from taskcard.platform import Finding, HttpAnswer, Intake, SetupError, Unavailable
 from taskcard_slack import doctor
 from taskcard_slack.client import TIMEOUT_SECONDS, Api, Identity, sdk_log
 from taskcard_slack.handlers import Handlers
@@ -49,11 +48,9 @@ class SlackConnection:
         me = await self._api.identify()
         if self._app_token:
             await self._api.socket_url(self._app_token)
-        # The method's successor is open only to apps that are declared as agents.
-        warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
         client = self._api.client
         client.session = client.session or aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS))
-        self.transport.words = words_for(intake.language, "taskcard_slack")
+        self.transport.words = intake.words
         self._app = _bolt_app(client, me, Handlers(self._api, me, intake))
 
     async def listen(self) -> None:

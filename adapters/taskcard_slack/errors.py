@@ -1,6 +1,16 @@
 """What each of Slack's refusals means."""
 
-from taskcard.delivery import errors
+from taskcard.platform import (
+    ChatGone,
+    MessageGone,
+    NotAllowed,
+    PlatformError,
+    Rejected,
+    RetryAfter,
+    Unavailable,
+    Uneditable,
+    stated_wait,
+)
 
 _UNANNOUNCED_PAUSE_SECONDS = 30.0
 
@@ -22,16 +32,16 @@ _RESTRICTED = (
     "posting_to_general_channel_denied",
     "thread_locked",
 )
-_CODES: dict[type[errors.PlatformError], tuple[str, ...]] = {
-    errors.MessageGone: ("message_not_found",),
-    errors.Uneditable: (
+_CODES: dict[type[PlatformError], tuple[str, ...]] = {
+    MessageGone: ("message_not_found",),
+    Uneditable: (
         "edit_window_closed",
         "cant_update_message",
         "cant_delete_message",
         "compliance_exports_prevent_deletion",
     ),
-    errors.NotAllowed: ("missing_scope", "no_permission", "permission_denied", "not_pinnable", "too_many_pins"),
-    errors.ChatGone: (
+    NotAllowed: ("missing_scope", "no_permission", "permission_denied", "not_pinnable", "too_many_pins"),
+    ChatGone: (
         *APP_GONE,
         "not_in_channel",
         "channel_not_found",
@@ -43,7 +53,7 @@ _CODES: dict[type[errors.PlatformError], tuple[str, ...]] = {
         "team_not_found",
         "two_factor_setup_required",
     ),
-    errors.Unavailable: (
+    Unavailable: (
         "internal_error",
         "fatal_error",
         "service_unavailable",
@@ -59,11 +69,11 @@ _CODES: dict[type[errors.PlatformError], tuple[str, ...]] = {
 _KINDS = {code: kind for kind, codes in _CODES.items() for code in codes}
 
 
-def meaning(method: str, code: str, status: int, retry_after: str) -> errors.PlatformError:
+def meaning(method: str, code: str, status: int, retry_after: str) -> PlatformError:
     if status == 429 or code in _TOO_MANY:
-        return errors.RetryAfter(float(retry_after) if retry_after.isdecimal() else _UNANNOUNCED_PAUSE_SECONDS)
+        return RetryAfter(stated_wait(retry_after, _UNANNOUNCED_PAUSE_SECONDS))
     if status >= 500 or not code:
-        return errors.Unavailable(f"HTTP {status}")
+        return Unavailable(f"HTTP {status}")
     if code.startswith("restricted_action") or code in _RESTRICTED:
-        return errors.NotAllowed(code) if method.startswith("pins.") else errors.ChatGone(code)
-    return _KINDS.get(code, errors.Rejected)(code)
+        return NotAllowed(code) if method.startswith("pins.") else ChatGone(code)
+    return _KINDS.get(code, Rejected)(code)

@@ -26,9 +26,10 @@ from taskcard.platform import (
     Toast,
     UiResponse,
     Unavailable,
+    as_message,
     expects,
     is_ours,
-    words_for,
+    is_refusal,
 )
 from taskcard_slack import incoming, modals, render
 from taskcard_slack.addresses import Place, is_direct
@@ -60,11 +61,10 @@ class Handlers(AsyncMiddleware):
         self._api = api
         self._me = me
         self._intake = intake
-        self._words = words_for(intake.language, "taskcard_slack")
         if not intake.guest:
-            intake.help_note = self._words.say(
+            intake.help_note = intake.words.say(
                 "Slack allows no slash commands in a thread. There, mention me and write: {command} done 3",
-                command=intake.command_name.lstrip("/"),
+                command=intake.command_word,
             )
 
     async def async_process(
@@ -146,7 +146,7 @@ class Handlers(AsyncMiddleware):
 
     def _click_in_modal(self, body: Json, data: str) -> asyncio.Task[Any]:
         view = body["view"]
-        drawing = Modals.like(view, self._words)
+        drawing = Modals.like(view, self._intake.words)
 
         async def press() -> UiResponse:
             sender = await self.people.sender(body, drawing.channel, None)
@@ -163,7 +163,7 @@ class Handlers(AsyncMiddleware):
 
     async def _submission(self, body: Json) -> Json:
         view = body["view"]
-        drawing, form = Modals.like(view, self._words), modals.filled_form(view)
+        drawing, form = Modals.like(view, self._intake.words), modals.filled_form(view)
 
         async def submit() -> UiResponse:
             sender = await self.people.sender(body, drawing.channel, None)
@@ -172,7 +172,7 @@ class Handlers(AsyncMiddleware):
         async def answer_late() -> None:
             await asyncio.sleep(_ACK_HEAD_START_SECONDS)
             answer = await work
-            drawn = drawing.form(form, answer) if isinstance(answer, Toast) and answer.refused else drawing.of(answer)
+            drawn = drawing.form(form, answer) if is_refusal(answer) else drawing.of(answer)
             await self._redraw(view["id"], drawn)
 
         work = self._intake.start(submit(), after=body["user"]["id"])
@@ -180,7 +180,7 @@ class Handlers(AsyncMiddleware):
             self._intake.start(answer_late())
             return {"response_action": "update", "view": drawing.waiting()}
         answer = work.result()
-        if isinstance(answer, Toast) and answer.refused:
+        if is_refusal(answer):
             return {"response_action": "errors", "errors": {modals.FIELD: answer.text}}
         return {"response_action": "update", "view": drawing.of(answer)}
 
@@ -202,7 +202,7 @@ class Handlers(AsyncMiddleware):
 
     async def _show(self, body: Json, place: Place, work: asyncio.Task[UiResponse], *, may_open: bool) -> None:
         """If an answer that may be a modal is slow, the trigger is spent on a placeholder."""
-        drawing = Modals(self._words, place.channel)
+        drawing = Modals(self._intake.words, place.channel)
         is_late = may_open and not await self._intake.is_prompt(work)
         if is_late and (view_id := await self._open(body, drawing.waiting())):
             await self._redraw(view_id, drawing.of(await work))
@@ -211,20 +211,20 @@ class Handlers(AsyncMiddleware):
             case Toast() | PrivateLink():
                 await self._whisper(body, place, answer)
             case Screen() | Form() if is_late or not await self._open(body, drawing.of(answer)):
-                failure = self._words.say("Slack did not open the panel. Please try again.")
+                failure = self._intake.words.say("Slack did not open the panel. Please try again.")
                 await self._whisper(body, place, Toast(failure))
 
     async def _whisper(self, body: Json, place: Place, answer: Toast | PrivateLink) -> None:
         try:
             where = {"channel": place.channel, "thread_ts": place.thread, "user": incoming.author_of(body).user}
-            await self._api.call("chat.postEphemeral", **where, **render.ephemeral(answer))
+            await self._api.call("chat.postEphemeral", **where, **render.text_message(as_message(answer)))
         except PlatformError as error:
             if not body.get("response_url"):
                 raise
             if isinstance(answer, Toast) and isinstance(error, ChatGone):
-                hint = self._words.say("I cannot post here, so cards will not show. In a channel, /invite me.")
+                hint = self._intake.words.say("I cannot post here, so cards will not show. In a channel, /invite me.")
                 answer = Toast(f"{answer.text}\n{hint}")
-            await self._api.respond(body["response_url"], render.ephemeral(answer))
+            await self._api.respond(body["response_url"], render.text_message(as_message(answer)))
 
     async def _open(self, body: Json, view: Json) -> str | None:
         try:

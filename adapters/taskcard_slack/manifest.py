@@ -1,5 +1,7 @@
 """The Slack app's manifest, and why it asks for each scope."""
 
+from taskcard_slack.spec import WEBHOOK_PATH
+
 # What is lost without each, for `taskcard doctor`.
 NEEDED_SCOPES = {
     "app_mentions:read": "mentions go unheard",
@@ -24,7 +26,7 @@ def manifest(public_url: str | None = None) -> str:
     """YAML for Socket Mode; or, with the server's public address, for events over HTTP."""
 
     def address(indent: int, key: str) -> str:
-        return f'\n{" " * indent}{key}: "{public_url.rstrip("/")}/slack/events"' if public_url else ""
+        return f'\n{" " * indent}{key}: "{public_url.rstrip("/")}{WEBHOOK_PATH}"' if public_url else ""
 
     scopes = "".join(f"\n      - {scope}" for scope in NEEDED_SCOPES | OPTIONAL_SCOPES)
     events = "".join(f"\n      - {event}" for event in _EVENTS)

@@ -3,12 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from taskcard.markdown.parser import parse
-from taskcard.markdown.splitter import split
-from taskcard.markdown.tree import Block, Item, Span, spelt_out
-from taskcard.markdown.urls import as_typed
-from taskcard.text import utf16_units
-from taskcard_slack import blocks
+from taskcard.platform import Block, ListItem, Span, as_typed, spelt_out, split_markdown, utf16_units
+from taskcard_slack import render
 from taskcard_slack.client import Json
 
 _DEEPEST_INDENT = 6
@@ -17,15 +13,15 @@ _NUMBERS = range(1, 3_001)  # at which a list can start
 
 def messages(markdown: str) -> list[str]:
     """An answer as one message after another, each the JSON of its arguments to `chat.postMessage`."""
-    return [json.dumps(blocks.message(_as_text(part), [_rich_text(part)])) for part in split(parse(markdown), _fits)]
+    return [json.dumps(render.message(_as_text(part), [_rich_text(part)])) for part in split_markdown(markdown, _fits)]
 
 
 def _fits(part: Sequence[Block]) -> bool:
     links = (span for block in part for span in block.spans if span.url)
     return (
-        blocks.escaped_units(_as_text(part)) <= blocks.FALLBACK_UNITS
-        and all(utf16_units(text) <= blocks.TEXT_UNITS for link in links for text in (link.url, link.text))
-        and blocks.fit_a_message([_rich_text(part)])
+        render.escaped_units(_as_text(part)) <= render.FALLBACK_UNITS
+        and all(utf16_units(text) <= render.TEXT_UNITS for link in links for text in (link.url, link.text))
+        and render.fit_a_message([_rich_text(part)])
     )
 
 
@@ -36,39 +32,39 @@ def _as_text(part: Sequence[Block]) -> str:
 def _rich_text(part: Sequence[Block]) -> Json:
     """Rich text does not nest, so what a quote or a list item holds comes out one after the other."""
     parts: list[Json] = []
-    listed: Item | None = None  # the item with which `parts` ends
+    listed: ListItem | None = None  # the item with which `parts` ends
     for block in part:
         line = [] if block.kind == "code" else [e for span in block.spans for e in _elements(span, block)]
         new = block.new_items
         for depth, item in enumerate(new, len(block.items) - len(new)):
             if not (listed and _follows(item, listed)):
                 parts.append(_list(item, depth, block.is_quoted))
-            number = blocks.spans(item.marker("")) if item.number is not None and item.number not in _NUMBERS else []
+            number = render.spans(item.marker("")) if item.number is not None and item.number not in _NUMBERS else []
             elements = number + (line if item is new[-1] else [])
-            parts[-1]["elements"].append(blocks.part("section", elements or blocks.spans(" ")))
+            parts[-1]["elements"].append(render.part("section", elements or render.spans(" ")))
             listed = item
         if block.kind == "code":
-            parts.append(blocks.part("preformatted", _code(block)))
+            parts.append(render.part("preformatted", _code(block)))
             listed = None
         elif not new:
-            prose = blocks.part("quote" if block.is_quoted else "section", line)
+            prose = render.part("quote" if block.is_quoted else "section", line)
             if parts and parts[-1]["type"] == prose["type"]:  # Slack leaves no gap between two of these
-                parts[-1]["elements"] += [*blocks.spans("\n\n"), *line]
+                parts[-1]["elements"] += [*render.spans("\n\n"), *line]
             else:
                 parts.append(prose)
             listed = None
-    return blocks.rich_text(*parts)
+    return render.rich_text(*parts)
 
 
-def _follows(item: Item, previous: Item) -> bool:
+def _follows(item: ListItem, previous: ListItem) -> bool:
     if item.number is None or previous.number is None:
         return item.list_id == previous.list_id
     is_next = item.number == previous.number + 1 and (item.number in _NUMBERS) == (previous.number in _NUMBERS)
     return item.list_id == previous.list_id and is_next
 
 
-def _list(first: Item, depth: int, quoted: bool) -> Json:
-    found = blocks.part("list", []) | {"style": "bullet", "indent": min(depth, _DEEPEST_INDENT)}
+def _list(first: ListItem, depth: int, quoted: bool) -> Json:
+    found = render.part("list", []) | {"style": "bullet", "indent": min(depth, _DEEPEST_INDENT)}
     if first.number is not None and first.number in _NUMBERS:
         found |= {"style": "ordered"} | ({"offset": first.number - 1} if first.number > 1 else {})
     return found | ({"border": 1} if quoted else {})
@@ -77,12 +73,12 @@ def _list(first: Item, depth: int, quoted: bool) -> Json:
 def _code(block: Block) -> list[Json]:
     """A table's addresses are links, which only Slack can have in fixed-width text."""
     spans = as_typed(block.code) if block.header else [Span(block.code)]
-    usable = (span if utf16_units(span.url) <= blocks.TEXT_UNITS else Span(span.text) for span in spans)
+    usable = (span if utf16_units(span.url) <= render.TEXT_UNITS else Span(span.text) for span in spans)
     return [element for span in usable for element in _elements(span, block)]
 
 
 def _elements(span: Span, block: Block) -> list[Json]:
     styles = ("bold", *span.styles) if block.kind == "heading" else span.styles
     if span.url:
-        return [{"type": "link", "url": span.url, "text": span.text, **blocks.styled(styles)}]
-    return blocks.spans(span.text, *styles)
+        return [{"type": "link", "url": span.url, "text": span.text, **render.styled(styles)}]
+    return render.spans(span.text, *styles)

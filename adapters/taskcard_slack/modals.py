@@ -16,6 +16,8 @@ from taskcard.platform import (
     UiResponse,
     Verb,
     Words,
+    as_message,
+    is_refusal,
     read_action,
     shorten,
     utf16_units,
@@ -23,7 +25,7 @@ from taskcard.platform import (
 from taskcard_slack import render
 from taskcard_slack.client import Json
 
-# An item takes three of a modal's 100 render.
+# An item takes three of a modal's 100 blocks.
 PANEL_LIMITS = PanelLimits(items=10, text_units=6_000)
 CALLBACK_ID = "tc_panel"
 FIELD = "tc_field"
@@ -61,21 +63,22 @@ class Modals:
             element["initial_value"] = shorten(form.value, render.TEXT_UNITS, utf16_units)
         field: Json = {"type": "input", "block_id": FIELD, "label": render.plain(form.label), "element": element}
         field |= {"optional": form.optional} | ({"hint": render.plain(form.hint)} if form.hint else {})
-        body = [*([_notice_block(refusal)] if refusal else []), field, *render.button_rows(self._way_back(form))]
+        body = [*([_notice_block(refusal)] if refusal else []), field, *render.actions(self._way_back(form))]
         view = self._modal(form.title, body, form=asdict(replace(form, value="")))
         return view | {"submit": render.plain(self.words.say("Save"))}
 
     def _screen(self, screen: Screen) -> Json:
         body = [render.paragraph("\n".join(screen.lines))] if screen.lines else []
         for item in screen.items:
-            body += [*([_DIVIDER] if body else []), _item(item), *render.button_rows(item.buttons)]
+            body += [*([_DIVIDER] if body else []), _item(item), *render.actions(item.buttons)]
         if screen.buttons:
-            body += [_DIVIDER, *render.button_rows(*screen.buttons)]
+            body += [_DIVIDER, *render.actions(*screen.buttons)]
         return self._modal(screen.title, body)
 
     def _notice(self, answer: Toast | PrivateLink) -> Json:
-        buttons = [answer.button] if isinstance(answer, PrivateLink) else []
-        return self._modal(self.words.say("Tasks"), [_notice_block(answer), *render.button_rows(buttons)])
+        return self._modal(
+            self.words.say("Tasks"), [_notice_block(answer), *render.actions(as_message(answer).buttons)]
+        )
 
     def _way_back(self, form: Form) -> list[Button]:
         """Slack's own button closes the whole modal, so a form of the panel gets one that leads back to its screen."""
@@ -118,5 +121,4 @@ def _item(item: Item) -> Json:
 
 
 def _notice_block(answer: Toast | PrivateLink) -> Json:
-    is_refusal = isinstance(answer, Toast) and answer.refused
-    return render.paragraph(answer.text, *(["bold"] if is_refusal else [])) | {"block_id": NOTICE}
+    return render.paragraph(answer.text, *(["bold"] if is_refusal(answer) else [])) | {"block_id": NOTICE}

@@ -7,10 +7,19 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from taskcard.text import drawn, fitting_length, shorten, utf16_units
-from taskcard.views import layout
-from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Button, Line, Mention, PrivateLink, TextMessage, Toast
+from taskcard.platform import (
+    Button,
+    CardLimits,
+    CardView,
+    Line,
+    TextMessage,
+    after_mentions,
+    button_rows,
+    drawn,
+    fitting_length,
+    shorten,
+    utf16_units,
+)
 from taskcard_slack.client import Json
 
 TEXT_UNITS = 3_000
@@ -27,7 +36,7 @@ def card(view: CardView) -> Json:
     for row in view.rows:
         lines += _row(row)
     notes = [{"type": "context", "elements": [_note(note) for note in view.notes]}] if view.notes else []
-    buttons = button_rows(view.task_buttons, view.list_buttons)
+    buttons = actions(view.task_buttons, view.list_buttons)
     # No task is in the fallback text, where Slack would find its links, and an edit cannot forbid their previews.
     return message(view.heading, [rich_text(part("section", lines)), *notes, *buttons])
 
@@ -35,17 +44,13 @@ def card(view: CardView) -> Json:
 CARD_LIMITS = CardLimits(rows=30, task_buttons=10, fits=lambda view: fit_a_message(card(view)["blocks"]))
 
 
-def notice(text: str, mention: Mention | None) -> Json:
-    return text_message(TextMessage(text, (mention,) if mention else ()))
-
-
 def text_message(view: TextMessage) -> Json:
     line: list[Json] = []
     for number, mention in enumerate(view.mentions, 1):
-        gap = layout.after_mentions(view.text) if number == len(view.mentions) else ", "
+        gap = after_mentions(view.text) if number == len(view.mentions) else ", "
         line += [{"type": "user", "user_id": mention.user}, *spans(gap)]
     text, code = drawn(view.text), part("preformatted", spans(drawn(view.code)))
-    buttons = button_rows(*layout.button_rows(view.buttons, BUTTONS_A_ROW))
+    buttons = actions(*button_rows(view.buttons, BUTTONS_A_ROW))
 
     def blocks(shown: str) -> list[Json]:
         return [rich_text(part("section", line + spans(shown)), code), *buttons]
@@ -54,11 +59,6 @@ def text_message(view: TextMessage) -> Json:
     rest = len(json.dumps(blocks("")))
     shown = shorten(text, MESSAGE_JSON_CHARACTERS - rest, lambda start: len(json.dumps(blocks(start))) - rest)
     return message(text, blocks(shown))
-
-
-def ephemeral(answer: Toast | PrivateLink) -> Json:
-    buttons = [answer.button] if isinstance(answer, PrivateLink) else []
-    return message(answer.text, [paragraph(answer.text), *button_rows(buttons)])
 
 
 def escape(text: str) -> str:
@@ -110,7 +110,7 @@ def paragraph(text: str, *styles: str) -> Json:
     return rich_text(part("section", spans(text, *styles)))
 
 
-def button_rows(*rows: Sequence[Button]) -> list[Json]:
+def actions(*rows: Sequence[Button]) -> list[Json]:
     return [{"type": "actions", "elements": [_button(button) for button in row]} for row in rows if row]
 
 

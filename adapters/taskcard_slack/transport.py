@@ -6,15 +6,23 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from taskcard.delivery.errors import NotAllowed, PlatformError, Rejected, RetryAfter, sending_a_file
-from taskcard.delivery.transport import Budget, Call
-from taskcard.i18n import words_for
-from taskcard.views.card import CardView
-from taskcard.views.components import TextMessage
-from taskcard_slack import markdown as answers
+from taskcard.platform import (
+    Budget,
+    Call,
+    CardView,
+    NotAllowed,
+    PlatformError,
+    Rejected,
+    RetryAfter,
+    TextMessage,
+    sending_a_file,
+    words_for,
+)
 from taskcard_slack import render
-from taskcard_slack.addresses import PLATFORM, Place
+from taskcard_slack.addresses import Place
 from taskcard_slack.client import Api, Json
+from taskcard_slack.markdown import messages
+from taskcard_slack.spec import SPEC
 
 _THREAD_STATUS, _SESSION_STATUS = "assistant.threads.setStatus", "agents.sessions.setStatus"
 STATUS_SECONDS = 7.0  # longer than the pause between delivery's calls to `typing`
@@ -35,7 +43,7 @@ _INERT = {"parse": "none", "link_names": False}
 class SlackTransport:
     """Slack has no way to tell a repeated send from a new one, so nonces go unused."""
 
-    platform = PLATFORM
+    platform = SPEC.name
     room = render.CARD_LIMITS
 
     def __init__(self, api: Api) -> None:
@@ -69,7 +77,7 @@ class SlackTransport:
         await self._call(Call.DELETE, conversation, ts=message_id)
 
     def format_answer(self, markdown: str) -> list[str]:
-        return answers.messages(markdown)
+        return messages(markdown)
 
     async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
         await self._post(conversation, json.loads(part))

@@ -3,11 +3,10 @@
 import re
 from typing import NamedTuple
 
-from telegram import MaybeInaccessibleMessage, Message
+from telegram import MaybeInaccessibleMessage, Message, Update
 
-from taskcard.platform import ChatGone
+from taskcard.platform import ChatGone, Sender
 
-PLATFORM = "telegram"
 _KEY = re.compile(r"(-?[0-9]{1,18})(?:/([0-9]{1,10}))?")
 _GENERAL_TOPIC = 1  # Telegram wants it left out
 
@@ -45,3 +44,16 @@ def quoted_id(conversation: str, reference: str | None) -> int | None:
     """The message that an answer quotes. Only in a group is there any doubt about whom it is for."""
     chat, _, message_id = (reference or "").partition(":")
     return int(message_id) if is_group(conversation) and chat == conversation.partition("/")[0] else None
+
+
+def sender_of(update: Update | Message) -> Sender:
+    if isinstance(update, Message):
+        message, user, as_chat = update, update.from_user, update.sender_chat
+    elif update.effective_message:
+        message, user = update.effective_message, update.effective_user
+        as_chat = None if update.callback_query else message.sender_chat
+    else:
+        raise ValueError("This update has no message, so it belongs to no conversation.")
+    if user is None or as_chat:
+        raise ValueError("This was sent as a group or channel, and only a person can have a list.")
+    return Sender(str(user.id), user.full_name, key_of(message))

@@ -2,21 +2,19 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from telegram import Message, Update
-from telegram.ext import Application, ApplicationHandlerStop, BaseHandler
+from telegram.ext import Application, ApplicationHandlerStop, BaseHandler, filters
 
-from taskcard.platform import Attachment, Sender, Service, attached
+from taskcard.platform import Attachment, Service, attached
 from taskcard_telegram import addresses, client, render
 from taskcard_telegram.errors import translated
 from taskcard_telegram.handlers import Handlers
-from taskcard_telegram.incoming import Request
 from taskcard_telegram.transport import TelegramTransport
 
-T = TypeVar("T")
 AnyApplication = Application[Any, Any, Any, Any, Any, Any]
 
 # In the default group, so that a gate which the application keeps in an earlier one still applies.
@@ -51,43 +49,31 @@ async def attach(
     async with joined as intake:
         handlers = Handlers(intake, transport)
 
-        async def serve(update: Update, request: Request) -> None:
-            await asyncio.wait([handlers.start(update, request)])
-            raise ApplicationHandlerStop
+        async def serve(update: Update, _context: object) -> None:
+            if request := handlers.request_in(update):
+                await asyncio.wait([handlers.start(update, request)])
+                raise ApplicationHandlerStop
 
         with (
-            _first_in(application, CHANGES_GROUP, _Handler(handlers.change_in, lambda _, it: handlers.apply(it))),
+            _first_in(application, CHANGES_GROUP, _Handler(_is_news, lambda update, _: handlers.note_change(update))),
             _first_in(application, REQUESTS_GROUP, _Handler(handlers.request_in, serve)),
         ):
-            yield Attachment(service, intake, _sender_of)
+            yield Attachment(service, intake, addresses.sender_of)
 
 
-def _sender_of(update: Update | Message) -> Sender:
-    if isinstance(update, Message):
-        message, user, as_chat = update, update.from_user, update.sender_chat
-    elif update.effective_message:
-        message, user = update.effective_message, update.effective_user
-        as_chat = None if update.callback_query else message.sender_chat
-    else:
-        raise ValueError("This update has no message, so it belongs to no conversation.")
-    if user is None or as_chat:
-        raise ValueError("This was sent as a group or channel, and only a person can have a list.")
-    return Sender(str(user.id), user.full_name, addresses.key_of(message))
+def _is_news(update: Update) -> bool:
+    return bool(update.my_chat_member or filters.StatusUpdate.ALL.check_update(update))
 
 
-class _Handler(BaseHandler[Update, Any, None], Generic[T]):
+class _Handler(BaseHandler[Update, Any, None]):
     """Takes the updates in which `read` finds something."""
 
-    def __init__(self, read: Callable[[Update], T | None], handle: Callable[[Update, T], Awaitable[None]]) -> None:
-        async def callback(update: Update, _context: object) -> None:
-            if (found := read(update)) is not None:
-                await handle(update, found)
-
+    def __init__(self, read: Callable[[Update], object], callback: Callable[..., Coroutine[Any, Any, None]]) -> None:
         super().__init__(callback, block=True)
         self._read = read
 
     def check_update(self, update: object) -> bool:
-        return isinstance(update, Update) and self._read(update) is not None
+        return isinstance(update, Update) and bool(self._read(update))
 
 
 @contextmanager

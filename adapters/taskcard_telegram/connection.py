@@ -23,7 +23,6 @@ from taskcard.platform import (
     SetupError,
     StoreUnavailable,
     Unavailable,
-    words_for,
 )
 from taskcard_telegram import client, doctor, render
 from taskcard_telegram.errors import translate, translated
@@ -126,11 +125,10 @@ class TelegramConnection:
 
     async def _offer_commands(self, intake: Intake) -> None:
         """Telegram replaces the whole menu, so ours are added to what is there. They work without it too."""
-        words = words_for(intake.language, "taskcard_telegram")
         ours = {
-            intake.command_name.lstrip("/"): words.say("Open your tasks, or add “help” for more"),
-            ASK: words.say("Tell the agent what to do"),
-            STOP: words.say("Stop the agent"),
+            intake.command_word: intake.words.say("Open your tasks, or add “help” for more"),
+            ASK: intake.words.say("Tell the agent what to do"),
+            STOP: intake.words.say("Stop the agent"),
         }
         try:
             with translated(self._bot.token):

@@ -6,16 +6,27 @@ from datetime import timedelta
 
 from telegram import error as sdk
 
-from taskcard.delivery import errors
-from taskcard.text import one_line, shorten
+from taskcard.platform import (
+    ChatGone,
+    ChatMoved,
+    MessageGone,
+    NotAllowed,
+    PlatformError,
+    Rejected,
+    RetryAfter,
+    Unavailable,
+    Uneditable,
+    one_line,
+    shorten,
+)
 from taskcard_telegram.client import without_token
 
 _REASON_CHARACTERS = 200
 _ALREADY_SO = ("not modified", "not_modified")
 # A 400 has no code of its own, only a description. The first match counts.
-_BAD_REQUESTS: tuple[tuple[type[errors.PlatformError], tuple[str, ...]], ...] = (
+_BAD_REQUESTS: tuple[tuple[type[PlatformError], tuple[str, ...]], ...] = (
     (
-        errors.ChatGone,
+        ChatGone,
         (
             "not enough rights to send",
             "have no write access",
@@ -30,9 +41,9 @@ _BAD_REQUESTS: tuple[tuple[type[errors.PlatformError], tuple[str, ...]], ...] = 
             "peer_id_invalid",
         ),
     ),
-    (errors.MessageGone, ("not found", "message_id_invalid")),
-    (errors.Uneditable, ("can't be edited", "can't be deleted")),
-    (errors.NotAllowed, ("not enough rights", "chat_admin_required")),
+    (MessageGone, ("not found", "message_id_invalid")),
+    (Uneditable, ("can't be edited", "can't be deleted")),
+    (NotAllowed, ("not enough rights", "chat_admin_required")),
 )
 
 
@@ -46,18 +57,18 @@ def translated(token: str) -> Iterator[None]:
             raise translate(error, token) from None  # the cause may quote the URL
 
 
-def translate(error: sdk.TelegramError, token: str) -> errors.PlatformError:
+def translate(error: sdk.TelegramError, token: str) -> PlatformError:
     reason = shorten(one_line(without_token(error.message, token)), _REASON_CHARACTERS)
     match error:
         case sdk.RetryAfter(retry_after=wait):
-            return errors.RetryAfter(wait.total_seconds() if isinstance(wait, timedelta) else wait)
+            return RetryAfter(wait.total_seconds() if isinstance(wait, timedelta) else wait)
         case sdk.ChatMigrated():
-            return errors.ChatMoved(str(error.new_chat_id))
+            return ChatMoved(str(error.new_chat_id))
         case sdk.Forbidden():
-            return errors.ChatGone(reason)
+            return ChatGone(reason)
         case sdk.BadRequest():
-            return next((kind for kind, signs in _BAD_REQUESTS if _mentions(error, signs)), errors.Rejected)(reason)
-    return errors.Unavailable(reason)
+            return next((kind for kind, signs in _BAD_REQUESTS if _mentions(error, signs)), Rejected)(reason)
+    return Unavailable(reason)
 
 
 def _mentions(error: sdk.TelegramError, signs: tuple[str, ...]) -> bool:

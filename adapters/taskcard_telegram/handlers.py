@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from telegram import CallbackQuery, Chat, Message, Update, User
+from telegram import CallbackQuery, Chat, ChatMember, Message, Update, User
 
 from taskcard.platform import (
     Action,
@@ -25,12 +25,13 @@ from taskcard.platform import (
     Uneditable,
     Verb,
     expects,
+    is_refusal,
+    opens_something,
     read_action,
-    words_for,
 )
 from taskcard_telegram import addresses, incoming, render
 from taskcard_telegram.errors import translated
-from taskcard_telegram.incoming import ChatChange, FormAnswer, Link, Press, Request, Text, Written
+from taskcard_telegram.incoming import FormAnswer, Link, Press, Request, Text, Written
 from taskcard_telegram.transport import TelegramTransport
 
 _BANNER_CHARACTERS = 50  # a longer banner fades before it is read
@@ -43,35 +44,36 @@ class Handlers:
         self._intake = intake
         self._transport = transport
         self._me, self._name = transport.bot.bot, transport.bot.username
-        self._words = words_for(intake.language, "taskcard_telegram")
         if intake.has_agent:
-            intake.help_note = self._words.say(
+            intake.help_note = intake.words.say(
                 "Tell me what to do, and follow my plan on a pinned card. In a group, use /ask."
             )
 
-    def change_in(self, update: Update) -> ChatChange | None:
-        return incoming.read_change(update, self._me)
-
     def request_in(self, update: Update) -> Request | None:
-        return incoming.read_request(update, self._me, self._intake.command_name.lstrip("/"), guest=self._intake.guest)
+        return incoming.read_request(update, self._me, self._intake.command_word, guest=self._intake.guest)
 
     async def take(self, updates: list[Update]) -> dict[int, asyncio.Task[None]]:
         """Returns the work that was begun, by update id. Raises StoreUnavailable if they must be delivered again."""
         # Changes first, so that a message in a new supergroup already finds the old group's lists.
-        for change in filter(None, map(self.change_in, updates)):
-            await self.apply(change)
+        for update in updates:
+            await self.note_change(update)
         return {each.update_id: self.start(each, request) for each in updates if (request := self.request_in(each))}
 
-    async def apply(self, change: ChatChange) -> None:
-        match change:
-            case incoming.Moved(old, new):
-                await self._intake.moved(old, new)
-            case incoming.NewRights(chat):
-                self._intake.rights_changed(chat)
-            case incoming.Reopened(conversation):
-                self._intake.heard_from(conversation)
-            case incoming.PinAnnounced(message):
-                self._intake.tidy(addresses.key_of(message), str(message.id))
+    async def note_change(self, update: Update) -> None:
+        """What happened to the chat itself, if anything did."""
+        intake, member, message = self._intake, update.my_chat_member, update.message
+        if member and member.new_chat_member.status not in (ChatMember.LEFT, ChatMember.BANNED):
+            intake.rights_changed(str(member.chat.id))  # the bot was added, unblocked or given other rights
+        if message is None:
+            return
+        if message.migrate_to_chat_id:
+            await intake.moved(str(message.chat.id), str(message.migrate_to_chat_id))
+        elif message.migrate_from_chat_id:
+            await intake.moved(str(message.migrate_from_chat_id), str(message.chat.id))
+        elif message.forum_topic_reopened or message.general_forum_topic_unhidden:
+            intake.heard_from(addresses.key_of(message))
+        elif message.from_user == self._me and render.is_card(message.pinned_message):
+            intake.tidy(addresses.key_of(message), str(message.id))
 
     def start(self, update: Update, request: Request) -> asyncio.Task[None]:
         event_id, user = f"{self._me.id}:{update.update_id}", update.effective_user
@@ -113,7 +115,7 @@ class Handlers:
         match written:
             case _ if message.sender_chat:
                 # All anonymous admins and channels share one placeholder user, which must never own a list.
-                hint = self._words.say(
+                hint = intake.words.say(
                     "Each list belongs to a person. Please write as yourself, not as a group or channel."
                 )
                 answer = Toast(hint) if intake.may_hint(conversation) else None
@@ -124,8 +126,8 @@ class Handlers:
                 answer = await intake.press(in_panel, data, event_id=event_id, reply=ChatReply(conversation, reference))
             case FormAnswer(data=data, text=text, prompt_id=prompt_id):
                 answer = await intake.submit(in_panel, data, text, event_id=event_id)
-                if isinstance(answer, Toast) and answer.refused:
-                    answer = PrivateLink(answer.text, Button(self._words.say("Try again"), data))
+                if is_refusal(answer):
+                    answer = PrivateLink(answer.text, Button(intake.words.say("Try again"), data))
                 elif answer:  # or the app would go on offering to reply to it
                     intake.tidy(conversation, prompt_id)
         if isinstance(answer, Screen | Form):
@@ -148,7 +150,7 @@ class Handlers:
 
     def _show(self, sender: Sender, conversation: str, answer: Screen | Form, in_place_of: str | None = None) -> None:
         intake, transport = self._intake, self._transport
-        drawing = render.screen(answer) if isinstance(answer, Screen) else render.form(answer, self._name, self._words)
+        drawing = render.screen(answer) if isinstance(answer, Screen) else render.form(answer, self._name, intake.words)
 
         async def show() -> None:
             if in_place_of:
@@ -164,4 +166,4 @@ class Handlers:
 def _link_data(data: str) -> str:
     """For a button that was pressed in public and has a private answer."""
     action = read_action(data)
-    return data if action is None or incoming.opens_something(data) else Action(Verb.MANAGE, action.list_id).data
+    return data if action is None or opens_something(data) else Action(Verb.MANAGE, action.list_id).data

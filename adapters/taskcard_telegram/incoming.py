@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from telegram import CallbackQuery, Chat, ChatMember, Message, MessageEntity, Update, User
+from telegram import CallbackQuery, Chat, Message, MessageEntity, Update, User
 
-from taskcard.platform import Expect, expects, is_ours
-from taskcard_telegram import addresses, render
+from taskcard.platform import is_ours, opens_something
+from taskcard_telegram import render
 
 UPDATE_KINDS = (Update.MESSAGE, Update.CALLBACK_QUERY, Update.MY_CHAT_MEMBER)
 ASK, STOP = "ask", "stop"
@@ -46,52 +46,8 @@ class Link:
     data: str
 
 
-@dataclass(frozen=True, slots=True)
-class Reopened:
-    conversation: str
-
-
-@dataclass(frozen=True, slots=True)
-class NewRights:
-    """The bot was added, unblocked or given other rights."""
-
-    chat: str
-
-
-@dataclass(frozen=True, slots=True)
-class Moved:
-    old: str
-    new: str
-
-
-@dataclass(frozen=True, slots=True)
-class PinAnnounced:
-    message: Message
-
-
-ChatChange = Reopened | NewRights | Moved | PinAnnounced
 Written = Text | FormAnswer | Link
 Request = Press | Written
-
-
-def opens_something(data: str) -> bool:
-    """Anyone can get a person to follow a link, so a link may only show something and never change a list."""
-    return expects(data) in (Expect.NEW_SCREEN, Expect.FORM)
-
-
-def read_change(update: Update, me: User) -> ChatChange | None:
-    if change := update.my_chat_member:
-        is_out = change.new_chat_member.status in (ChatMember.LEFT, ChatMember.BANNED)
-        return None if is_out else NewRights(str(change.chat.id))
-    if (message := update.message) is None:
-        return None
-    if message.migrate_to_chat_id:
-        return Moved(str(message.chat.id), str(message.migrate_to_chat_id))
-    if message.migrate_from_chat_id:
-        return Moved(str(message.migrate_from_chat_id), str(message.chat.id))
-    if message.forum_topic_reopened or message.general_forum_topic_unhidden:
-        return Reopened(addresses.key_of(message))
-    return PinAnnounced(message) if message.from_user == me and render.is_card(message.pinned_message) else None
 
 
 def read_request(update: Update, me: User, command: str, *, guest: bool) -> Request | None:
@@ -112,6 +68,7 @@ def read_request(update: Update, me: User, command: str, *, guest: bool) -> Requ
             return None
     if name == command:
         return Text(message, rest, "command")
+    # Anyone can get a person to follow a link, so a link may only show something and never change a list.
     if private and name == "start" and opens_something(rest):
         return Link(message, rest)
     # A deep link's payload is one word. "/start the deploy" and "/help me with this" are for the agent.

@@ -6,13 +6,26 @@ from dataclasses import dataclass
 
 from telegram import ForceReply, InlineKeyboardButton, InlineKeyboardMarkup, Message, MessageEntity
 
-from taskcard.i18n import Words
-from taskcard.text import shorten, utf16_units
-from taskcard.views.actions import Expect, Verb, expects, read_action
-from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Button, Form, Item, Line, Mention, PanelLimits, Screen, TextMessage
-from taskcard.views.layout import after_mentions, button_rows
-from taskcard_telegram.markup import TEXT_UNITS, escape, finished, fits, label, link, literal, visible
+from taskcard.platform import (
+    Button,
+    CardLimits,
+    CardView,
+    Form,
+    Item,
+    Line,
+    PanelLimits,
+    Screen,
+    TextMessage,
+    Verb,
+    Words,
+    after_mentions,
+    button_rows,
+    opens_something,
+    read_action,
+    shorten,
+    utf16_units,
+)
+from taskcard_telegram.markdown import TEXT_UNITS, escape, finished, fits, label, link, literal, visible
 
 ALERT_UNITS = 200
 PLACEHOLDER_UNITS = 64
@@ -86,10 +99,6 @@ def form_data(message: Message) -> str | None:
     return match[1] if match else None
 
 
-def notice(text: str, mention: Mention | None = None) -> Drawing:
-    return text_message(TextMessage(text, (mention,) if mention else ()))
-
-
 def text_message(message: TextMessage, link_to: str | None = None) -> Drawing:
     """With `link_to`, the bot's name, a button whose answer is private is a link to the chat with the bot."""
     names = ", ".join(link(f"tg://user?id={mention.user}", label(mention.name)) for mention in message.mentions)
@@ -133,6 +142,6 @@ def _keyboard(rows: Iterable[Sequence[Button]], link_to: str | None = None) -> I
 
 def _key(button: Button, link_to: str | None) -> InlineKeyboardButton:
     style = None if button.style == "plain" else button.style
-    if link_to and expects(button.data) in (Expect.NEW_SCREEN, Expect.FORM):
+    if link_to and opens_something(button.data):
         return InlineKeyboardButton(button.label, url=deep_link(link_to, button.data), style=style)
     return InlineKeyboardButton(button.label, callback_data=button.data, style=style)

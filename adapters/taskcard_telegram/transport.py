@@ -3,20 +3,18 @@
 from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 from telegram.constants import ChatAction, ParseMode
 
-from taskcard.delivery.errors import sending_a_file
-from taskcard.delivery.transport import Budget, Call
-from taskcard.views.card import CardView
-from taskcard.views.components import TextMessage
+from taskcard.platform import Budget, Call, CardView, TextMessage, sending_a_file
 from taskcard_telegram import addresses, render
-from taskcard_telegram import markdown as answers
 from taskcard_telegram.errors import translated
+from taskcard_telegram.markdown import messages
 from taskcard_telegram.render import Drawing
+from taskcard_telegram.spec import SPEC
 
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
 class TelegramTransport:
-    platform = addresses.PLATFORM
+    platform = SPEC.name
     room = render.CARD_LIMITS
 
     def __init__(self, bot: Bot) -> None:
@@ -64,11 +62,8 @@ class TelegramTransport:
         with translated(self.bot.token):
             await self.bot.delete_message(addresses.address_of(conversation).chat, int(message_id))
 
-    async def reply(self, conversation: str, markdown: str, reply_to: str | None, nonce: str) -> None:
-        await self.send_answer(conversation, self.format_answer(markdown)[0], reply_to, nonce)
-
     def format_answer(self, markdown: str) -> list[str]:
-        return answers.messages(markdown)
+        return messages(markdown)
 
     async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
         # A quote rings for its author like a mention, unless the message is silent.

@@ -169,7 +169,7 @@ def test_shards_have_leases_of_their_own_and_share_the_daily_logins():
 @pytest.mark.parametrize("typed", ["{}", " Bot {}\r\n"])
 async def test_doctor_prints_an_invite_with_the_rights_needed_and_changes_nothing(fake, typed):
     good, bad = await examine(fake, typed.format(fake.token))
-    assert (bad, f"client_id={fake.bot.id}" in good, "permissions=2252074691660800" in good) == ("", True, True)
+    assert (bad, f"client_id={fake.bot.id}" in good, "permissions=2252074691693568" in good) == ("", True, True)
     assert ({call.method for call in fake.calls}, fake.gateway.identifies) == ({"GET"}, [])
 
 

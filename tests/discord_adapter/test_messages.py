@@ -98,10 +98,10 @@ async def test_a_command_in_a_message_is_answered_in_public_and_its_panel_in_pri
     assert fake.channel.bot_messages[-1].text == "Done: #2 Fix."
     await ann.mention(fake.channel, "tasks")
     await bot.settle()
-    door = fake.channel.bot_messages[-1]
-    refusal, panel = await bob.click(door, "Open"), await ann.click(door, "Open")
+    offer = fake.channel.bot_messages[-1]
+    refusal, panel = await bob.click(offer, "Open"), await ann.click(offer, "Open")
     assert (refusal.ephemeral, "someone else" in refusal.text) == (True, True)
-    assert (panel.ephemeral, SECRET in panel.text, SECRET in door.text) == (True, True, False)
+    assert (panel.ephemeral, SECRET in panel.text, SECRET in offer.text) == (True, True, False)
 
 
 @pytest.mark.parametrize("entry", ["user", "server", "role", "category", "channel"])

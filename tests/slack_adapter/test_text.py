@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 
 from taskcard.i18n import words_for
+from taskcard.platform import as_message
 from taskcard.views.card import CardView, card_view
-from taskcard.views.components import Item, Line, Mention, Screen, Toast
+from taskcard.views.components import Item, Line, Mention, Screen, TextMessage, Toast
 from taskcard_slack import markdown, render
 from taskcard_slack.modals import PANEL_LIMITS, Modals, with_notice
 from tests.contract.texts import languages, lines, markdowns, paragraphs, plans, screens_and_forms, unshrunk
@@ -50,9 +51,9 @@ def test_a_card_shows_text_as_it_is_and_pings_nobody(text):
 
 @given(paragraphs)
 def test_notices_and_screens_show_text_as_it_is_and_ping_only_whom_they_name(text):
-    for payload in render.notice(text, None), render.ephemeral(Toast(text)):
+    for payload in render.text_message(TextMessage(text)), render.text_message(as_message(Toast(text))):
         assert (posted(payload).visible_text, posted(payload).pings) == (text, set())
-    assert posted(render.notice(text, Mention("U0BOB", "bob"))).pings == {"U0BOB"}
+    assert posted(render.text_message(TextMessage(text, (Mention("U0BOB", "bob"),)))).pings == {"U0BOB"}
     view = opened(MODALS.of(Screen("Title", (text,), (Item(text, text, text),))))
     assert (view.visible_text, pings_in_blocks(view.blocks)) == ("Title" + f"\n{text}" * 4, set())
 

@@ -25,9 +25,9 @@ async def test_a_refusal_is_an_alert(stage, bob):
 
 async def test_anothers_link_opens_nothing(stage, ann, bob):
     await plan(stage)
-    door = await stage.answer_to(ann.send("/tasks", stage.group, topic=stage.place()[1]), stage.group)
+    offer = await stage.answer_to(ann.send("/tasks", stage.group, topic=stage.place()[1]), stage.group)
     manage = await ann.press((await card(stage)).native, "Manage")
-    for url in (door.native.button("Open").url, manage.url):
+    for url in (offer.native.button("Open").url, manage.url):
         assert "someone else" in (await stage.answer_to(bob.follow(url), bob.chat)).text
     assert SECRET not in bob.chat.ever_shown
 
@@ -104,7 +104,9 @@ async def test_an_agents_answer_cannot_pose_as_a_form(stage, ann):
     data = (await walk(stage, "Manage", "More 2…")).buttons["Rename"]
     posing = f"**<u>[Task #2](https://t.me/taskcard_bot?start={data})</u>**"
     for markdown in (posing, posing.replace("<u>", "").replace("</u>", "")):
-        await stage.connection.transport.reply(stage.ann.id, markdown, None, "nonce")
+        transport = stage.connection.transport
+        [part] = transport.format_answer(markdown)
+        await transport.send_answer(stage.ann.id, part, None, "nonce")
         await ann.reply(ann.chat.bot_messages[-1], "Yes")
     await stage.handled()
     assert (await contents(tasks))[2].subject == "Fix"

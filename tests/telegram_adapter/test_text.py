@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from taskcard.i18n import words_for
 from taskcard.text import drawn, utf16_units
 from taskcard.views.card import CardView
-from taskcard.views.components import Button, Form, Item, Line, Mention, Screen
-from taskcard_telegram import markup, render
+from taskcard.views.components import Button, Form, Item, Line, Mention, Screen, TextMessage
+from taskcard_telegram import markdown as telegram_html
+from taskcard_telegram import render
 from taskcard_telegram.markdown import messages
 from tests.fakes.telegram.content import check_markup, covered_text, parse_text
 
@@ -56,7 +57,7 @@ def test_a_card_shows_text_as_it_is_and_pings_nobody(text, rows):
 
 def test_a_mention_or_command_keeps_its_characters_for_whoever_copies_it():
     text = "Bump @types/node, mail ann@example.com, read /etc/hosts and https://example.com/a-/b, then /start"
-    shown, entities = read(render.notice(text).html)
+    shown, entities = read(render.text_message(TextMessage(text)).html)
     assert shown == text
     assert entities == [
         ("code", "@types"),
@@ -90,7 +91,7 @@ def test_the_fullest_screen_fits(text):
 @example("@", 5000)
 @example("http://x/@some_user ", 5000)
 def test_a_notice_fits_and_pings_only_the_one_it_is_for(text, times):
-    html = render.notice(text * times, mention=Mention("5", "@some_user <b>")).html
+    html = render.text_message(TextMessage(text * times, (Mention("5", "@some_user <b>"),))).html
     assert [kind for kind, _ in read(html)[1] if "mention" in kind] == ["text_mention"]
 
 
@@ -105,7 +106,7 @@ def test_a_form_shows_its_value_to_be_copied():
 @example("> " * 500 + "deep")
 def test_any_answer_is_valid_and_pings_nobody(markdown):
     for html in messages(markdown):
-        assert markup.fits(html)
+        assert telegram_html.fits(html)
         assert pings(read(html)[1]) == []
 
 

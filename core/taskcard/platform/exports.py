@@ -12,18 +12,23 @@ from taskcard.delivery.errors import (
     RetryAfter,
     Unavailable,
     Uneditable,
+    sending_a_file,
 )
-from taskcard.delivery.transport import Budget, Call, Transport
+from taskcard.delivery.transport import Budget, Call
 from taskcard.errors import SetupError, StoreUnavailable, TaskcardError
 from taskcard.i18n import Words, words_for
 from taskcard.interactions.commands import read_command
 from taskcard.interactions.context import ChatReply, Sender
+from taskcard.markdown.tree import Block, Span, Style, spelt_out
+from taskcard.markdown.urls import as_typed
 from taskcard.platform.attach import Attachment, attached
 from taskcard.platform.connection import Exclusive, HttpAnswer
 from taskcard.platform.doctor import Finding, findings_of
 from taskcard.platform.events import IncomingMessage
 from taskcard.platform.intake import Intake
-from taskcard.text import drawn, fitting_length, one_line, shorten, utf16_units
+from taskcard.platform.markdown import ListItem, split_markdown
+from taskcard.platform.responses import as_message, is_refusal, opens_something, stated_wait
+from taskcard.text import drawn, fitting_length, one_line, shorten, utf8_bytes, utf16_units
 from taskcard.views.actions import Action, Expect, Origin, Verb, expects, is_ours, read_action
 from taskcard.views.card import SEPARATOR, CardLimits, CardView
 from taskcard.views.components import (
@@ -31,7 +36,6 @@ from taskcard.views.components import (
     Form,
     Item,
     Line,
-    Mention,
     PanelLimits,
     PrivateLink,
     Screen,
@@ -39,12 +43,14 @@ from taskcard.views.components import (
     Toast,
     UiResponse,
 )
+from taskcard.views.layout import after_mentions, button_rows
 
 __all__ = [
     "OUTSIDER",
     "SEPARATOR",
     "Action",
     "Attachment",
+    "Block",
     "Budget",
     "Button",
     "Call",
@@ -62,7 +68,7 @@ __all__ = [
     "Intake",
     "Item",
     "Line",
-    "Mention",
+    "ListItem",
     "MessageGone",
     "NotAllowed",
     "Origin",
@@ -75,26 +81,38 @@ __all__ = [
     "Sender",
     "Service",
     "SetupError",
+    "Span",
     "StoreUnavailable",
+    "Style",
     "TaskcardError",
     "TextMessage",
     "Toast",
-    "Transport",
     "UiResponse",
     "Unavailable",
     "Uneditable",
     "Verb",
     "Words",
+    "after_mentions",
+    "as_message",
+    "as_typed",
     "attached",
+    "button_rows",
     "drawn",
     "expects",
     "findings_of",
     "fitting_length",
     "is_ours",
+    "is_refusal",
     "one_line",
+    "opens_something",
     "read_action",
     "read_command",
+    "sending_a_file",
     "shorten",
+    "spelt_out",
+    "split_markdown",
+    "stated_wait",
+    "utf8_bytes",
     "utf16_units",
     "words_for",
 ]

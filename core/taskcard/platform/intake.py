@@ -6,7 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from taskcard.access.rate_limit import RateLimit
@@ -14,13 +14,15 @@ from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
 from taskcard.delivery.transport import Call, Transport
 from taskcard.errors import StoreUnavailable
+from taskcard.i18n import Words, words_for
 from taskcard.interactions.commands import COMMANDS
 from taskcard.interactions.context import ChatReply, Sender
 from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.interactions.routing import Suggestion
 from taskcard.platform.background import Background
 from taskcard.platform.events import IncomingMessage
-from taskcard.views.components import Form, PrivateLink, Screen, TextMessage, Toast, UiResponse
+from taskcard.platform.responses import as_message
+from taskcard.views.components import Form, PrivateLink, Screen, Toast, UiResponse
 from taskcard.views.parsing import split_verb
 
 log = logging.getLogger(__name__)
@@ -49,7 +51,8 @@ class Intake:
         context = dispatcher.platform
         self.platform = context.name
         self.command_name = context.command
-        self.language = context.words.language
+        self.command_word = context.command.lstrip("/")
+        self._language = context.words.language
         self.has_agent = context.turns is not None
         self.guest = guest
         self.help_note = ""  # the adapter's own last line of the help
@@ -59,6 +62,11 @@ class Intake:
         self._lists = context.lists
         self._background = Background(context.name)
         self._hints = RateLimit(1)
+
+    @cached_property
+    def words(self) -> Words:
+        """The adapter's own messages, from its package `taskcard_<platform>`."""
+        return words_for(self._language, f"taskcard_{self.platform}")
 
     def start(self, work: Coroutine[Any, Any, T], *, after: Hashable = None) -> asyncio.Task[T]:
         """Run it in the background, after earlier work with the same key. An event's key is its sender's id."""
@@ -151,8 +159,7 @@ class Intake:
 
     def tell(self, user: str, conversation: str, answer: Toast | PrivateLink, *, reply_to: str) -> None:
         """Reply to a message without the outbox: the store is away, or the message changed nothing."""
-        buttons = (answer.button,) if isinstance(answer, PrivateLink) else ()
-        message = TextMessage(answer.text, buttons=buttons, reply_to=reply_to, only_for=user)
+        message = replace(as_message(answer), reply_to=reply_to, only_for=user)
         nonce = hashlib.sha256(f"{conversation} {reply_to}".encode()).hexdigest()[:24]
         send = partial(self._transport.send_message, conversation, message, nonce)
         self.queue_reply(user, conversation, partial(self.spend, Call.POST, conversation, send))

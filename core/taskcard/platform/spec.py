@@ -1,8 +1,10 @@
 """What a chat platform tells the rest of the product about itself, before its SDK is imported."""
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
@@ -11,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, SecretStr
 from taskcard.access.ids import IdRules, installed
 from taskcard.platform.connection import Connection
 
-__all__ = ["HttpUrl", "PlatformSettings", "PlatformSpec", "Token", "revealed", "split_items", "url_with"]
+__all__ = ["HttpUrl", "PlatformSettings", "PlatformSpec", "Token", "lazy_attach", "revealed", "split_items", "url_with"]
 
 
 def split_items(value: object) -> object:
@@ -85,3 +87,16 @@ class PlatformSpec(IdRules, Generic[S]):
 
 def platform_specs() -> list[PlatformSpec[Any]]:
     return [spec for spec in installed().values() if isinstance(spec, PlatformSpec)]
+
+
+def lazy_attach(package: str) -> Callable[[str], object]:
+    """A `__getattr__` that loads the package's `attach` on first use, so that reading its spec imports no SDK."""
+
+    def load(name: str) -> object:
+        if name != "attach":
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        # Importing the module has just given the package that name for the module itself.
+        function = vars(sys.modules[package])[name] = import_module(f"{package}.attach").attach
+        return function
+
+    return load
