@@ -6,6 +6,7 @@ An acknowledgement is due in three seconds, and a trigger, which alone can open 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from slack_bolt import BoltResponse
@@ -133,41 +134,28 @@ class Handlers(AsyncMiddleware):
         message_id = None if holder.get("is_ephemeral") else holder["message_ts"]
         rows = [block for block in body.get("message", {}).get("blocks", ()) if block.get("type") == "actions"]
         buttons = [element.get("value") or "" for row in rows for element in row["elements"]]
-
-        async def press() -> UiResponse:
-            sender = await self.people.sender(body, place.channel, place.key)
-            return await self._intake.press(
-                sender, data, event_id=body.get("trigger_id"), message_id=message_id, carried=buttons
-            )
-
-        work = self._intake.start(press(), after=body["user"]["id"])
+        press = partial(self._intake.press, data=data, message_id=message_id, carried=buttons)
+        work = self._ask(body, place.channel, place.key, press)
         self._intake.start(self._show(body, place, work, may_open=expects(data) is not Expect.NOTHING))
         return work
 
     def _click_in_modal(self, body: Json, data: str) -> asyncio.Task[Any]:
         view = body["view"]
         drawing = Modals.like(view, self._intake.words)
-
-        async def press() -> UiResponse:
-            sender = await self.people.sender(body, drawing.channel, None)
-            return await self._intake.press(sender, data, event_id=body.get("trigger_id"))
+        work = self._ask(body, drawing.channel, None, partial(self._intake.press, data=data))
 
         async def show() -> None:
             if answer := await work:
                 drawn = modals.with_notice(view, answer) if isinstance(answer, Toast) else drawing.of(answer)
                 await self._redraw(view["id"], drawn)
 
-        work = self._intake.start(press(), after=body["user"]["id"])
         self._intake.start(show(), after=view["id"])  # or the answer to an earlier click could be drawn last
         return work
 
     async def _submission(self, body: Json) -> Json:
         view = body["view"]
         drawing, form = Modals.like(view, self._intake.words), modals.filled_form(view)
-
-        async def submit() -> UiResponse:
-            sender = await self.people.sender(body, drawing.channel, None)
-            return await self._intake.submit(sender, form.data, form.value, event_id=body.get("trigger_id"))
+        work = self._ask(body, drawing.channel, None, partial(self._intake.submit, data=form.data, text=form.value))
 
         async def answer_late() -> None:
             await asyncio.sleep(_ACK_HEAD_START_SECONDS)
@@ -175,7 +163,6 @@ class Handlers(AsyncMiddleware):
             drawn = drawing.form(form, answer) if is_refusal(answer) else drawing.of(answer)
             await self._redraw(view["id"], drawn)
 
-        work = self._intake.start(submit(), after=body["user"]["id"])
         if not await self._intake.is_prompt(work):
             self._intake.start(answer_late())
             return {"response_action": "update", "view": drawing.waiting()}
@@ -183,6 +170,16 @@ class Handlers(AsyncMiddleware):
         if is_refusal(answer):
             return {"response_action": "errors", "errors": {modals.FIELD: answer.text}}
         return {"response_action": "update", "view": drawing.of(answer)}
+
+    def _ask(
+        self, body: Json, channel: str, conversation: str | None, ask: Callable[..., Awaitable[UiResponse]]
+    ) -> asyncio.Task[UiResponse]:
+        """The sender is looked up in their own queue, or a later click could overtake this one."""
+
+        async def work() -> UiResponse:
+            return await ask(await self.people.sender(body, channel, conversation), event_id=body.get("trigger_id"))
+
+        return self._intake.start(work(), after=body["user"]["id"])
 
     def _slash_command(self, body: Json) -> asyncio.Task[Any]:
         place = Place(self._me.team, body["channel_id"])
