@@ -33,9 +33,10 @@ SIGNATURES = {
     "taskcard.Tasks.begin_turn": "async ()",
     "taskcard.Tasks.assistant_message": "async (*, final=False)",
     "taskcard.Tasks.end_turn": "async (*, interrupted=False)",
+    "taskcard.Tasks.ask": "(self, question, *, options=(), timeout=None)",
     "taskcard.Tasks.card": "async ()",
     "taskcard.Tasks.subagent": "(name)",
-    "taskcard_agent.TaskCard": "(tasks, *, id=None, description=None, defer_loading=False)",
+    "taskcard_agent.TaskCard": "(tasks, *, id=None, description=None, defer_loading=False, approvals=True)",
     "taskcard_discord.attach": "(client, service, *, command='tasks', language='en', pin=True, allow=None)",
     "taskcard_slack.attach": "(app, service, *, command='tasks', language='en', pin=True, allow=None)",
     "taskcard_telegram.attach": "(application, service, *, command='tasks', language='en', pin=True, allow=None)",
@@ -75,7 +76,7 @@ SETTINGS = """
 """
 VERBS = """
     done start reopen hold release stop continue manage show task add rename owner blockers filter delete prune
-    clear confirm helpers helper enter
+    clear confirm helpers helper approve retry skip holds grant deny review choose answer enter
 """
 
 

@@ -1,20 +1,37 @@
 """One list for any pydantic-ai agent."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from pydantic_ai import AgentRunResult, RunContext, ToolDefinition, ToolFailed
+from pydantic_ai import (
+    AgentRunResult,
+    DeferredToolRequests,
+    DeferredToolResults,
+    RunContext,
+    ToolApproved,
+    ToolDefinition,
+    ToolDenied,
+    ToolFailed,
+)
 from pydantic_ai.capabilities import AbstractCapability, WrapModelRequestHandler, WrapRunHandler
-from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
 from pydantic_ai.models import ModelRequestContext
 
+from taskcard.access.permissions import Approval
 from taskcard.api import Tasks, session_of
+from taskcard.briefing import outcomes
 from taskcard.briefing.instructions import INSTRUCTIONS
+from taskcard.service.tool_gate import ToolCall, ToolGate
+from taskcard.tasks.refusal import Refusal
+from taskcard.tasks.requests import LIFETIME_SECONDS, MOST_OPEN, Request
+from taskcard.text import literal_json
 from taskcard.tools.schemas import TOOLS
 from taskcard_agent.briefing import briefed
+from taskcard_agent.guard import Guard
 from taskcard_agent.toolset import PlainTool, PlainToolset
 
 Deps = TypeVar("Deps")
@@ -24,10 +41,12 @@ Deps = TypeVar("Deps")
 class TaskCard(AbstractCapability[Deps], Generic[Deps]):
     """Gives an agent the five task tools, their instructions, its list, people's changes and reminders.
 
-    Each run is one turn. `tasks` is the list, or a function that picks it from the run's context.
+    Each run is one turn. `tasks` is the list, or a function that picks it from the run's context. A call that a person
+    has overtaken is not run. A tool that requires approval asks in the chat, unless `approvals` is off.
     """
 
     tasks: Tasks | Callable[[RunContext[Deps]], Tasks]
+    approvals: bool = field(default=True, kw_only=True)
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -37,12 +56,17 @@ class TaskCard(AbstractCapability[Deps], Generic[Deps]):
         tasks = self.tasks(ctx) if callable(self.tasks) else self.tasks
         if not isinstance(tasks, Tasks):
             raise TypeError(f"TaskCard needs a list from service.tasks(scope), not {type(tasks).__name__}")
-        return _OneTurn(tasks, id=self.id, description=self.description, defer_loading=self.defer_loading)
+        gate = ToolGate(session_of(tasks))
+        if gate.session.parent:
+            gate = replace(gate, delegated_for=await gate.running_task())
+        kind = _AskingTurn if self.approvals else OneTurn
+        return kind(tasks, Guard(gate), id=self.id, description=self.description, defer_loading=self.defer_loading)
 
 
 @dataclass
-class _OneTurn(AbstractCapability[Any]):
+class OneTurn(AbstractCapability[Any]):
     tasks: Tasks
+    guard: Guard
     _untold: str | None = field(default=None, init=False)  # the context, until the first request takes it
     _awaiting_answer: bool = field(default=False, init=False)
 
@@ -64,23 +88,44 @@ class _OneTurn(AbstractCapability[Any]):
         return PlainToolset("taskcard", [PlainTool(each, partial(self._call, each.name)) for each in definitions])
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
-        self._untold = await self.tasks.begin_turn()
-        interrupted = True
+        await self.begin()
+        result = None
         try:
             result = await handler()
-            await self.tasks.assistant_message(final=True)
-            interrupted = False
             return result
         finally:
-            await self.tasks.end_turn(interrupted=interrupted)
+            await self.end(result)
+
+    async def begin(self) -> None:
+        news = await self.guard.before_request()
+        self._untold = _joined(await self.tasks.begin_turn(), news)
+
+    async def end(self, result: AgentRunResult[Any] | None) -> None:
+        if result is not None:
+            await self.tasks.assistant_message(final=True)
+        await self.tasks.end_turn(interrupted=result is None)
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
         # What is told stays in the history, so that each request begins with the whole of the one before it.
         text, self._untold = self._untold, None
         if text is None:
-            text = await self.tasks.assistant_message()
+            # The mark first: whatever people do between the two is then both told and held against the answer.
+            news = await self.guard.before_request()
+            text = _joined(await self.tasks.assistant_message(), news)
         self._awaiting_answer = bool(text)
         return briefed(messages, text) if text else messages
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        await self.guard.after_response(response)
+        return response
+
+    async def before_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        await self.guard.before_call(call, tool_def)
+        return args
 
     async def wrap_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, handler: WrapModelRequestHandler
@@ -90,8 +135,42 @@ class _OneTurn(AbstractCapability[Any]):
             await session_of(self.tasks).model_answered()
         return response
 
-    async def _call(self, tool: str, arguments: object) -> object:
+    async def _call(self, tool: str, _call_id: str, arguments: object) -> object:
         result = await self.tasks.call(tool, arguments)
         if result.is_error:
             raise ToolFailed(result.data["error"])
         return result.data
+
+
+@dataclass
+class _AskingTurn(OneTurn):
+    async def handle_deferred_tool_calls(
+        self, ctx: RunContext[Any], *, requests: DeferredToolRequests
+    ) -> DeferredToolResults | None:
+        """The run waits here. An approved call is checked once more as it begins, like any other."""
+        verdicts: dict[str, bool | ToolApproved | ToolDenied] = {}
+        asked: dict[str, tuple[ToolCall, Request]] = {}
+        for each in requests.approvals:
+            # As the tool will get them, defaults included.
+            arguments = requests.validated_args.get(each.tool_call_id) or each.args_as_dict()
+            call = ToolCall(each.tool_name, literal_json(arguments), Approval.ASK)
+            try:
+                if len(asked) == MOST_OPEN:
+                    raise ToolFailed(outcomes.TOO_MANY)
+                if request := await self.guard.check(call):
+                    asked[each.tool_call_id] = call, request
+                verdicts[each.tool_call_id] = True
+            except ToolFailed as failure:
+                verdicts[each.tool_call_id] = ToolDenied(failure.message)
+        with suppress(Refusal):  # then nothing was asked, and each check below says so
+            await self.guard.gate.ask([request for _, request in asked.values()], LIFETIME_SECONDS)
+        for call_id, (call, request) in asked.items():
+            try:
+                await self.guard.check(call, request.id)
+            except ToolFailed as failure:
+                verdicts[call_id] = ToolDenied(failure.message)
+        return requests.build_results(approvals=verdicts) if verdicts else None
+
+
+def _joined(*texts: str | None) -> str:
+    return "\n\n".join(filter(None, texts))

@@ -34,10 +34,14 @@ def written(messages: Sequence[ModelMessage]) -> str:
     return ModelMessagesTypeAdapter.dump_json(bare).decode()
 
 
-def read(history: str) -> list[ModelMessage]:
+def unchanged(history: str) -> list[ModelMessage]:
+    return ModelMessagesTypeAdapter.validate_json(history or "[]")
+
+
+def read(history: str, unanswered: str = CUT_OFF) -> list[ModelMessage]:
     """A call that has no result gets one which says so. It is never run."""
     try:
-        messages = ModelMessagesTypeAdapter.validate_json(history or "[]")
+        messages = unchanged(history)
     except ValidationError:
         log.warning("A stored conversation could not be read, and starts afresh.")
         return []
@@ -49,7 +53,7 @@ def read(history: str) -> list[ModelMessage]:
     answered = {call_id for message in messages[last + 1 :] for call_id in _answered_calls(message)}
     if missing := [call for call in response.tool_calls if call.tool_call_id not in answered]:
         results = [
-            ToolReturnPart(call.tool_name, CUT_OFF, call.tool_call_id, outcome="interrupted") for call in missing
+            ToolReturnPart(call.tool_name, unanswered, call.tool_call_id, outcome="interrupted") for call in missing
         ]
         messages.insert(last + 1, ModelRequest(results))
     return messages

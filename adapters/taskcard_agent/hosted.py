@@ -13,7 +13,7 @@ from pydantic_ai.exceptions import AgentRunError, ModelContextWindowExceededErro
 from taskcard.errors import SetupError
 from taskcard.i18n import Words, words_for
 from taskcard.platform.doctor import Finding
-from taskcard.turns.agent import Turn, TurnFailed
+from taskcard.turns.agent import Suspension, Turn, TurnFailed
 from taskcard_agent import history, models
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.run import TurnRun
@@ -57,7 +57,7 @@ class HostedAgent:
         self._agent, self._servers = None, []
         await self._stack.aclose()
 
-    async def run(self, turn: Turn) -> str:
+    async def run(self, turn: Turn) -> str | Suspension:
         assert self._agent, "HostedAgent must be entered first"
         servers = [server for server in self._servers if turn.rights.may_allow(server.prefix)]
         try:

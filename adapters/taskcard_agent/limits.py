@@ -24,7 +24,7 @@ class TurnLimits(AbstractCapability[Any]):
         return prompts.TOOLS_DENIED.format(", ".join(denied)) if denied else None
 
     async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
-        return [tool for tool in tool_defs if self.rights.allows(tool.name)]
+        return [tool for tool in tool_defs if tool.name == prompts.ASK_USER.name or self.rights.allows(tool.name)]
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
@@ -38,6 +38,6 @@ class TurnLimits(AbstractCapability[Any]):
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
-        if denied := self.rights.denied_tool(call.tool_name, call.args):
+        if call.tool_name != prompts.ASK_USER.name and (denied := self.rights.denied_tool(call.tool_name, call.args)):
             raise ToolFailed(f"Nothing changed. This user may not use {denied}.")
         return args

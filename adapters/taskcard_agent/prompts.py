@@ -52,3 +52,27 @@ DELEGATE = ToolDefinition(
     },
     strict=False,
 )
+
+ASK_USER = ToolDefinition(
+    name="AskUser",
+    description=(
+        "Ask the person a question that you cannot go on without, and wait for the answer. Everyone in the chat sees "
+        "it. They can pick an option or answer in words. "
+        "Never use it for permission to call a tool: that is asked for you."
+    ),
+    parameters_json_schema={
+        "type": "object",
+        "properties": {
+            "question": {"type": "string", "description": "Short, in plain text."},
+            "options": {
+                "type": "array",
+                "items": {"type": "string"},
+                "maxItems": 6,
+                "description": "A few words each.",
+            },
+        },
+        "required": ["question"],
+        "additionalProperties": False,
+    },
+    strict=False,
+)

@@ -36,10 +36,12 @@ from taskcard_agent.sanitize import storable
 class Trimmer(AbstractCapability[Any]):
     tasks: Tasks
     budget: int
+    is_listed: bool = True  # the run's first request gets the list anyway
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
         kept = history.trimmed(messages, self.budget)
-        if kept is messages or ctx.run_step <= 1:  # a turn's first request gets the list anyway
+        is_listed, self.is_listed = self.is_listed, False
+        if kept is messages or is_listed:
             return kept
         session = session_of(self.tasks)
         task_list = await session.lists.read(session.address)
@@ -58,8 +60,13 @@ class Recorder(AbstractCapability[Any]):
     _results: list[ToolReturnPart] = field(default_factory=list, init=False)
     _sent: list[ModelMessage] = field(default_factory=list, init=False)  # while a request has no answer
 
+    async def go_on_from(self, messages: list[ModelMessage]) -> None:
+        """The calls that waited are about to begin, so from now on a crash leaves them as cut off."""
+        self._answered = list(messages)
+        await self.turn.save(history.written(messages))
+
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
-        if ctx.run_step > 1:
+        if self._answered:
             # Before what the person wrote since is added: that is stored apart until the model has answered it.
             await self.turn.save(history.written(messages))
         self._results = []

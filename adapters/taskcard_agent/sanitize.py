@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,8 +32,19 @@ class Sanitizer(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        parts = list(map(_mended, response.parts))
+        parts = _with_distinct_ids(list(map(_mended, response.parts)))
         return response if parts == list(response.parts) else replace(response, parts=parts)
+
+
+def _with_distinct_ids(parts: list[ModelResponsePart]) -> list[ModelResponsePart]:
+    """A request is known by its call's id, and some servers give every call the same."""
+    seen: set[str] = set()
+    for place, part in enumerate(parts):
+        if isinstance(part, ToolCallPart):
+            if part.tool_call_id in seen:
+                parts[place] = part = replace(part, tool_call_id=secrets.token_hex(12))
+            seen.add(part.tool_call_id)
+    return parts
 
 
 def _mended(part: ModelResponsePart) -> ModelResponsePart:

@@ -105,7 +105,7 @@ class ToolServer:
             self._settled.clear()
             self._broken.set()
 
-    async def _call(self, tool: str, arguments: object) -> str:
+    async def _call(self, tool: str, _call_id: str, arguments: object) -> str:
         given = object_in(arguments)
         await self._settled.wait()
         if (client := self._client) is None:

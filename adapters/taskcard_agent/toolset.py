@@ -11,10 +11,10 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
 @dataclass(frozen=True, slots=True)
 class PlainTool:
-    """`run` gets whatever the model sent, parsed or as text, and raises ToolFailed to refuse."""
+    """`run` gets the call's id and whatever the model sent, parsed or as text. It raises ToolFailed to refuse."""
 
     definition: ToolDefinition
-    run: Callable[[object], Awaitable[object]]
+    run: Callable[[str, object], Awaitable[object]]
 
 
 def object_in(arguments: object) -> dict[str, Any]:
@@ -52,4 +52,4 @@ class PlainToolset(AbstractToolset[Any]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> object:
-        return await self._tools[name].run(tool_args["arguments"])
+        return await self._tools[name].run(ctx.tool_call_id or "", tool_args["arguments"])

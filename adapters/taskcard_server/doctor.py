@@ -3,11 +3,11 @@
 import asyncio
 from typing import Any
 
-from taskcard.access.allow import LOCAL_PLATFORMS
 from taskcard.i18n import words_for
 from taskcard.platform.doctor import Finding, findings_of
 from taskcard.platform.spec import PlatformSpec, platform_specs
 from taskcard.service.health import describe_database
+from taskcard.tasks.identity import LOCAL_PLATFORMS
 from taskcard_server.logs import Redactor, secrets_of
 from taskcard_server.settings import DOTENV, TOML, Settings, misspelt_variables, variable_of
 

@@ -18,7 +18,7 @@ from taskcard.service import accounts
 from taskcard.service.lists import Topic, Watch
 from taskcard.service.transcripts import user_topic
 from taskcard.tasks.identity import Scope
-from taskcard.views.card import true_until
+from taskcard.views.status import true_until
 from taskcard_web.auth import Member
 from taskcard_web.markdown import blocks_to_html
 from taskcard_web.render import Renderer

@@ -15,7 +15,7 @@ from taskcard.i18n import Words
 from taskcard.service.transcripts import Message
 from taskcard.tasks.model import Driver, Task, TaskList
 from taskcard.text import drawn, shorten
-from taskcard.views import card
+from taskcard.views import card, status
 from taskcard.views.actions import Action, Verb, read_action
 from taskcard.views.components import Screen
 from taskcard_web import rows
@@ -57,8 +57,8 @@ class Renderer:
             card_rows=rows.card_rows,
             row_of=rows.row_of,
             duration=partial(card.duration_text, words=words),
-            agent_notes=partial(card.agent_notes, words=words, hosting=hosting),
-            agent_buttons=partial(card.agent_buttons, words=words, hosting=hosting),
+            agent_notes=partial(status.agent_notes, words=words, hosting=hosting),
+            agent_buttons=partial(status.agent_buttons, words=words, hosting=hosting),
         )
 
     async def on_thread(self, user: str, render: Callable[[], T]) -> T:

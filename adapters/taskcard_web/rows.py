@@ -5,7 +5,7 @@ from typing import NamedTuple
 from taskcard.tasks import graph
 from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.text import shorten
-from taskcard.views import card
+from taskcard.views import status
 from taskcard.views.panel import matching
 
 CARD_ROWS = 60
@@ -46,7 +46,7 @@ def row_of(task_list: TaskList, task: Task) -> Row:
     if task.status is Status.PENDING and not graph.is_ready(task_list, task):
         state = "blocked" if task.held_by is None else "held"
     activity = task.active_form if task.status is Status.IN_PROGRESS and task.active_form != task.subject else None
-    labels = (task.subject, activity, task.owner, task.held_by, card.id_list(blockers))
+    labels = (task.subject, activity, task.owner, task.held_by, status.id_list(blockers))
     return Row(task.id, task.status.value, state, *labels, task.started_at, task.duration)
 
 

@@ -28,7 +28,7 @@ class Snapshot:
 
 
 async def take_snapshot(lists: ListService, scope: Scope) -> Snapshot:
-    task_list, subagents, messages, others = await queries.conversation(
+    task_list, subagents, messages, others, _ = await queries.conversation(
         lists, scope, messages=MESSAGES + 1, others=CONVERSATIONS
     )
     return Snapshot(task_list, subagents, others, messages[-MESSAGES:], len(messages) > MESSAGES, lists.now())

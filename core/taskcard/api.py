@@ -1,7 +1,7 @@
 """The public Python API."""
 
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -9,8 +9,11 @@ from datetime import datetime
 from taskcard.i18n import words_for
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.lists import ListService, open_lists
+from taskcard.service.tool_gate import ToolGate
+from taskcard.tasks import requests
 from taskcard.tasks.identity import Address, Person, Scope, checked_key
 from taskcard.tasks.model import Driver
+from taskcard.tasks.refusal import Refusal
 from taskcard.tasks.settings import DEFAULT_REMINDER_INTERVAL, DEFAULT_RETENTION_HOURS
 from taskcard.text import clean_name
 from taskcard.tools.calls import ToolResult
@@ -41,6 +44,20 @@ class Tasks:
     async def end_turn(self, *, interrupted: bool = False) -> None:
         """End the turn. If it was interrupted, what the model never answered is told again in the next."""
         await self._session.end_turn(interrupted=interrupted)
+
+    async def ask(self, question: str, *, options: Sequence[str] = (), timeout: float | None = None) -> str | None:
+        """Ask the list's user in the chat, and wait. Returns the option they chose or the words they wrote.
+
+        None if the question was withdrawn, or no answer came within `timeout` seconds: by default and at most, a day.
+        """
+        if isinstance(options, str) or (timeout is not None and not timeout > 0):
+            raise ValueError("options must be a list of strings, and timeout a number of seconds above 0")
+        try:
+            wanted = requests.question(question, list(options))
+            [decision] = await ToolGate(self._session).ask([wanted], timeout or requests.LIFETIME_SECONDS)
+        except Refusal as refusal:
+            raise ValueError(str(refusal)) from None
+        return decision.text if decision.result is requests.Result.ANSWERED else None
 
     async def card(self) -> Card | None:
         """The card with every row, or None when no open work is left."""

@@ -1,5 +1,6 @@
 """How text is judged, cleaned and shortened, wherever it is stored or drawn."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from functools import cache
 
 ELLIPSIS = "…"
 NAME_CHARACTERS = 64
+_ONE_LINE_JSON = 80
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 BREAKS_A_LINE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -71,3 +73,24 @@ def folded(text: str) -> str:
 def _without_accents() -> dict[int, str | None]:
     accents = {point: None for point in range(0x20000) if unicodedata.combining(chr(point))}
     return {**accents, **{ord(letter): plain for letter, plain in _PLAIN_LETTERS.items()}}
+
+
+def in_parts(text: str, units: int) -> list[str]:
+    """Cut into pieces of at most so many UTF-16 units, with nothing dropped."""
+    parts = []
+    while text:
+        length = fitting_length(text, units, utf16_units)
+        if length < len(text):  # end at a space if there is one near
+            length = max(text.rfind(gap, length * 3 // 4, length) for gap in " \n") + 1 or length
+        parts.append(text[:length])
+        text = text[length:]
+    return parts or [""]
+
+
+def literal_json(value: object) -> str:
+    """JSON in which every character that draws nothing, or redirects other text, is written as its escape."""
+    text = json.dumps(value, ensure_ascii=False)
+    if len(text) > _ONE_LINE_JSON:
+        text = json.dumps(value, ensure_ascii=False, indent=2)
+    unseen = {c for c in set(text) if c not in "\n " and (not c.isprintable() or _FILLERS.match(c))}
+    return text.translate({ord(character): json.dumps(character)[1:-1] for character in unseen})

@@ -2,6 +2,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from taskcard.access.permissions import Permissions
 from taskcard.i18n import words_for
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent
@@ -29,10 +30,14 @@ def model_name(request):
 
 @pytest.fixture
 def hosting(lists, model, model_name):
-    """`async with hosting(...) as chat` is one server's life. Keywords that the runner lacks are the agent's."""
+    """`async with hosting(...) as chat` is one server's life. Keywords that the runner lacks are the agent's.
+
+    Unless `permissions` says otherwise, tools run unasked.
+    """
 
     @asynccontextmanager
     async def start(*, permissions=None, wants_drafts=False, language="en", **config):
+        permissions = permissions or Permissions(named={"auto": "*"})
         async with (
             HostedAgent(model_name, AgentConfig(**config), words_for(language)) as agent,
             chatting(lists, agent, permissions=permissions, wants_drafts=wants_drafts, language=language) as chat,

@@ -72,7 +72,7 @@ def test_what_has_one_meaning_is_understood(tool, sloppy, clean):
         ("TaskUpdate", {"id": 1, "addBlockedBy": [2], "removeBlockedBy": [2]}, "contradict"),
         ("TaskUpdate", {"id": 1, "addBlockedBy": ["$1"]}, "task id"),
         ("TaskUpdate", {"id": 1, "status": "paused"}, "pending, in_progress"),
-        ("TaskUpdate", {"id": 1, "held": False}, "held"),
+        ("TaskUpdate", {"id": 1, "skipped": True}, "skipped"),
         ("TaskUpdate", [1], "must be an object"),
         ("TaskUpdate", "[" * 100_000, "not valid JSON"),
         ("TaskDelete", {"taskId": 1, "taskIds": [2]}, "contradict"),

@@ -197,4 +197,4 @@ def test_the_schemas_are_exported_clean_in_both_forms():
     assert [tool["function"]["parameters"] for tool in openai] == [tool["input_schema"] for tool in anthropic]
     for tool in anthropic:
         jsonschema.Draft202012Validator.check_schema(tool["input_schema"])
-    assert anthropic[3]["input_schema"]["properties"].keys().isdisjoint({"held", "id", "task_id", "blockedBy"})
+    assert anthropic[3]["input_schema"]["properties"].keys().isdisjoint({"skipped", "id", "task_id", "blockedBy"})

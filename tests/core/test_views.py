@@ -16,9 +16,10 @@ from taskcard.tasks.records import Notice
 from taskcard.text import utf16_units
 from taskcard.views import parsing
 from taskcard.views.actions import Action, Origin, Verb, read_action
-from taskcard.views.card import CardLimits, card_view, true_until
+from taskcard.views.card import CardLimits, card_view
 from taskcard.views.components import PanelLimits
 from taskcard.views.panel import Panel, matching
+from taskcard.views.status import true_until
 from tests.core.lists import SCOPE
 
 ROOMY = CardLimits(50, 20, lambda view: True)
@@ -52,13 +53,13 @@ def test_the_card_reads_like_this():
         "✅ #1 Run the tests · 2m 14s",
         "▶️ #2 Fix the login bug · Reading the code · started",
         "⬜ #3 Update the changelog · Bob",
-        "⛔ #4 Deploy · blocked by #2, #3",
+        "▫️ #4 Deploy · blocked by #2, #3",
         "⏸️ #5 Announce · held by Ann",
         "⬜ #6 Rest",
     ]
     assert view.rows[1].moment.timestamp() == 900
-    assert labels(view.task_buttons) == ["Done 3", "Hold 3", "Release 5", "Done 6"]
-    assert labels(view_of(plan, CardLimits(50, 3, ROOMY.fits)).task_buttons) == ["Done 3", "Hold 3", "Release 5"]
+    assert labels(view.task_buttons) == ["Done 3", "Hold 3", "Release 5", "Done 6", "Hold…"]
+    assert labels(view_of(plan, CardLimits(50, 3, ROOMY.fits)).task_buttons) == ["Done 3", "Hold 3", "Hold…"]
     assert view_of(plan, words=words_for("cs")).heading == "Úkoly · Ann · hotovo 1 z 6"
 
 

@@ -22,6 +22,7 @@ from taskcard.views import card, parsing
 from taskcard.views.actions import Verb, read_action
 from taskcard.views.card import CardLimits, CardView
 from taskcard.views.components import Form, Line, Screen, Toast, UiResponse
+from taskcard.views.status import agent_buttons
 from taskcard_cli.terminal import text
 from taskcard_cli.terminal.dialogs import Choice, LiveScreen, SubagentCard
 from taskcard_cli.terminal.picker import Picker
@@ -191,7 +192,7 @@ class Chat(Layer[None]):
             self._card.show(
                 card.card_view(state.task_list, session.words, now, room, hosting=session.has_agent), session.words, now
             )
-            buttons = card.agent_buttons(state.task_list, session.words, now, hosting=session.has_agent)
+            buttons = agent_buttons(state.task_list, session.words, now, hosting=session.has_agent)
             self._agent_buttons = {action.verb: action.data for b in buttons if (action := read_action(b.data))}
             working = state.task_list.in_turn(now) and not self._card.display  # a card says so itself
             self._composer.border_title = session.words.say("The agent is working.") if working else None

@@ -9,8 +9,6 @@ from taskcard.access.ids import id_rules, installed
 from taskcard.errors import SetupError
 from taskcard.tasks.identity import Scope
 
-# People sign in to these, or sit at the machine, so the allow list does not apply.
-LOCAL_PLATFORMS = ("web", "terminal")
 # Among a user's groups, this marks a guest from another organisation, whom no wildcard admits.
 OUTSIDER = "!outsider"
 # Ids of different kinds never collide on one platform, so the kind is only a label for whoever reads the setting.
@@ -51,7 +49,7 @@ class AllowList:
 
     def admission(self, scope: Scope, groups: Iterable[str] = ()) -> Admission | None:
         """`groups` are the ids of the servers, roles, channels and group chats through which the user came."""
-        if scope.platform in LOCAL_PLATFORMS or (scope.platform, scope.user.lower()) in self.entries:
+        if scope.is_local or (scope.platform, scope.user.lower()) in self.entries:
             return Admission.NAMED
         keys = set(groups)
         if OUTSIDER not in keys:

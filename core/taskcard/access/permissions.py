@@ -1,8 +1,9 @@
-"""Which tools a user's agent may use, and how many turns a day they get."""
+"""Which tools a user's agent may use, which of them ask first, and how many turns a day they get."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
@@ -19,6 +20,15 @@ BROAD_DAILY_TURNS = 50
 _PATTERN = re.compile(r"[\w*?-]+", re.ASCII)
 
 
+class Approval(Enum):
+    """What a call needs before it runs."""
+
+    NONE = auto()
+    AUTO = auto()  # none, unless a task is held and none is in progress
+    ASK = auto()  # a person's, unless they have approved the tool for the running task
+    ALWAYS = auto()  # a person's, for each call
+
+
 @dataclass(frozen=True, slots=True)
 class Rights:
     """One user's. A tool must match a pattern of `allow`, and none of `deny`."""
@@ -26,6 +36,21 @@ class Rights:
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     daily_turns: int | None = 0  # None for no cap
+    auto: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
+    approvers: tuple[str, ...] = ()  # as "platform:user"
+
+    def approval(self, tool_name: str, *, read_only: bool) -> Approval:
+        if _denies(tool_name, self.ask):
+            return Approval.ALWAYS
+        return Approval.NONE if read_only else Approval.AUTO if _matches(tool_name, self.auto) else Approval.ASK
+
+    def approvers_on(self, platform: str) -> tuple[str, ...] | None:
+        """None if the list's user answers. Where all that are named use other platforms, nobody can."""
+        on_platform = (
+            user for named, _, user in (entry.partition(":") for entry in self.approvers) if named == platform
+        )
+        return tuple(on_platform) if self.approvers else None
 
     def allows(self, tool_name: str) -> bool:
         return _matches(tool_name, self.allow) and not _denies(tool_name, self.deny)
@@ -61,6 +86,14 @@ def _spelt_out(allow: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for pattern in allow for name in (TOOLS if pattern.lower() == "task*" else [pattern]))
 
 
+def _one_user(entry: str) -> str:
+    platform, _, user = (part.strip() for part in entry.lower().partition(":"))
+    user = user.removeprefix("user:").strip()
+    if not platform or not re.fullmatch(id_rules(platform).user_id, user):
+        raise ValueError(f"{entry!r} is not one user. Write a platform and an id, as in {examples()}")
+    return f"{platform}:{user}"
+
+
 class Grant(BaseModel):
     """What is left out is taken from the level beneath."""
 
@@ -70,13 +103,21 @@ class Grant(BaseModel):
     allow: tuple[str, ...] | None = None
     deny: tuple[str, ...] = ()
     daily_turns: Annotated[int, Field(ge=0)] | Literal["unlimited"] | None = None
+    auto: tuple[str, ...] | None = None
+    ask: tuple[str, ...] = ()
+    approvers: tuple[str, ...] | None = None
 
-    @field_validator("allow", "deny", mode="before")
+    @field_validator("allow", "deny", "auto", "ask", "approvers", mode="before")
     @classmethod
     def _split(cls, value: object) -> object:
-        return value.replace(",", " ").split() if isinstance(value, str) else value
+        return re.sub(r"\s*:\s*", ":", value).replace(",", " ").split() if isinstance(value, str) else value
 
-    @field_validator("allow", "deny")
+    @field_validator("approvers")
+    @classmethod
+    def _check_approvers(cls, entries: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return entries and tuple(map(_one_user, entries))
+
+    @field_validator("allow", "deny", "auto", "ask")
     @classmethod
     def _check(cls, patterns: tuple[str, ...] | None) -> tuple[str, ...] | None:
         if patterns is None:
@@ -89,7 +130,14 @@ class Grant(BaseModel):
     def over(self, beneath: Rights) -> Rights:
         turns = beneath.daily_turns if self.daily_turns is None else self.daily_turns
         allow = beneath.allow if self.allow is None else _spelt_out(self.allow)
-        return Rights(allow, beneath.deny + self.deny, None if turns == "unlimited" else turns)
+        return Rights(
+            allow,
+            beneath.deny + self.deny,
+            None if turns == "unlimited" else turns,
+            beneath.auto if self.auto is None else self.auto,
+            beneath.ask + self.ask,
+            beneath.approvers if self.approvers is None else self.approvers,
+        )
 
 
 class Permissions(BaseModel):
@@ -106,10 +154,7 @@ class Permissions(BaseModel):
     def _check_users(cls, users: dict[str, Grant]) -> dict[str, Grant]:
         checked: dict[str, Grant] = {}
         for entry, grant in users.items():
-            platform, _, user = (part.strip() for part in entry.lower().partition(":"))
-            if not platform or not re.fullmatch(id_rules(platform).user_id, user):
-                raise ValueError(f"{entry!r} is not one user. Write a platform and an id, as in {examples()}")
-            if checked.setdefault(f"{platform}:{user}", grant) is not grant:
+            if checked.setdefault(_one_user(entry), grant) is not grant:
                 raise ValueError(f"{entry!r} is listed twice")
         return checked
 

@@ -23,6 +23,12 @@ def headline(task_list: TaskList, task: Task, subject_bytes: int) -> str:
         parts.append(f"owner {quoted(task.owner)}")
     if task.held_by is not None:
         parts.append(f"held by {quoted(task.held_by)}")
+    elif task.sign_off:
+        parts.append("held until a person approves it")
+    if task.failure is not None:
+        parts.append(f"failed: {quoted(task.failure, subject_bytes)}")
+    if task.skipped:
+        parts.append("skipped by a person")
     if task.is_open and (blockers := open_blockers(task_list, task)):
         parts.append(f"blocked by {id_list(blockers)}")
     return ", ".join(parts)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from taskcard.access.authorization import Right, authorize
-from taskcard.interactions import screens
+from taskcard.interactions import requests, screens
 from taskcard.interactions.context import Declined, RequestContext
 from taskcard.service.edits import WANTED_STATE, Editor
 from taskcard.tasks import turn_state
@@ -21,6 +21,8 @@ FILTER_CHARACTERS = 200
 
 
 async def press(context: RequestContext, action: Action) -> UiResponse:
+    if requests.is_about_request(action):
+        return await requests.press(context, action)
     task_list, words = await _admitted_to(context, action), context.platform.words
     if action.verb in WANTED_STATE:
         if action.place is Origin.CARD and action.task not in task_list.tasks:
@@ -41,6 +43,8 @@ async def press(context: RequestContext, action: Action) -> UiResponse:
             return await screens.open_panel(context, task_list)
         case Verb.SHOW:
             return await screens.list_screen(context, panel, action.page)
+        case Verb.HOLDS:
+            return panel.holds_screen(action.page)
         case Verb.TASK:
             return panel.task_screen(existing(task_list, action.task), action.page)
         case Verb.DELETE:
@@ -59,6 +63,8 @@ async def press(context: RequestContext, action: Action) -> UiResponse:
 
 
 async def submit(context: RequestContext, action: Action, text: str) -> UiResponse:
+    if requests.is_about_request(action):
+        return await requests.submit(context, action, text)
     task_list = await _admitted_to(context, action)
     match action.verb:
         case Verb.ADD:
@@ -124,6 +130,8 @@ async def _panel(context: RequestContext, task_list: TaskList, query_key: str) -
 
 async def _return_to(context: RequestContext, task_list: TaskList, action: Action) -> Screen:
     panel = await _panel(context, task_list, action.key)
+    if action.place is Origin.HOLDS:
+        return panel.holds_screen(action.page)
     if action.place is Origin.TASK and action.task in task_list.tasks:
         return panel.task_screen(task_list.tasks[action.task])
     return await screens.list_screen(context, panel, action.page)
@@ -153,7 +161,7 @@ def _continue(context: RequestContext, editor: Editor) -> Toast | None:
     platform, task_list, now = context.platform, editor.task_list, editor.change.now
     if task_list.in_turn(now):
         return Toast(platform.words.say("The agent is working."))
-    if task_list.turn.queued_at is not None:
+    if task_list.turn.is_pending:
         return None
     if platform.turns is None or not turn_state.can_continue(task_list, now):
         raise Declined(platform.words.say("There is nothing that the agent could continue from here."))

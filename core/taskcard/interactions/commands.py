@@ -66,6 +66,13 @@ COMMANDS = {
         Verb.HOLD, lambda w: w.say("hold 3: keep the agent off it"), lambda t: t.is_open and t.held_by is None
     ),
     "release": _state(Verb.RELEASE, lambda w: w.say("release 3: end the hold"), lambda t: t.held_by is not None),
+    "approve": _state(
+        Verb.APPROVE, lambda w: w.say("approve 3: sign it off, so that it can start"), lambda t: t.sign_off
+    ),
+    "retry": _state(
+        Verb.RETRY, lambda w: w.say("retry 3: have a failed task tried again"), lambda t: t.failure is not None
+    ),
+    "skip": _state(Verb.SKIP, lambda w: w.say("skip 3: go on without it"), lambda task: task.is_open),
     "rename": CommandSpec(handlers.rename, lambda w: w.say("rename 3 New name: rename it"), Syntax.ID_AND_TEXT),
     "delete": CommandSpec(handlers.delete, lambda w: w.say("delete 3: delete it"), Syntax.IDS, is_private=True),
     "clear": CommandSpec(

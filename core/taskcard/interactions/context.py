@@ -29,6 +29,7 @@ class Sender:
     # None where the platform does not say, as in a Slack modal, or where it is not the list's, as in a Telegram panel.
     conversation: str | None
     groups: tuple[str, ...] = ()  # see AllowList.admission
+    is_direct: bool = False  # nobody else can read the conversation
 
     @property
     def person(self) -> Person:
@@ -104,9 +105,9 @@ class RequestContext:
     async def change(self, ref: Ref, edit: Callable[[Editor], T], *, create: bool = False) -> T:
         """The event's one effect. A Toast that `edit` returns is its receipt, and is stored with it."""
         lists, sender = self.platform.lists, self.sender
-        groups = sender.groups if sender.conversation else None
+        where = (sender.groups if sender.conversation else None, sender.conversation, sender.is_direct)
         return await self.event.change(
-            ref, lambda change: edit(Editor(lists, change, sender.person, groups)), create=create
+            ref, lambda change: edit(Editor(lists, change, sender.person, *where)), create=create
         )
 
     async def remember(self, scope: Scope, **payload: Any) -> str:

@@ -164,8 +164,10 @@ class Dispatcher:
                 return Toast(say("Tell me what to do, or see {command} help.", command=platform.command))
 
             def edit(editor: Editor) -> Toast | None:
-                editor.require(Right.MANAGE)
+                closed_request = editor.wrote(said)
                 replies.keep_persons_message(editor.change, said)
+                if closed_request and not editor.task_list.driver.is_hosted:
+                    return None  # whoever asked gets the words with the decision
                 if editor.task_list.is_connected(editor.change.now):
                     editor.tell_outside_agent(said)
                     # With no card, there is no other place for the receipt.
@@ -204,12 +206,13 @@ class Dispatcher:
         if found is None:
             return False
         turn = found.turn
-        return (
-            turn.driver is not Driver.NOBODY
-            or turn.queued_at is not None
-            or turn.unread
-            or found.is_connected(lists.now())
-        )
+        return turn.driver is not Driver.NOBODY or turn.is_pending or turn.unread or found.is_connected(lists.now())
+
+    async def awaits_answer(self, user: str, conversation: str) -> bool:
+        """Whether a question is open there, so that this user's words need no mention. Raises StoreUnavailable."""
+        lists = self.platform.lists
+        found = await lists.read(Address(Scope(self.platform.name, user, conversation)))
+        return found is not None and any(request.tool is None for request in found.open_requests(lists.now()))
 
     def command_in(self, text: str) -> str | None:
         """The text after `tasks` in a message such as "tasks done 3", but only if all of it is a command."""

@@ -67,7 +67,9 @@ async def recall_command(context: RequestContext, key: str) -> tuple[RequestCont
     state = await context.recall(key, "command")
     if state is None:
         raise context.expired()
-    there = replace(context.sender, conversation=state.scope.conversation, groups=tuple(state.payload["groups"]))
+    there = replace(
+        context.sender, conversation=state.scope.conversation, groups=tuple(state.payload["groups"]), is_direct=False
+    )
     context = replace(context, sender=there)
     context.admit()
     return context, state.scope, state.payload

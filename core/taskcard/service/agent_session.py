@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+from sqlalchemy import Connection
+
 from taskcard.access.authorization import authorize, right_for
 from taskcard.briefing import moments
 from taskcard.errors import TurnBusy, TurnLost
 from taskcard.service.lists import Change, ListService
 from taskcard.store import conversations
-from taskcard.tasks import ageing, notices, turn_state
+from taskcard.tasks import ageing, interventions, notices, turn_state
+from taskcard.tasks.changes import Update
 from taskcard.tasks.identity import Address, Person
 from taskcard.tasks.model import Driver
 from taskcard.tasks.refusal import Refusal
@@ -43,6 +46,8 @@ def apply(
         task_list.turn_number -= begins_turn
         return results
     ageing.note_task_change(task_list, now, by_agent=actor is None)
+    if actor is not None:
+        interventions.person_changed(task_list, actor, task_list.records, now)
     if begins_turn:
         _tidy(lists, change)  # after the change, or the clean-up could take the very task that it is about
     return results
@@ -56,6 +61,13 @@ def begin_turn(
         raise TurnBusy("Another process runs this list's turn.")
     turn_state.begin(change.task_list, driver, holder, change.now, session_id)
     _tidy(lists, change)
+
+
+def end_subagents(lists: ListService, change: Change) -> None:
+    for list_id in conversations.subagents_at_work(change.connection, change.task_list.id):
+        if opened := lists.store.open(change.connection, list_id, lock=True):
+            turn_state.end(opened.task_list, change.now, interrupted=True)
+            lists.store.save(change.connection, opened, change.now)
 
 
 def _tidy(lists: ListService, change: Change) -> None:
@@ -78,9 +90,14 @@ class AgentSession:
     driver: Driver
     display_name: str | None = None
     holder: str | None = None
+    parent: "AgentSession | None" = None
+
+    @property
+    def root(self) -> "AgentSession":
+        return self.parent.root if self.parent else self
 
     def subagent(self, name: str) -> "AgentSession":
-        return replace(self, address=self.address.child(name), holder=None)
+        return replace(self, address=self.address.child(name), holder=None, parent=self)
 
     async def call(self, tool: object, arguments: object, actor: Person | None = None) -> ToolResult:
         return (await self.call_with_note(tool, arguments, actor))[0]
@@ -93,11 +110,11 @@ class AgentSession:
         try:
             read = partial(read_request, tool, arguments, by_person=actor is not None)
             request = await asyncio.to_thread(read) if is_large(arguments) else read()
-            data, note = await self._change(lambda c: self._run(c, request, actor), create=isinstance(request, Create))
+            data, note = await self.change(lambda c: self._run(c, request, actor), create=isinstance(request, Create))
             result = ToolResult(data)
         except Refusal as refusal:
             result = calls.refused(refusal)
-            note = await self._change(self._overheard) if self.driver is Driver.UNHOOKED else None
+            note = await self.change(self._overheard) if self.driver is Driver.UNHOOKED else None
         for observer in self.lists.after_tool_call:
             name = tool if isinstance(tool, str) and tool in TOOLS else "unknown"
             observer(name, result.is_error, time.perf_counter() - started)
@@ -112,22 +129,25 @@ class AgentSession:
         return await self.lists.change(self.address, edit, create=True)
 
     async def renew(self) -> None:
-        await self._change(lambda change: turn_state.renew(change.task_list, change.now))
+        await self.change(lambda change: turn_state.renew(change.task_list, change.now))
 
     async def model_answered(self) -> None:
-        await self._change(lambda change: notices.mark_seen(change.task_list))
+        await self.change(lambda change: notices.mark_seen(change.task_list))
 
     async def assistant_message(self, *, final: bool = False) -> str | None:
         def edit(change: Change) -> str | None:
             turn_state.heard(change.task_list, change.now)
             return moments.after_message(change.task_list, self.lists.reminder_interval, final=final)
 
-        return await self._change(edit)
+        return await self.change(edit)
 
     async def end_turn(self, *, interrupted: bool = False) -> None:
-        await self._change(lambda change: turn_state.end(change.task_list, change.now, interrupted=interrupted))
+        await self.change(lambda change: turn_state.end(change.task_list, change.now, interrupted=interrupted))
 
-    async def _change(self, edit: Callable[[Change], T], *, create: bool = False) -> T:
+    async def read(self, query: Callable[[Connection], T]) -> T:
+        return await self.lists.database.read(query)
+
+    async def change(self, edit: Callable[[Change], T], *, create: bool = False) -> T:
         def fenced(change: Change) -> T:
             if self.holder and change.task_list.turn.holder != self.holder:
                 raise TurnLost("This turn has ended, or passed to another process.")
@@ -151,6 +171,8 @@ class AgentSession:
         by_agent = change.task_list.message_changed_tasks
         [data] = apply(self.lists, change, [request], actor, infer_turn=True)
         change.task_list.message_changed_tasks = by_agent
+        if not change.task_list.in_turn(change.now) and isinstance(request, Update) and request.failure:
+            turn_state.announce(change.task_list, [request.task_id])
         return data
 
     def _overheard(self, change: Change) -> str | None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 from taskcard.access.authorization import Right, authorize
 from taskcard.briefing.notices import check_message
-from taskcard.service.agent_session import apply
+from taskcard.service import requests
+from taskcard.service.agent_session import apply, end_subagents
 from taskcard.service.lists import Change, ListService
-from taskcard.store import cards
-from taskcard.tasks import limits, notices, turn_state
+from taskcard.store import cards, inbox
+from taskcard.tasks import interventions, limits, notices, turn_state
 from taskcard.tasks.changes import NewTask, Update, existing
 from taskcard.tasks.identity import Person
 from taskcard.tasks.model import Status, Task, TaskList
@@ -24,6 +25,9 @@ WANTED_STATE = {
     Verb.REOPEN: Update(0, status=Status.PENDING),
     Verb.HOLD: Update(0, held=True),
     Verb.RELEASE: Update(0, held=False),
+    Verb.APPROVE: Update(0, held=False),
+    Verb.RETRY: Update(0, failure=""),
+    Verb.SKIP: Update(0, skipped=True),
 }
 
 
@@ -35,12 +39,16 @@ class Editor:
     change: Change
     person: Person
     groups: tuple[str, ...] | None = None  # where known, kept on the list for later checks of the allow list
+    conversation: str | None = None  # where the person is
+    is_direct: bool = False  # nobody else can read it
 
     @property
     def task_list(self) -> TaskList:
         return self.change.task_list
 
     def set_state(self, verb: Verb, ids: Sequence[int]) -> list[Task]:
+        if verb is Verb.APPROVE:
+            return self._approve(ids)
         self._apply([replace(WANTED_STATE[verb], task_id=task_id) for task_id in ids])
         return [self.task_list.tasks[task_id] for task_id in ids]
 
@@ -78,7 +86,16 @@ class Editor:
     def stop(self) -> bool:
         """Returns whether there was a turn that can be stopped."""
         self.require(Right.MANAGE)
-        return turn_state.request_stop(self.task_list, self.person.at(self.task_list.scope), self.change.now)
+        change, was = self.change, self.task_list.turn
+        if not turn_state.request_stop(self.task_list, self.person.at(self.task_list.scope), change.now):
+            return False
+        if was.lease_until is None:  # no process has the turn, so nobody else will close it
+            turn_state.set_unread(
+                self.task_list, any(m.text for m in inbox.messages(change.connection, self.task_list.id))
+            )
+            requests.withdraw_unused_approvals(change)
+            end_subagents(self.lists, change)
+        return True
 
     def share(self, shared: bool) -> None:
         self.require(Right.MANAGE)
@@ -96,12 +113,24 @@ class Editor:
         author = self.person.at(self.task_list.scope)
         notices.record(self.task_list, Record.by(author, Kind.WROTE, self.change.now, text=text))
 
+    def wrote(self, text: str) -> bool:
+        """Any message to the agent overtakes what it had decided. Returns whether this one closed a request."""
+        self.require(Right.MANAGE)
+        return interventions.person_wrote(self.task_list, self.person.at(self.task_list.scope), text, self.change.now)
+
     def require(self, right: Right) -> None:
         authorize(self.task_list, self.person, right)
         self._recognise()
 
-    def _apply(self, requests: Sequence[Request]) -> None:
-        apply(self.lists, self.change, requests, self.person)
+    def _approve(self, ids: Sequence[int]) -> list[Task]:
+        """Unlike Release, it leaves alone a hold that a person has added since the card was drawn."""
+        for task in (existing(self.task_list, task_id) for task_id in ids):
+            if task.held_by is not None or not task.sign_off:
+                raise Refusal(f"Task #{task.id} does not wait for approval.", Reason.NO_SIGN_OFF, id=task.id)
+        return self.set_state(Verb.RELEASE, ids)
+
+    def _apply(self, wanted: Sequence[Request]) -> None:
+        apply(self.lists, self.change, wanted, self.person)
         self._recognise()
 
     def _recognise(self) -> None:
@@ -109,6 +138,8 @@ class Editor:
         if self.person.user == task_list.scope.user:
             task_list.display_name = self.person.name
             task_list.groups = task_list.groups if self.groups is None else self.groups
+            if self.conversation == task_list.scope.conversation:
+                task_list.is_direct = self.is_direct
 
 
 def _subject(text: str) -> str:

@@ -74,7 +74,7 @@ class _Hook:
     def reply(self) -> HookReply:
         task_list, now, (name, session_id, subagent) = self.change.task_list, self.change.now, self.event
         turn = task_list.turn
-        if turn.runs_here(now):
+        if turn.runs_here(now) or turn.waiting:
             return HookReply()
         if name == "UserPromptSubmit" and subagent is None:
             begin_turn(self.lists, self.change, Driver.HOOKED, session_id=session_id)

@@ -8,12 +8,14 @@ from sqlalchemy import Connection
 
 from taskcard.errors import ListGone
 from taskcard.service.lists import ListService
-from taskcard.store import conversations, transcripts
+from taskcard.store import conversations, requests, transcripts
 from taskcard.store.transcripts import Conversation, Message
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import TaskList
+from taskcard.tasks.requests import Request
 
 SUBAGENTS_SHOWN = 50
+REQUESTS_SHOWN = 20
 
 
 class ConversationView(NamedTuple):
@@ -21,6 +23,7 @@ class ConversationView(NamedTuple):
     subagents: list[TaskList]  # the most recently active first
     messages: list[Message]
     conversations: list[Conversation]  # all of that user's
+    requests: list[Request]  # the latest, open or not, the oldest first
 
 
 async def with_subagents(lists: ListService, scope: Scope) -> tuple[TaskList, list[TaskList]]:
@@ -34,7 +37,9 @@ async def conversation(lists: ListService, scope: Scope, *, messages: int, other
         task_list, subagents = _with_subagents(lists, connection, scope)
         said = transcripts.latest(connection, task_list.id, messages)
         found = transcripts.conversations(connection, scope.platform, scope.user, others) if others else []
-        return ConversationView(task_list, subagents, said, found)
+        return ConversationView(
+            task_list, subagents, said, found, requests.latest(connection, task_list.id, REQUESTS_SHOWN)
+        )
 
     return await lists.database.read(read)
 

@@ -3,7 +3,6 @@
 A chat platform gets it through the outbox. The web chat and the terminal read it from their transcript.
 """
 
-from taskcard.access.allow import LOCAL_PLATFORMS
 from taskcard.service.lists import Change
 from taskcard.store import replies, transcripts
 from taskcard.store.replies import FormattedAnswer
@@ -39,7 +38,7 @@ def keep_persons_message(change: Change, text: str) -> None:
 def _transcribe(change: Change, author: Author, text: str) -> bool:
     """False where the platform keeps the conversation."""
     scope = change.task_list.scope
-    if scope.platform not in LOCAL_PLATFORMS:
+    if not scope.is_local:
         return False
     transcripts.add(change.connection, change.task_list.id, author, UNSTORABLE.sub("\ufffd", text), change.now)
     change.wake(scope)

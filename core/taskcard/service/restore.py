@@ -116,11 +116,14 @@ def _put_back(lists: ListService, connection: Connection, copy: URL, served_unti
 
 
 def _settle(lists: ListService, connection: Connection, list_id: str, now: float) -> None:
-    """End the turn that the backup caught, forget its messages, and count the tokens that are left."""
+    """End the turn that the backup caught, forget its messages and approvals, and count the tokens that are left."""
     opened = lists.store.open_or_create(connection, list_id)
     task_list = opened.task_list
-    if task_list.turn.lease_until is not None:
+    if task_list.turn.lease_until is not None or task_list.turn.waiting:
         turn_state.end(task_list, now, interrupted=True)
+    task_list.requests = ()
+    for task in [task for task in task_list.tasks.values() if task.granted]:
+        task_list.put(task._replace(granted=()))
     turn_state.unqueue(task_list)
     turn_state.set_unread(task_list, False)
     task_list.notices = tuple(notice for notice in task_list.notices if not notice.is_message)

@@ -19,11 +19,14 @@ def history(connection: Connection, list_id: str) -> str:
     return connection.scalar(select(HISTORIES.c.history).where(HISTORIES.c.list_id == list_id)) or ""
 
 
-def save_history(connection: Connection, list_id: str, text: str) -> None:
-    statement = upsert(connection, HISTORIES).values(list_id=list_id, history=text)
-    connection.execute(
-        statement.on_conflict_do_update(index_elements=["list_id"], set_={"history": statement.excluded.history})
-    )
+def suspended(connection: Connection, list_id: str) -> str:
+    return connection.scalar(select(HISTORIES.c.suspended).where(HISTORIES.c.list_id == list_id)) or ""
+
+
+def save_history(connection: Connection, list_id: str, text: str, suspended: str | None = None) -> None:
+    statement = upsert(connection, HISTORIES).values(list_id=list_id, history=text, suspended=suspended)
+    again = {"history": statement.excluded.history, "suspended": statement.excluded.suspended}
+    connection.execute(statement.on_conflict_do_update(index_elements=["list_id"], set_=again))
 
 
 def drop_history(connection: Connection, list_id: str) -> None:

@@ -41,7 +41,7 @@ def lists_beneath(connection: Connection, scope: Scope, limit: int) -> list[str]
         LISTS.c.user_id == scope.user,
         LISTS.c.subagent == "",
         or_(key == scope.conversation, key.startswith(scope.conversation + "/", autoescape=True)),
-        or_(_HAS_TASKS, LISTS.c.lease_until.is_not(None), LISTS.c.queued_at.is_not(None)),
+        or_(_HAS_TASKS, LISTS.c.lease_until.is_not(None), LISTS.c.queued_at.is_not(None), LISTS.c.waiting),
     )
     return list(connection.scalars(query.order_by(LISTS.c.active_at.desc()).limit(limit)))
 
@@ -55,6 +55,13 @@ def subagents_at_work(connection: Connection, root_id: str) -> list[str]:
     runs = exists().where(TASKS.c.list_id == LISTS.c.id, TASKS.c.status == Status.IN_PROGRESS.value)
     at_work = or_(LISTS.c.lease_until.is_not(None), runs)
     return list(connection.scalars(select(LISTS.c.id).where(LISTS.c.root_id == root_id, at_work)))
+
+
+def known_name(connection: Connection, platform: str, user: str) -> str | None:
+    of_user = (LISTS.c.platform == platform, LISTS.c.user_id == user, LISTS.c.display_name.is_not(None))
+    latest = select(LISTS.c.display_name).where(*of_user).order_by(LISTS.c.active_at.desc()).limit(1)
+    name: str | None = connection.scalar(latest)
+    return name
 
 
 def count_subagents(connection: Connection, root_id: str) -> int:

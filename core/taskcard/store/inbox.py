@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select,
 
 from taskcard.store.tables.chat import INBOX
 from taskcard.store.tables.lists import LISTS, NOT_IN_TURN
+from taskcard.store.tables.requests import REQUESTS
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Driver
 
@@ -24,7 +25,7 @@ class InboxMessage(NamedTuple):
 class Due(NamedTuple):
     list_id: str
     scope: Scope
-    queued_at: float | None  # None for a turn whose lease needs a look
+    queued_at: float | None  # None for a turn whose lease or request needs a look
     queue_announced: bool
 
 
@@ -71,12 +72,13 @@ _HOSTED = LISTS.c.driver == Driver.HOSTED.value
 _DUE = (
     _SERVED.where(_HOSTED, LISTS.c.lease_until <= bindparam("now")),
     _SERVED.where(_HOSTED, LISTS.c.lease_until > bindparam("too_far")),
+    _SERVED.where(LISTS.c.id.in_(select(REQUESTS.c.list_id).where(REQUESTS.c.wakes_at <= bindparam("now")))),
     _SERVED.where(LISTS.c.queued_at >= 0, or_(~_HOSTED, NOT_IN_TURN)).order_by(LISTS.c.queued_at),
 )
 
 
 def due(connection: Connection, platforms: Collection[str], now: float, too_far: float) -> list[Due]:
-    """The lists that need a runner: those whose lease ran out or ends after `too_far`, then the longest waiting."""
+    """The lists that need a runner: first for a lease (over, or past `too_far`) or a request, then by their wait."""
     values = {"platforms": list(platforms), "now": now, "too_far": too_far}
     rows = dict.fromkeys(tuple(row) for query in _DUE for row in connection.execute(query, values))
     return [Due(row[0], Scope(*row[1:4]), *row[4:]) for row in rows]

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from taskcard.errors import ListGone
-from taskcard.store import cards, rows
+from taskcard.store import cards, requests, rows
 from taskcard.store.cache import Cached, TaskCache, size_of
-from taskcard.store.conversations import current_scope
+from taskcard.store.conversations import current_scope, known_name
 from taskcard.store.statements import Prepared, upsert
 from taskcard.store.tables.lists import LISTS, TASKS
 from taskcard.tasks.identity import Address
@@ -58,8 +58,8 @@ def _looks(task_list: TaskList) -> tuple[object, ...]:
     """What a card shows besides its tasks and whether a turn runs."""
     turn = task_list.turn
     is_queued = turn.queued_at is not None and turn.lease_until is None
-    agent = (turn.driver, turn.stopping, is_queued, turn.unread, turn.heard_at, task_list.connected_until)
-    return task_list.display_name, task_list.shared, bool(task_list.notices), agent
+    agent = (turn.driver, turn.stopping, is_queued, turn.waiting, turn.unread, turn.heard_at, task_list.connected_until)
+    return task_list.display_name, task_list.shared, bool(task_list.notices), agent, task_list.requests
 
 
 class ListStore:
@@ -89,10 +89,14 @@ class ListStore:
     def save(self, connection: Connection, opened: Opened, now: float) -> bool:
         """Returns whether anything had changed."""
         task_list, stored = opened.task_list, opened.stored
-        if not (task_list.touched or task_list.alert or rows.state_of(task_list) != opened.state):
+        if not (
+            task_list.touched or task_list.alert or task_list.decisions or rows.state_of(task_list) != opened.state
+        ):
             return False
         if task_list.touched:
             stored = self._save_tasks(connection, task_list, stored)
+        for request_id, decision in task_list.decisions.items():
+            requests.decide(connection, task_list.id, request_id, decision, now, in_chat=not task_list.scope.is_local)
         task_list.revision += 1
         changed = rows.state_row(task_list, since=opened.state)
         _saving("tasks_stamp", *changed).run(connection, list_id=task_list.id, tasks_stamp=stored.stamp, **changed)
@@ -140,9 +144,9 @@ class ListStore:
         if address.subagent:
             root = self.open_or_create(connection, address.root_id or Address(address.scope)).task_list
             scope, root_id = root.scope, root.id
-        of_user = (LISTS.c.platform == scope.platform, LISTS.c.user_id == scope.user, LISTS.c.display_name.is_not(None))
-        known_name = select(LISTS.c.display_name).where(*of_user).order_by(LISTS.c.active_at.desc()).limit(1)
-        task_list = TaskList(secrets.token_hex(7), scope, display_name=connection.scalar(known_name))
+        task_list = TaskList(
+            secrets.token_hex(7), scope, display_name=known_name(connection, scope.platform, scope.user)
+        )
         row = rows.state_row(task_list) | {
             "id": task_list.id,
             "platform": scope.platform,

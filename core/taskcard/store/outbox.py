@@ -21,9 +21,10 @@ class Kind(StrEnum):
     ALERT = "alert"
     PIN_REFUSAL = "pin_refusal"
     REPLY = "reply"  # the key is its id in `taskcard.store.replies`
+    REQUEST = "request"  # the key is its id
 
 
-_URGENT_KINDS = {Kind.REPLY}
+_URGENT_KINDS = {Kind.REPLY, Kind.REQUEST}
 _KINDS_WITH_NONCE = {Kind.ALERT, Kind.PIN_REFUSAL, Kind.REPLY}
 
 

@@ -10,7 +10,7 @@ from taskcard.store import cards, leases, outbox
 from taskcard.store.backup import advance_counter, batches_of
 from taskcard.store.outbox import ItemId, Kind, Step
 from taskcard.store.statements import upsert
-from taskcard.store.tables import METADATA, access, chat, delivery, shared, web
+from taskcard.store.tables import METADATA, access, chat, delivery, requests, shared, web
 from taskcard.store.tables.delivery import CARDS, OUTBOX
 from taskcard.store.tables.lists import ALIASES, LISTS, TASKS
 from taskcard.tasks.model import Status
@@ -34,7 +34,7 @@ RULES = {
     **dict.fromkeys([CARDS, OUTBOX, delivery.BUDGETS, ALIASES, chat.ALLOWANCES], Rule.PRESENT),
     **dict.fromkeys([shared.SEEN_EVENTS, shared.LEASES, web.ACCOUNTS], Rule.PRESENT),
     **dict.fromkeys([access.TOKENS, web.SECRETS], Rule.ACCESS),
-    **dict.fromkeys([chat.INBOX, delivery.REPLIES, shared.UI_STATES], Rule.DROPPED),
+    **dict.fromkeys([chat.INBOX, delivery.REPLIES, shared.UI_STATES, requests.REQUESTS], Rule.DROPPED),
 }
 # What a list's row says of the world outside it, which a restore does not turn back.
 _STILL_TRUE = ("conversation", "display_name", "user_groups", "driver", "heard_at")
@@ -125,11 +125,14 @@ def put_back(connection: Connection, backup: Connection, *, lost: bool) -> Outco
 
 
 def unsettled_lists(connection: Connection) -> list[str]:
-    """Those in which a turn, a message or a token may have left a trace."""
+    """Those in which a turn, a message, a request or a token may have left a trace."""
     traces = (
         LISTS.c.lease_until.is_not(None),
         LISTS.c.queued_at.is_not(None),
         LISTS.c.unread,
+        LISTS.c.waiting,
+        LISTS.c.requests != "[]",
+        exists().where(TASKS.c.list_id == LISTS.c.id, TASKS.c.granted != "[]"),
         LISTS.c.notices != "[]",
         LISTS.c.connected_until.is_not(None),
         exists().where(access.TOKENS.c.list_id == LISTS.c.id),

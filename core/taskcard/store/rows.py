@@ -11,17 +11,27 @@ from taskcard.store.tables.lists import LISTS
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Driver, Status, Task, TaskList, Tombstone, TurnState
 from taskcard.tasks.records import Notice, Record
+from taskcard.tasks.requests import OpenRequest
 
 LIST_COLUMNS = tuple(LISTS.c.keys())
 _FLAGS = frozenset(column.name for column in LISTS.c if isinstance(column.type, Boolean))
 # Stored as they are, under the name that they have in a TaskList.
 _PLAIN = (
-    *("shared", "message_changed_tasks", "waiting_announced", "revision", "display_name", "next_id", "active_at"),
+    *(
+        "shared",
+        "message_changed_tasks",
+        "is_direct",
+        "interventions",
+        "revision",
+        "display_name",
+        "next_id",
+        "active_at",
+    ),
     *("text_bytes", "turn_number", "finished_turn", "connected_until", "quiet_messages"),
 )
 _TURN = tuple("turn_holder" if name == "holder" else name for name in TurnState._fields)
-STATE_COLUMNS = (*_PLAIN, "user_groups", "notices", "tombstones", *_TURN)
-_own_state = attrgetter(*_PLAIN, "groups", "notices", "tombstones")
+STATE_COLUMNS = (*_PLAIN, "user_groups", "notices", "tombstones", "announced", "awaited", "requests", *_TURN)
+_own_state = attrgetter(*_PLAIN, "groups", "notices", "tombstones", "announced", "awaited", "requests")
 _UNKNOWN = (object(),) * len(STATE_COLUMNS)
 _STATUSES = {status.value: status for status in Status}
 
@@ -50,6 +60,9 @@ def list_from(row: dict[str, Any], scope: Scope | None = None) -> TaskList:
         groups=tuple(_decoded(row["user_groups"])),
         notices=tuple(Notice(record and Record.from_json(record), *rest) for record, *rest in _decoded(row["notices"])),
         tombstones=tuple(Tombstone(*run) for run in _decoded(row["tombstones"])),
+        announced=tuple(_decoded(row["announced"])),
+        awaited=tuple(_decoded(row["awaited"])),
+        requests=tuple(OpenRequest(*request) for request in _decoded(row["requests"])),
         **plain,
     )
 
@@ -74,11 +87,16 @@ def _decoded(text: str) -> Any:
 
 def task_from(row: Sequence[Any]) -> Task:
     _, task_id, subject, description, status, active_form, owner, metadata, blocked_by, *rest = row
+    *plain, sign_off, failure, skipped, granted = rest
     blockers = tuple(map(int, blocked_by.split(","))) if blocked_by else ()
-    return Task(task_id, subject, description, _STATUSES[status], active_form, owner, metadata, blockers, *rest)
+    texts = (subject, description, _STATUSES[status], active_form, owner, metadata)
+    return Task._make(
+        (task_id, *texts, blockers, *plain, bool(sign_off), failure, bool(skipped), tuple(_decoded(granted)))
+    )
 
 
 def task_row(list_id: str, task: Task) -> dict[str, Any]:
     row = task._asdict()
     row["task_id"], row["metadata_json"] = row.pop("id"), row.pop("metadata")
+    row["granted"] = json.dumps(task.granted) if task.granted else "[]"
     return row | {"of_list": list_id, "status": task.status.value, "blocked_by": ",".join(map(str, task.blocked_by))}

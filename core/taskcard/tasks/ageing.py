@@ -1,6 +1,6 @@
 """How a list ages from turn to turn."""
 
-from taskcard.tasks import graph
+from taskcard.tasks import graph, turn_state
 from taskcard.tasks.model import Alert, Status, TaskList
 
 GRACE_TURNS = 3
@@ -18,7 +18,7 @@ def tidy(task_list: TaskList, retention_seconds: float, now: float) -> None:
 def change_would_begin_turn(task_list: TaskList, retention_seconds: float, now: float) -> bool:
     """For an agent or script that reports no turns. A person's change never begins one."""
     quiet = now - task_list.active_at
-    if quiet < QUIET_SECONDS_BEFORE_INFERRED_TURN or task_list.in_turn(now):
+    if quiet < QUIET_SECONDS_BEFORE_INFERRED_TURN or task_list.in_turn(now) or task_list.turn.waiting:
         return False
     return quiet >= retention_seconds or not task_list.with_status(Status.IN_PROGRESS)
 
@@ -33,5 +33,6 @@ def note_task_change(task_list: TaskList, now: float, *, by_agent: bool) -> None
         task_list.finished_turn = task_list.turn_number
         if by_agent and task_list.tasks and task_list.driver.uses_token:
             task_list.alert = Alert.FINISHED
-    if task_list.waiting_announced and not graph.waits_for_people(task_list):
-        task_list.waiting_announced = False
+    tasks = task_list.tasks
+    task_list.announced = tuple(i for i in task_list.announced if i in tasks and tasks[i].needs_person)
+    turn_state.announce(task_list, [t.id for t in tasks.values() if t.sign_off and graph.awaits_sign_off(task_list, t)])

@@ -14,6 +14,7 @@ from taskcard.tasks.records import Diff, Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
 
 TOMBSTONES_KEPT = 100
+NO_REASON = "failed"  # the failure of a task whose status was set to failed
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ class NewTask:
     metadata: str = "{}"
     blocked_by: tuple[int, ...] = ()
     blocked_by_positions: tuple[int, ...] = ()  # in the same batch, from 1
+    held: bool = False
 
 
 @dataclass(slots=True)
@@ -39,6 +41,8 @@ class Update:
     metadata: Mapping[str, object] | None = None
     status: Status | None = None
     held: bool | None = None
+    failure: str | None = None
+    skipped: bool | None = None
     add_blocked_by: tuple[int, ...] = ()
     add_blocks: tuple[int, ...] = ()
     remove_blocked_by: tuple[int, ...] = ()
@@ -60,6 +64,9 @@ _TOOL_NAMES = {
     "metadata": "metadata",
     "blocked_by": "blockedBy",
     "held_by": "held",
+    "sign_off": "held",
+    "failure": "failure",
+    "skipped": "skipped",
 }
 
 
@@ -78,13 +85,12 @@ def existing(task_list: TaskList, task_id: int, where: str = "", advice: str = "
 def with_status(task: Task, status: Status, now: float) -> Task:
     if status is task.status:
         return task
+    task = task._replace(status=status, held_by=None, sign_off=False, failure=None, skipped=False, granted=())
     if status is Status.COMPLETED:
         duration = None if task.started_at is None else max(0.0, now - task.started_at)
-        return task._replace(status=status, started_at=None, completed_at=now, duration=duration, held_by=None)
+        return task._replace(started_at=None, completed_at=now, duration=duration)
     started_at = now if status is Status.IN_PROGRESS else None
-    return task._replace(
-        status=status, started_at=started_at, completed_at=None, duration=None, held_by=None, completed_by=None
-    )
+    return task._replace(started_at=started_at, completed_at=None, duration=None, completed_by=None)
 
 
 def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, now: float) -> list[Task]:
@@ -99,7 +105,8 @@ def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, 
     for task_id, new in zip(ids, batch, strict=True):
         blockers = {b for b in new.blocked_by if b in task_list.tasks} | {ids[p - 1] for p in new.blocked_by_positions}
         texts = (new.subject, new.description, Status.PENDING, new.active_form, new.owner, new.metadata)
-        task_list.put(Task(task_id, *texts, blocked_by=tuple(sorted(blockers))))
+        task = Task(task_id, *texts, blocked_by=tuple(sorted(blockers)))
+        task_list.put(_held(task, actor, now) if new.held else task)
     if any(task_list.tasks[task_id].blocked_by for task_id in ids):
         graph.check_edges(task_list, {task_id: f"${position}" for position, task_id in enumerate(ids, 1)})
     if actor is None and not task_list.with_status(Status.IN_PROGRESS):
@@ -118,13 +125,7 @@ def update(task_list: TaskList, wanted: Update, actor: Person | None, now: float
     with holds.keeping_waiters(task_list) if cuts_edges else nullcontext():
         _change_edges(task_list, wanted, actor)
     rewired = [_diff(old, new) for old in waiters if (new := task_list.tasks[old.id]) != old and old.id != before.id]
-    task = _with_text(task_list.tasks[before.id], wanted)
-    if wanted.status is not None:
-        task = with_status(task, wanted.status, now)
-    if actor is not None and before.is_open and not task.is_open:
-        task = task._replace(completed_by=actor.name)
-    if actor is not None and wanted.held is not None:
-        task = _held(task, actor, now) if wanted.held else task._replace(held_by=None)
+    task = _with_state(_with_text(task_list.tasks[before.id], wanted), wanted, actor, now)
     if not rewired and task == before:
         return Updated(before, task, [])
     if actor is None:
@@ -136,7 +137,7 @@ def update(task_list: TaskList, wanted: Update, actor: Person | None, now: float
     task_list.put(task)
     diff = _diff(before, task)
     notices.record(task_list, Record.by(actor, Kind.CHANGED, now, (diff, *rewired)))
-    fields = [name for field, name in _TOOL_NAMES.items() if field in diff.after]
+    fields = list(dict.fromkeys(name for field, name in _TOOL_NAMES.items() if field in diff.after))
     return Updated(before, task, [*fields, "blocks"] if rewired else fields)
 
 
@@ -180,14 +181,39 @@ def _with_text(task: Task, wanted: Update) -> Task:
     return task
 
 
-def _held(task: Task, holder: Person, now: float) -> Task:
+def _with_state(task: Task, wanted: Update, actor: Person | None, now: float) -> Task:
+    was_open = task.is_open
+    if wanted.status is not None:
+        task = with_status(task, wanted.status, now)
+    if wanted.failure is not None:
+        task = with_status(task, Status.PENDING, now) if wanted.failure else task
+        task = task._replace(failure=wanted.failure or None)
+    if wanted.skipped and was_open:
+        task = with_status(task, Status.COMPLETED, now)._replace(skipped=True, duration=None)
+    elif wanted.skipped is False and task.skipped:
+        task = with_status(task, Status.PENDING, now)
+    if actor is not None and was_open and not task.is_open:
+        task = task._replace(completed_by=actor.name)
+    if wanted.held is None:
+        return task
+    # An agent's attempt to release is a change to a held task, and is refused as one.
+    return _held(task, actor, now) if wanted.held else task._replace(held_by=None, sign_off=False)
+
+
+def _held(task: Task, holder: Person | None, now: float) -> Task:
     if not task.is_open:
         raise Refusal(
             f"Task #{task.id} is completed, and only an open task can be held. Reopen it first.",
             Reason.HOLD_COMPLETED,
             id=task.id,
         )
-    return with_status(task, Status.PENDING, now)._replace(held_by=task.held_by or holder.name)
+    if holder is not None:
+        return with_status(task, Status.PENDING, now)._replace(held_by=task.held_by or holder.name)
+    if task.status is not Status.PENDING:
+        raise Refusal(
+            f"Task #{task.id} is in progress, and only a pending task can wait for approval. Set both at once."
+        )
+    return task if task.is_held else task._replace(sign_off=True)
 
 
 def _change_edges(task_list: TaskList, wanted: Update, actor: Person | None) -> None:

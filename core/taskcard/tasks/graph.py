@@ -18,7 +18,7 @@ def blocks(task_list: TaskList, task_id: int) -> list[int]:
 
 
 def is_ready(task_list: TaskList, task: Task) -> bool:
-    return task.status is Status.PENDING and task.held_by is None and not open_blockers(task_list, task)
+    return task.status is Status.PENDING and not task.needs_person and not open_blockers(task_list, task)
 
 
 def next_task(task_list: TaskList) -> Task | None:
@@ -31,7 +31,7 @@ def held_blocker(task_list: TaskList, task: Task) -> Task | None:
     seen = set(queue)
     for task_id in queue:
         blocker = task_list.tasks[task_id]
-        if blocker.held_by is not None:
+        if blocker.is_held:
             return blocker
         further = [other for other in open_blockers(task_list, blocker) if other not in seen]
         seen.update(further)
@@ -39,10 +39,20 @@ def held_blocker(task_list: TaskList, task: Task) -> Task | None:
     return None
 
 
+def awaits_sign_off(task_list: TaskList, task: Task) -> bool:
+    return task.sign_off and task.held_by is None and not open_blockers(task_list, task)
+
+
+def waiting_for_user(task_list: TaskList) -> list[Task]:
+    """The tasks about which a person could do something now."""
+    tasks = task_list.tasks.values()
+    return [t for t in tasks if t.held_by is not None or t.failure is not None or awaits_sign_off(task_list, t)]
+
+
 def waits_for_people(task_list: TaskList) -> bool:
-    """Whether there is open work, and all of it is held or waits for held work."""
+    """Whether there is open work, and all of it is held or failed, or waits for such work."""
     open_tasks = [task for task in task_list.tasks.values() if task.is_open]
-    queue = [task.id for task in open_tasks if task.held_by is not None]
+    queue = [task.id for task in open_tasks if task.needs_person]
     if not queue:
         return False
     waiting_for: dict[int, list[int]] = defaultdict(list)

@@ -11,9 +11,10 @@ from taskcard.tasks.refusal import Reason, Refusal
 
 
 def guard_task(task: Task, attempt: str) -> None:
-    if task.held_by is not None:
+    if task.is_held:
+        why = "it needs a person's approval" if task.held_by is None else f"it is held by {quoted(task.held_by)}"
         raise Refusal(
-            f"Task #{task.id} is on hold: it is held by {quoted(task.held_by)}, so you cannot {attempt}. "
+            f"Task #{task.id} is on hold: {why}, so you cannot {attempt}. "
             "Only a person can release it. Do other work, or say that you are waiting.",
             Reason.HELD,
         )
@@ -27,8 +28,9 @@ def guard_progress(task_list: TaskList, task: Task) -> None:
 def guard_reopening(task: Task) -> None:
     if task.completed_by is not None:
         raise Refusal(
-            f"Task #{task.id} was completed by {quoted(task.completed_by)}, so you cannot reopen it, and its work is "
-            "not to be done again unasked. If more is needed, create a new task.",
+            f"Task #{task.id} was {'skipped' if task.skipped else 'completed'} by {quoted(task.completed_by)}, "
+            "so you cannot reopen it, and its work is not to be done again unasked. "
+            "If more is needed, create a new task.",
             Reason.HELD,
         )
 
@@ -48,7 +50,7 @@ def guard_deletion(task_list: TaskList, ids: Collection[int]) -> None:
 @contextmanager
 def keeping_waiters(task_list: TaskList) -> Iterator[None]:
     """Refuse a removal of edges or tasks after which a task no longer waits for a hold, however far away that is."""
-    held = [task for task in task_list.tasks.values() if task.held_by is not None]
+    held = [task for task in task_list.tasks.values() if task.is_held]
     before = _holds_waited_for(task_list, held)
     yield
     for task_id, holds in _holds_waited_for(task_list, held).items():

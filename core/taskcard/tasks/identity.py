@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from taskcard.text import BREAKS_A_LINE, UNSTORABLE, clean_name
 
 KEY_CHARACTERS = 200
+# taskcard keeps these conversations itself, and people sign in to them or sit at the machine.
+LOCAL_PLATFORMS = ("web", "terminal")
 
 
 def checked_key(field: str, value: object) -> str:
@@ -28,6 +30,10 @@ class Scope:
         object.__setattr__(self, "platform", checked_key("platform", self.platform).lower())
         object.__setattr__(self, "user", checked_key("user", self.user))
         object.__setattr__(self, "conversation", checked_key("conversation", self.conversation))
+
+    @property
+    def is_local(self) -> bool:
+        return self.platform in LOCAL_PLATFORMS
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.records import Notice, Record
+from taskcard.tasks.requests import Decision, OpenRequest
 from taskcard.text import utf8_bytes
 
 
@@ -50,6 +51,7 @@ class Phase(StrEnum):
     IDLE = "idle"
     QUEUED = "queued"  # for a place among the hosted agent's turns
     RUNNING = "running"
+    WAITING = "waiting"  # for a person's answer to a request, in no process
     STOPPING = "stopping"
     LAPSED = "lapsed"  # its lease ran out, and nobody has closed it yet
 
@@ -63,6 +65,8 @@ class TurnState(NamedTuple):
     stopping: bool = False
     queued_at: float | None = None  # since when a message has waited for the hosted agent
     queue_announced: bool = False
+    waiting: bool = False  # the hosted turn is stored, and goes on once its requests are closed
+    admission: str | None = None  # of the user in the latest hosted turn, for one that starts without a message
     unread: bool = False  # the last turn left messages that its model never saw
     heard_at: float | None = None  # of an outside agent
     session_id: str | None = None  # the outside agent's session whose hooks reported the latest turn
@@ -70,10 +74,15 @@ class TurnState(NamedTuple):
 
     def phase(self, now: float) -> Phase:
         if self.lease_until is None:
-            return Phase.IDLE if self.queued_at is None else Phase.QUEUED
+            return Phase.QUEUED if self.queued_at is not None else Phase.WAITING if self.waiting else Phase.IDLE
         if self.lease_until <= now:
             return Phase.LAPSED
         return Phase.STOPPING if self.stopping else Phase.RUNNING
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether the hosted agent has a turn to begin or to go on with."""
+        return self.queued_at is not None or self.waiting
 
     def is_live(self, now: float) -> bool:
         return self.lease_until is not None and self.lease_until > now
@@ -82,7 +91,7 @@ class TurnState(NamedTuple):
         return self.driver.is_hosted and self.is_live(now)
 
     def can_stop(self, now: float) -> bool:
-        return self.driver.can_stop if self.is_live(now) else self.queued_at is not None
+        return self.driver.can_stop if self.is_live(now) else self.is_pending
 
 
 class Alert(StrEnum):
@@ -106,6 +115,18 @@ class Task(NamedTuple):
     completed_at: float | None = None
     duration: float | None = None
     completed_by: str | None = None  # a person's name
+    sign_off: bool = False  # the agent has put it on hold, for a person to approve
+    failure: str | None = None
+    skipped: bool = False
+    granted: tuple[str, ...] = ()  # the tools that run unasked until this run of the task ends
+
+    @property
+    def is_held(self) -> bool:
+        return self.held_by is not None or self.sign_off
+
+    @property
+    def needs_person(self) -> bool:
+        return self.is_held or self.failure is not None
 
     @property
     def text_bytes(self) -> int:
@@ -150,7 +171,11 @@ class TaskList:
     connected_until: float | None = None
     quiet_messages: int = 0
     message_changed_tasks: bool = False
-    waiting_announced: bool = False
+    announced: tuple[int, ...] = ()  # the tasks that wait for the user, and that they were called for
+    awaited: tuple[int, ...] = ()  # those that the hosted agent ended its last turn waiting for
+    interventions: int = 0  # how often a person has overtaken whatever the agent had decided
+    requests: tuple[OpenRequest, ...] = ()
+    is_direct: bool = False  # nobody but its user can read the conversation
     notices: tuple[Notice, ...] = ()
     tombstones: tuple[Tombstone, ...] = ()
     tasks: dict[int, Task] = field(default_factory=dict)  # in the order of their ids
@@ -158,6 +183,7 @@ class TaskList:
     # What this transaction did, for the store to act on.
     touched: set[int] = field(default_factory=set)
     records: list[Record] = field(default_factory=list)
+    decisions: dict[str, Decision] = field(default_factory=dict)  # by request
     alert: Alert | None = None
 
     @property
@@ -183,11 +209,21 @@ class TaskList:
     def with_status(self, status: Status) -> list[Task]:
         return [task for task in self.tasks.values() if task.status is status]
 
+    def running_task(self) -> Task | None:
+        """Of several, the one that was started last."""
+        return max(self.with_status(Status.IN_PROGRESS), key=lambda task: (task.started_at or 0, task.id), default=None)
+
+    def open_requests(self, now: float) -> list[OpenRequest]:
+        return [request for request in self.requests if request.expires_at > now]
+
+    def close_requests(self, closing: Iterable[OpenRequest], decision: Decision) -> None:
+        self.decisions |= {request.id: decision for request in closing}
+        self.requests = tuple(request for request in self.requests if request.id not in self.decisions)
+
     def by_urgency(self) -> list[Task]:
-        """Running work, then other open work, then what is done."""
-        return [
-            t for status in (Status.IN_PROGRESS, Status.PENDING, Status.COMPLETED) for t in self.with_status(status)
-        ]
+        """Running work, then what waits for a person, then other open work, then what is done."""
+        pending = sorted(self.with_status(Status.PENDING), key=lambda task: not task.needs_person)
+        return [*self.with_status(Status.IN_PROGRESS), *pending, *self.with_status(Status.COMPLETED)]
 
     def put(self, task: Task) -> None:
         if (old := self.tasks.get(task.id)) != task:

@@ -18,8 +18,11 @@ class Reason(Enum):
     TOO_MUCH_TEXT = auto()
     SHARED_DESCRIPTION = auto()
     HOLD_COMPLETED = auto()  # id
+    NO_SIGN_OFF = auto()  # id
     HELD = auto()
     NOT_YOURS = auto()
+    NOT_YOURS_TO_ANSWER = auto()
+    REQUEST_CLOSED = auto()  # decision
     READ_ONLY = auto()
     TOO_MANY_MESSAGES = auto()
     NOT_IDS = auto()

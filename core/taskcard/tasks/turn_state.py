@@ -1,6 +1,7 @@
 """Every change of a list's turn state, and what follows from it for the list.
 
-idle -> queued -> running -> stopping -> idle. A turn whose lease runs out has lapsed, until someone ends it.
+idle -> queued -> running -> stopping -> idle, and running -> waiting -> queued while a request is open. A turn whose
+lease runs out has lapsed, until someone ends it.
 """
 
 from taskcard.tasks import graph, notices
@@ -8,6 +9,7 @@ from taskcard.tasks.changes import with_status
 from taskcard.tasks.identity import Person
 from taskcard.tasks.model import Alert, Driver, Phase, Status, TaskList
 from taskcard.tasks.records import Kind, Record
+from taskcard.tasks.requests import Decision, Result
 
 # The hosted agent renews on a timer. An outside one renews only when it calls, and its tools may run long.
 HOSTED_LEASE_SECONDS = 30.0
@@ -40,8 +42,9 @@ def set_unread(task_list: TaskList, unread: bool) -> None:
 
 
 def begin(task_list: TaskList, driver: Driver, holder: str | None, now: float, session_id: str | None = None) -> None:
-    if task_list.turn.phase(now) in (Phase.LAPSED, Phase.STOPPING):
+    if task_list.turn.phase(now) in (Phase.LAPSED, Phase.STOPPING) or task_list.turn.waiting:
         end(task_list, now, interrupted=True)
+    task_list.awaited = ()
     task_list.turn_number += 1
     task_list.message_changed_tasks = False
     task_list.active_at = now
@@ -50,10 +53,26 @@ def begin(task_list: TaskList, driver: Driver, holder: str | None, now: float, s
 
 def resume(task_list: TaskList, driver: Driver, holder: str | None, now: float, session_id: str | None = None) -> None:
     """The driver is at work in the middle of a turn, so nothing is counted."""
-    task_list.turn = task_list.turn._replace(driver=driver, holder=holder, stopping=False)
+    task_list.turn = task_list.turn._replace(driver=driver, holder=holder, stopping=False, waiting=False)
     if session_id is not None:
         task_list.turn = task_list.turn._replace(session_id=session_id, halted=False)
     renew(task_list, now)
+
+
+def remember_admission(task_list: TaskList, admission: str) -> None:
+    task_list.turn = task_list.turn._replace(admission=admission)
+
+
+def wait_for_answers(task_list: TaskList, now: float) -> None:
+    """The hosted turn leaves its process. It goes on at once if none of its requests is open."""
+    task_list.turn = task_list.turn._replace(lease_until=None, holder=None, waiting=True)
+    task_list.active_at = now
+    go_on_if_answered(task_list, now)
+
+
+def go_on_if_answered(task_list: TaskList, now: float) -> None:
+    if task_list.turn.waiting and not task_list.open_requests(now):
+        queue(task_list, now)
 
 
 def renew(task_list: TaskList, now: float) -> None:
@@ -77,10 +96,14 @@ def request_stop(task_list: TaskList, person: Person, now: float) -> bool:
         return False
     if turn.stopping and turn.queued_at is None:
         return True
-    if turn.queued_at is not None:  # its messages stay, and come with the next turn
-        unqueue(task_list)
-        set_unread(task_list, True)
-    if turn.lease_until is not None and not turn.stopping:
+    unqueue(task_list)
+    task_list.awaited = ()
+    task_list.interventions += 1
+    task_list.close_requests(task_list.requests, Decision(Result.WITHDRAWN, person.user, person.name))
+    if turn.waiting:
+        end(task_list, now, interrupted=True)
+        notices.record(task_list, Record.by(person, Kind.STOPPED, now))
+    elif turn.lease_until is not None and not turn.stopping:
         task_list.turn = task_list.turn._replace(stopping=True)
         notices.record(task_list, Record.by(person, Kind.STOPPED, now))
         if turn.driver.is_hosted:  # an outside agent works on until a hook tells it
@@ -94,13 +117,17 @@ def end(task_list: TaskList, now: float, *, interrupted: bool) -> None:
         notices.take_back(task_list)
     else:
         notices.mark_seen(task_list)
+    if turn.waiting:
+        task_list.close_requests(task_list.requests, Decision(Result.WITHDRAWN))
     if interrupted or turn.stopping:
         pause_running(task_list, now)
-    else:
+    if not (turn.stopping or turn.waiting):
         announce_waiting(task_list)
+        if turn.driver.is_hosted and not interrupted:
+            task_list.awaited = tuple(task.id for task in task_list.tasks.values() if task.needs_person)
     if turn.phase(now) is not Phase.LAPSED:  # else it ended long ago, and the list's quiet goes on
         task_list.active_at = now
-    task_list.turn = turn._replace(lease_until=None, holder=None, stopping=False)
+    task_list.turn = turn._replace(lease_until=None, holder=None, stopping=False, waiting=False)
 
 
 def halt(task_list: TaskList, now: float) -> None:
@@ -112,25 +139,33 @@ def halt(task_list: TaskList, now: float) -> None:
 
 def hand_to(task_list: TaskList, driver: Driver, now: float) -> None:
     """Another kind of agent drives the list from now on."""
-    if task_list.turn.lease_until is not None:
+    if task_list.turn.lease_until is not None or task_list.turn.waiting:
         end(task_list, now, interrupted=True)
     task_list.turn = task_list.turn._replace(driver=driver, heard_at=None)
 
 
 def take_over_unhooked(task_list: TaskList, now: float) -> None:
     """An agent that reports no turns has called. During a turn that hooks or a host report, they alone drive."""
-    if not task_list.in_turn(now) and task_list.driver is not Driver.UNHOOKED:
+    if not (task_list.in_turn(now) or task_list.turn.waiting) and task_list.driver is not Driver.UNHOOKED:
         hand_to(task_list, Driver.UNHOOKED, now)
 
 
 def announce_waiting(task_list: TaskList) -> None:
-    if not task_list.waiting_announced and graph.waits_for_people(task_list):
-        task_list.waiting_announced, task_list.alert = True, Alert.WAITING
+    """The agent can do no more. Its user is called for each failure, and for holds if nothing else is left."""
+    waiting = graph.waiting_for_user(task_list)
+    is_stuck = bool(waiting) and graph.waits_for_people(task_list)
+    announce(task_list, [task.id for task in waiting if is_stuck or task.failure is not None])
+
+
+def announce(task_list: TaskList, ids: list[int]) -> None:
+    """One mention for each thing that needs the user, for as long as it does."""
+    if new := [task_id for task_id in ids if task_id not in task_list.announced]:
+        task_list.announced, task_list.alert = (*task_list.announced, *new), Alert.WAITING
 
 
 def can_continue(task_list: TaskList, now: float) -> bool:
     turn = task_list.turn
-    is_idle = not turn.is_live(now) and turn.queued_at is None
+    is_idle = not (turn.is_live(now) or turn.is_pending)
     has_work = turn.unread or (turn.driver.is_hosted and task_list.has_open_work)
     return is_idle and has_work and not task_list.is_connected(now)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from taskcard.tasks import limits
-from taskcard.tasks.changes import NewTask, Update
+from taskcard.tasks.changes import NO_REASON, NewTask, Update
 from taskcard.tasks.model import Status
 from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.tools.schemas import NEW_TASK, TOOLS
@@ -110,6 +110,7 @@ def _text_readers(by_person: bool) -> dict[str, Reader]:
         "owner": lambda value, where: limits.optional_line(read_text(value, where), where, limits.OWNER_CHARACTERS),
         "metadata": read_object,
         "status": read_status,
+        "held": read_flag,
     }
 
 
@@ -121,14 +122,18 @@ def _read_blockers(value: object, where: str) -> tuple[int | str, ...]:
     )
 
 
+def _read_failure(value: object, where: str) -> str:
+    return limits.optional_line(read_text(value, where), where, limits.FAILURE_CHARACTERS)
+
+
 def _new_task_fields(by_person: bool) -> Fields:
     return Fields({**_text_readers(by_person), "blockedBy": _read_blockers}, NEW_TASK["properties"])
 
 
 def _update_fields(by_person: bool) -> Fields:
     edges = dict.fromkeys(("addBlockedBy", "addBlocks", "removeBlockedBy", "removeBlocks"), read_ids)
-    for_people = {"held": read_flag} if by_person else {}
-    readers = {"taskId": read_id, **_text_readers(by_person), **edges, **for_people}
+    for_people = {"skipped": read_flag} if by_person else {}
+    readers = {"taskId": read_id, "failure": _read_failure, **_text_readers(by_person), **edges, **for_people}
     published = [*TOOLS["TaskUpdate"].schema["properties"], *for_people]
     return Fields(readers, published, id="taskId", blockedBy="addBlockedBy")
 
@@ -196,6 +201,7 @@ def _read_new_task(item: object, index: int, batch_size: int, fields: Fields) ->
         limits.merged_metadata("{}", values["metadata"], where + ".metadata") if "metadata" in values else "{}",
         tuple(blocker for blocker in blockers if isinstance(blocker, int)),
         positions,
+        values.get("held", False),
     )
 
 
@@ -205,6 +211,13 @@ def _read_update(given: Mapping[Any, object], by_person: bool) -> Update | Delet
     if values.keys() <= {"taskId"}:
         raise Refusal(f"TaskUpdate names no field to change. The accepted fields are: {fields.accepted}.")
     task_id, status = _task_id(values, "TaskUpdate"), values.get("status")
+    failure = values.get("failure")
+    if status == "failed":
+        status, failure = None, failure or NO_REASON
+    if failure and (status not in (None, "pending") or values.get("skipped")):
+        raise Refusal("failure returns a task to pending, and contradicts any other status. Give one of them.")
+    if values.get("skipped") and (status not in (None, "completed") or values.get("held")):
+        raise Refusal("skipped completes a task, and contradicts a hold or any other status. Give one of them.")
     if values.get("held") and status not in (None, "pending"):
         raise Refusal(f"held and status {status} contradict each other, as a held task is pending. Give one of them.")
     for add, remove in (("addBlockedBy", "removeBlockedBy"), ("addBlocks", "removeBlocks")):
@@ -221,6 +234,8 @@ def _read_update(given: Mapping[Any, object], by_person: bool) -> Update | Delet
         metadata=values.get("metadata"),
         status=None if status is None else Status(status),
         held=values.get("held"),
+        failure=failure,
+        skipped=values.get("skipped"),
         add_blocked_by=values.get("addBlockedBy", ()),
         add_blocks=values.get("addBlocks", ()),
         remove_blocked_by=values.get("removeBlockedBy", ()),

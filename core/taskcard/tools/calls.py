@@ -88,7 +88,8 @@ def _brief(task: Task) -> Data:
 
 
 def _optional(task: Task) -> Data:
-    fields = {"owner": task.owner, "activeForm": task.active_form, "held": task.held_by is not None}
+    fields = {"owner": task.owner, "activeForm": task.active_form, "held": task.is_held}
+    fields |= {"failure": task.failure, "skipped": task.skipped}
     return {name: value for name, value in fields.items() if value}
 
 

@@ -30,6 +30,10 @@ def _metadata(description: str) -> dict[str, Any]:
 
 
 _TASK_ID = _text('A task\'s id, such as "3".')
+_HELD = {
+    "type": "boolean",
+    "description": "true makes a pending task wait for a person's approval. Only a person can undo that.",
+}
 NEW_TASK = _object(
     {
         "subject": _text('One short line in the imperative, such as "Run the tests". Everyone in the chat sees it.'),
@@ -41,6 +45,7 @@ NEW_TASK = _object(
             'Tasks that must finish first: ids of existing tasks, or "$n" for the n-th task of this call, '
             'counting from 1. For example, the second task waits for the first with ["$1"].'
         ),
+        "held": _HELD,
     },
     "subject",
     "description",
@@ -81,6 +86,11 @@ _TOOLS = (
                 },
                 "owner": _text("Who does the task. An empty string clears it."),
                 "metadata": _metadata("Merged by key. A key set to null is removed."),
+                "held": _HELD,
+                "failure": _text(
+                    "Why the task failed, in one short line that everyone in the chat sees. It returns to pending, "
+                    "and a person can retry or skip it. An empty string clears it."
+                ),
                 "addBlockedBy": _ids("Ids of tasks that this one must wait for."),
                 "addBlocks": _ids("Ids of tasks that must wait for this one."),
                 "removeBlockedBy": _ids("Ids of tasks that this one no longer waits for."),

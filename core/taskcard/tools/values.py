@@ -95,7 +95,7 @@ def read_flag(value: object, where: str) -> bool:
 def read_status(value: object, where: str) -> str:
     word = re.sub(r"[\s_-]+", "", read_text(value, where)).lower()
     status = {"inprogress": "in_progress", "done": "completed"}.get(word, word)
-    if status not in ("pending", "in_progress", "completed", "deleted"):
+    if status not in ("pending", "in_progress", "completed", "deleted", "failed"):
         raise Refusal(f"{where} must be pending, in_progress, completed or deleted, not {shown(value)}.")
     return status
 

@@ -1,15 +1,30 @@
 """What the turn runner asks of an agent, and what it hands it."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Protocol
 
 from taskcard.access.permissions import Rights
 from taskcard.api import Tasks
 from taskcard.errors import TaskcardError
 from taskcard.tasks.identity import Scope
+from taskcard.tasks.requests import Decision, Request
 
 
 class TurnFailed(TaskcardError):
     """Its text is for the person, in their language. The runner adds how to go on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Suspension:
+    """What an agent returns to leave its process until people have answered. It gets `state` back as `Turn.suspended`.
+
+    The history that it saved last stands if the turn is stopped meanwhile.
+    """
+
+    requests: Sequence[Request]
+    state: str
 
 
 class Turn(Protocol):
@@ -20,7 +35,7 @@ class Turn(Protocol):
 
     @property
     def text(self) -> str | None:
-        """What the person wrote. None for Continue."""
+        """What the person wrote. None for Continue, and for a turn that goes on: `new_text` has it then."""
 
     @property
     def tasks(self) -> Tasks:
@@ -32,6 +47,10 @@ class Turn(Protocol):
     @property
     def history(self) -> str:
         """What was last saved in this conversation, in the agent's own format. "" at first."""
+
+    @property
+    def suspended(self) -> str | None:
+        """The state of the Suspension that this turn goes on from."""
 
     @property
     def wants_drafts(self) -> bool: ...
@@ -51,10 +70,16 @@ class Turn(Protocol):
     def save_at_end(self, history: str) -> None:
         """The last history, which holds all the text handed so far. It is stored together with the turn's answer."""
 
+    async def decision(self, request_id: str) -> Decision | None:
+        """What came of one of the Suspension's requests. None if it was never put."""
+
+    def running(self, tool: str) -> AbstractContextManager[None]:
+        """Entered for the length of an acting call, so that people can be told what a Stop cut off."""
+
     async def subagent(self, kind: str) -> Tasks:
         """A list for one delegation, under a new name such as `explore-1`."""
 
 
 class Agent(Protocol):
-    async def run(self, turn: Turn) -> str:
+    async def run(self, turn: Turn) -> str | Suspension:
         """Return the answer as Markdown, or raise TurnFailed. Stop cancels the call."""

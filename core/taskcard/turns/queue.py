@@ -2,24 +2,27 @@
 
 import secrets
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
 from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions, Rights
 from taskcard.i18n import Words
-from taskcard.service import replies
-from taskcard.service.agent_session import begin_turn
+from taskcard.service import replies, requests
+from taskcard.service.agent_session import begin_turn, end_subagents
 from taskcard.service.lists import Change, ListService
 from taskcard.service.replies import FormattedAnswer
-from taskcard.store import cards, chats, conversations, inbox
+from taskcard.store import cards, chats, inbox
 from taskcard.store.inbox import InboxMessage
-from taskcard.tasks import turn_state
+from taskcard.tasks import interventions, turn_state
 from taskcard.tasks.model import Driver, TaskList
+from taskcard.tasks.refusal import Refusal
 from taskcard.text import UNSTORABLE
+from taskcard.turns.agent import Suspension
 from taskcard.turns.messages import MessageToAgent, TurnRefused
-from taskcard.views.card import stop_button
 from taskcard.views.components import TextMessage
+from taskcard.views.status import stop_button
 
 WAITING_PER_USER = 20
 MESSAGE_CHARACTERS = 100_000
@@ -31,6 +34,7 @@ TOO_FAR_SECONDS = 2 * turn_state.HOSTED_LEASE_SECONDS
 
 class Outcome(StrEnum):
     ANSWERED = "answered"
+    WAITING = "waiting"  # for a person, and it goes on later
     FAILED = "failed"
     STOPPED = "stopped"
     INTERRUPTED = "interrupted"  # by a shutdown, a crash or a lost lease
@@ -46,6 +50,7 @@ class Claim:
     messages: list[InboxMessage]
     rights: Rights
     history: str
+    suspended: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +63,8 @@ class Ending:
     reply_to: str | None = None
     history: str | None = None  # if there is a newer one than was saved
     answered: Collection[int] = ()  # the messages that are done with
+    suspension: Suspension | None = None
+    cut_off: tuple[str, ...] = ()  # tools
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,10 +79,14 @@ class TurnQueue:
             too_long = self.words.say("That is too long. The limit is {limit} characters.", limit=MESSAGE_CHARACTERS)
             raise TurnRefused(too_long)
         live = task_list.turn.runs_here(now)
-        if message.text is None and (live or task_list.turn.queued_at is not None):
+        if message.text is None and (live or task_list.turn.is_pending):
             return
         cap = self.permissions.for_user(task_list.scope, message.admission).daily_turns
-        if cap is not None and not live and chats.turns_today(connection, task_list.scope, now) >= cap:
+        if (
+            cap is not None
+            and not (live or task_list.turn.waiting)
+            and chats.turns_today(connection, task_list.scope, now) >= cap
+        ):
             raise TurnRefused(self._capped(cap))
         if inbox.waiting_of_user(connection, task_list.scope) >= WAITING_PER_USER:
             raise TurnRefused(
@@ -96,7 +107,7 @@ class TurnQueue:
 
     def forget(self, change: Change) -> None:
         task_list = change.task_list
-        if task_list.turn.runs_here(change.now) or task_list.turn.queued_at is not None:
+        if task_list.turn.runs_here(change.now) or task_list.turn.is_pending:
             raise TurnRefused(self.words.say("The agent is working. Stop it first, or wait for its answer."))
         chats.drop_history(change.connection, task_list.id)
         inbox.drop_all(change.connection, task_list.id)
@@ -141,33 +152,55 @@ class TurnQueue:
         if task_list.driver.is_hosted and task_list.turn.lease_until is not None:
             self._close(change, Ending(Outcome.INTERRUPTED))
             cards.mark_behind(connection, task_list, now)  # a lease runs out without any change to the list
+        requests.close_expired(change)
         if task_list.turn.queued_at is None:
             return None
         turn_state.unqueue(task_list)
-        if not (messages := inbox.messages(connection, task_list.id)):
+        messages, holder = inbox.messages(connection, task_list.id), secrets.token_hex(8)
+        if (admission := messages[-1].admission if messages else task_list.turn.admission) is None:
             return None
-        rights = self.permissions.for_user(task_list.scope, Admission(messages[-1].admission))
-        cap, is_new = rights.daily_turns, not messages[-1].tries
-        if cap is not None and is_new and not chats.spend_turn(connection, task_list.scope, cap, now):
+        turn_state.remember_admission(task_list, admission)
+        rights = self.permissions.for_user(task_list.scope, Admission(admission))
+        if task_list.turn.waiting and (suspended := chats.suspended(connection, task_list.id)):
+            turn_state.resume(task_list, Driver.HOSTED, holder, now)
+            return Claim(task_list, holder, [], rights, chats.history(connection, task_list.id), suspended)
+        cap, is_repeat = rights.daily_turns, bool(messages and messages[-1].tries)
+        if cap is not None and not is_repeat and not chats.spend_turn(connection, task_list.scope, cap, now):
             self._keep(change, messages)
             replies.add_message(change, TextMessage(self._capped(cap), reply_to=_reply_to(messages)))
             return None
-        holder = secrets.token_hex(8)
         begin_turn(self.lists, change, Driver.HOSTED, holder=holder)
         turn_state.set_unread(task_list, False)
         inbox.count_try(connection, task_list.id, [message.number for message in messages])
         return Claim(task_list, holder, messages, rights, chats.history(connection, task_list.id))
+
+    def _suspend(self, change: Change, suspension: Suspension) -> None:
+        """If a person has spoken since the model decided, nothing is asked, and the turn goes on to hear them."""
+        task_list = change.task_list
+        requests.withdraw_unused_approvals(change)
+        if task_list.turn.queued_at is None:
+            for request in suspension.requests:
+                if request.tool is None or request.mark == task_list.interventions:
+                    with suppress(Refusal):  # too many wait, which the model learns when it goes on
+                        requests.open_request(change, request, in_process=False)
+        turn_state.wait_for_answers(task_list, change.now)
 
     def _close(self, change: Change, ending: Ending) -> Outcome:
         task_list, connection, now = change.task_list, change.connection, change.now
         outcome = (
             Outcome.STOPPED if task_list.turn.stopping and ending.outcome is not Outcome.REMOVED else ending.outcome
         )
-        if ending.history is not None:
-            chats.save_history(connection, task_list.id, ending.history)
+        suspension = ending.suspension if outcome is Outcome.WAITING else None
+        if ending.history is not None or suspension:
+            history = chats.history(connection, task_list.id) if ending.history is None else ending.history
+            chats.save_history(connection, task_list.id, history, suspension.state if suspension else None)
         inbox.drop(connection, task_list.id, ending.answered)
+        if suspension:
+            self._suspend(change, suspension)
+            return outcome
+        requests.withdraw_unused_approvals(change)
         if ending.outcome is not Outcome.ANSWERED:
-            self._pause_subagents(change)
+            end_subagents(self.lists, change)
         turn_state.end(task_list, now, interrupted=ending.outcome is not Outcome.ANSWERED)
         if outcome is Outcome.REMOVED:
             turn_state.unqueue(task_list)
@@ -178,9 +211,13 @@ class TurnQueue:
         # The model never answered these, so nothing has been done about them that could be done twice.
         if outcome is Outcome.INTERRUPTED and unread and unread[-1].tries < MOST_TRIES:
             turn_state.queue(task_list, now)
+        if outcome is Outcome.ANSWERED and interventions.was_freed_unseen(task_list):
+            turn_state.queue(task_list, now)
         if task_list.turn.queued_at is None:
             self._keep(change, unread)
-        if text := self._remark(change, outcome, ending.problem, unread):
+        if text := " ".join(
+            filter(None, [self._cut_off(ending), self._remark(change, outcome, ending.problem, unread)])
+        ):
             replies.add_message(change, TextMessage(text, reply_to=ending.reply_to or _reply_to(unread)))
         return outcome
 
@@ -206,12 +243,11 @@ class TurnQueue:
             return problem + " " + say("Your tasks are kept. Press Continue on the card, or write to me.")
         return problem + " " + say("Write to me to try again.")
 
-    def _pause_subagents(self, change: Change) -> None:
-        store, connection = self.lists.store, change.connection
-        for list_id in conversations.subagents_at_work(connection, change.task_list.id):
-            if opened := store.open(connection, list_id, lock=True):
-                turn_state.end(opened.task_list, change.now, interrupted=True)
-                store.save(connection, opened, change.now)
+    def _cut_off(self, ending: Ending) -> str | None:
+        if not ending.cut_off or ending.outcome is Outcome.ANSWERED:
+            return None
+        tools = ", ".join(ending.cut_off[:5])
+        return self.words.say("Cut off while running: {tools}. Check whether it took effect.", tools=tools)
 
     def _capped(self, cap: int) -> str:
         if not cap:

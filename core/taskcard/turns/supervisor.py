@@ -10,7 +10,7 @@ from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from taskcard.tasks.turn_state import HOSTED_LEASE_SECONDS
-from taskcard.turns.agent import Agent, TurnFailed
+from taskcard.turns.agent import Agent, Suspension, TurnFailed
 from taskcard.turns.messages import Output
 from taskcard.turns.queue import Claim, Ending, Outcome, TurnQueue
 from taskcard.turns.turn import RunningTurn, patiently
@@ -32,9 +32,10 @@ class Supervisor:
     async def run(self, agent: Agent) -> Outcome:
         turn = self._turn
         async with self._output.working(turn.scope):
-            outcome, text = await self._work(agent)
+            outcome, result = await self._work(agent)
+            suspension, text = (result, None) if isinstance(result, Suspension) else (None, result)
             answered = outcome is Outcome.ANSWERED
-            markdown = text if answered else turn.unfinished
+            markdown = text if answered else None if suspension else turn.unfinished
             ending = Ending(
                 outcome,
                 answer=await self._output.format(markdown) if markdown and markdown.strip() else None,
@@ -42,13 +43,15 @@ class Supervisor:
                 reply_to=turn.reply_to,
                 history=turn.last_history,
                 answered=turn.handed if answered or turn.last_history is not None else (),
+                suspension=suspension,
+                cut_off=tuple(dict.fromkeys(turn.cut_off)),
             )
             try:
                 return await patiently(lambda: self._queue.close(self._claim, ending))
             except ListGone:
                 return Outcome.REMOVED
 
-    async def _work(self, agent: Agent) -> tuple[Outcome, str | None]:
+    async def _work(self, agent: Agent) -> tuple[Outcome, str | Suspension | None]:
         """Returns the answer, or else what went wrong."""
         work = asyncio.create_task(self._ask(agent), name="taskcard-agent")
         guard = asyncio.create_task(self._guard(), name="taskcard-turn-guard")
@@ -66,7 +69,7 @@ class Supervisor:
             return guard.result()
         return interruption or Outcome.INTERRUPTED, None
 
-    async def _ask(self, agent: Agent) -> tuple[Outcome, str | None]:
+    async def _ask(self, agent: Agent) -> tuple[Outcome, str | Suspension | None]:
         say = self._words.say
         try:
             answer = await agent.run(self._turn)
@@ -83,6 +86,8 @@ class Supervisor:
                 "A turn failed with %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
             )
             return Outcome.FAILED, say("Something went wrong on our side.")
+        if isinstance(answer, Suspension):
+            return Outcome.WAITING, answer
         return Outcome.ANSWERED, answer if answer.strip() else say("I have finished, and have nothing to add.")
 
     async def _guard(self) -> tuple[Outcome, str | None]:

@@ -1,13 +1,17 @@
 """The Turn that the runner hands to its agent."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
+
+from sqlalchemy import Connection
 
 from taskcard.api import Tasks
 from taskcard.briefing import moments
 from taskcard.errors import StoreUnavailable, TurnLost
+from taskcard.service import requests
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.lists import Change, ListService
 from taskcard.store import chats, inbox
@@ -15,6 +19,7 @@ from taskcard.store.inbox import InboxMessage
 from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
+from taskcard.tasks.requests import Decision
 from taskcard.turns.messages import Output
 from taskcard.turns.queue import Claim
 
@@ -39,7 +44,7 @@ class _HostedSession(AgentSession):
     async def begin_turn(self) -> str:
         if self.address.subagent:
             return await patiently(super().begin_turn)
-        return await patiently(lambda: self._change(lambda change: moments.opening(change.task_list, change.now)))
+        return await patiently(lambda: self.change(lambda change: moments.opening(change.task_list, change.now)))
 
     async def end_turn(self, *, interrupted: bool = False) -> None:
         if self.address.subagent:
@@ -52,12 +57,16 @@ class _HostedSession(AgentSession):
         report = super().assistant_message
         return await patiently(lambda: report(final=final))
 
-    async def _change(self, edit: Callable[[Change], T], *, create: bool = False) -> T:
+    async def read(self, query: Callable[[Connection], T]) -> T:
+        read = super().read
+        return await patiently(lambda: read(query))
+
+    async def change(self, edit: Callable[[Change], T], *, create: bool = False) -> T:
         def unless_stopping(change: Change) -> T:
             _refuse_if(change.task_list.turn.stopping)
             return edit(change)
 
-        return await super()._change(unless_stopping, create=create)
+        return await super().change(unless_stopping, create=create)
 
 
 def _refuse_if(over: bool) -> None:
@@ -75,6 +84,8 @@ class RunningTurn:
         self.unfinished = ""  # what people have seen of an answer so far
         self.scope = claim.task_list.scope
         self.reply_to: str | None = None
+        self.suspended = claim.suspended
+        self.cut_off: list[str] = []  # the tools whose calls began and did not end
         self.text = self._hand_over(claim.messages)
         self.tasks = Tasks(self._session)
         self.rights = claim.rights
@@ -114,6 +125,20 @@ class RunningTurn:
 
     def save_at_end(self, history: str) -> None:
         self.history = self.last_history = history
+
+    async def decision(self, request_id: str) -> Decision | None:
+        request = await patiently(lambda: requests.get(self._lists, request_id))
+        return request.decision_at(self._lists.now()) if request else None
+
+    @contextmanager
+    def running(self, tool: str) -> Iterator[None]:
+        self.cut_off.append(tool)
+        try:
+            yield
+        except Exception:  # it ended by itself, unlike one that is cancelled
+            self.cut_off.remove(tool)
+            raise
+        self.cut_off.remove(tool)
 
     async def subagent(self, kind: str) -> Tasks:
         def new_name(change: Change) -> str:

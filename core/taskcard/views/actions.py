@@ -6,7 +6,7 @@ from enum import Enum, StrEnum, auto
 
 PREFIX = "tc_"
 # Within 64 bytes and Telegram's alphabet for deep links, which is the strictest place that carries it.
-_FORMAT = re.compile(r"tc_([a-z]{1,10})_([0-9a-f]{0,14})_([0-9]{0,15})_([lt]?)([0-9]{0,6})_([0-9a-f]{0,16})")
+_FORMAT = re.compile(r"tc_([a-z]{1,10})_([0-9a-f]{0,14})_([0-9]{0,15})_([lth]?)([0-9]{0,6})_([0-9a-f]{0,16})")
 
 
 class Verb(StrEnum):
@@ -31,15 +31,25 @@ class Verb(StrEnum):
     CONFIRM = "confirm"
     SUBAGENTS = "helpers"  # the sub-agents
     SUBAGENT = "helper"  # one sub-agent's card
+    APPROVE = "approve"  # a task's sign-off, or with a key that request
+    RETRY = "retry"
+    SKIP = "skip"
+    HOLDS = "holds"  # opens the open tasks, to hold one
+    GRANT = "grant"  # this and the next four have a request's id as their key
+    DENY = "deny"
+    REVIEW = "review"  # the page is that of its arguments
+    CHOOSE = "choose"  # the page is the option, from 1
+    ANSWER = "answer"
     ENTER = "enter"  # runs, in private, a command that was typed in public
 
 
 class Origin(StrEnum):
     """Where a button sits, and so what is shown after its change."""
 
-    CARD = ""
+    CARD = ""  # or another public message
     LIST = "l"
     TASK = "t"
+    HOLDS = "h"
 
 
 class Expect(Enum):
@@ -52,7 +62,7 @@ class Expect(Enum):
 
 
 _VERBS = frozenset(Verb)
-FORMS = frozenset({Verb.ADD, Verb.RENAME, Verb.OWNER, Verb.BLOCKERS, Verb.FILTER})
+FORMS = frozenset({Verb.ADD, Verb.RENAME, Verb.OWNER, Verb.BLOCKERS, Verb.FILTER, Verb.ANSWER})
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +98,8 @@ def expects(data: str) -> Expect:
         return Expect.NOTHING
     if action.verb in FORMS:
         return Expect.FORM
-    if action.verb in (Verb.MANAGE, Verb.ENTER):
+    if action.verb in (Verb.MANAGE, Verb.ENTER) or (
+        action.verb in (Verb.HOLDS, Verb.REVIEW) and action.place is Origin.CARD
+    ):
         return Expect.NEW_SCREEN
     return Expect.NOTHING if action.place is Origin.CARD else Expect.SCREEN

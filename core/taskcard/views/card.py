@@ -2,20 +2,51 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
+from enum import StrEnum
 
 from taskcard.i18n import Words
-from taskcard.tasks import graph, turn_state
-from taskcard.tasks.model import Phase, Status, Task, TaskList
+from taskcard.tasks import graph
+from taskcard.tasks.changes import NO_REASON
+from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.text import drawn, shorten, utf16_units
 from taskcard.views.actions import Action, Verb
-from taskcard.views.components import Button, Line
+from taskcard.views.components import Button, Line, Style
+from taskcard.views.requests import review_button
+from taskcard.views.status import agent_buttons, agent_notes, id_list, is_at_work, waiting_text
 
 SEPARATOR = " · "
-_BLOCKERS_SHOWN = 5
 # Long subjects are shortened in these steps, in UTF-16 units, before any open task is left out.
 _SUBJECT_UNITS = (400, 200, 100)
 _LABEL_UNITS = 80
+
+
+class TaskState(StrEnum):
+    """A task as people see it."""
+
+    PENDING = "pending"
+    BLOCKED = "blocked"
+    HELD = "held"
+    SIGN_OFF = "sign_off"
+    FAILED = "failed"
+    RUNNING = "in_progress"
+    PAUSED = "paused"  # in progress, while its agent is idle or waits for an answer
+    COMPLETED = "completed"
+    SKIPPED = "skipped"
+
+
+# Red is for failure alone.
+ICONS = {
+    TaskState.PENDING: "⬜",
+    TaskState.BLOCKED: "▫️",
+    TaskState.HELD: "⏸️",
+    TaskState.SIGN_OFF: "✋",
+    TaskState.FAILED: "❌",
+    TaskState.RUNNING: "▶️",
+    TaskState.PAUSED: "🔹",
+    TaskState.COMPLETED: "✅",
+    TaskState.SKIPPED: "⏭️",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,18 +108,21 @@ def card_view(task_list: TaskList, words: Words, now: float, room: CardLimits, *
     # Of what is done, the latest is the most telling.
     urgent[open_count:] = reversed(urgent[open_count:])
     title, notes = heading(task_list, words), agent_notes(task_list, words, now, hosting=hosting)
+    at_work = is_at_work(task_list, now)
+    waiting = [Line(f"👉 {text}")] if (text := waiting_text(task_list, words, now)) else []
     manage = Button(words.say("Manage"), Action(Verb.MANAGE, task_list.id).data)
     list_buttons = (manage, *agent_buttons(task_list, words, now, hosting=hosting))
 
     def view(count: int, subject_units: int) -> CardView:
         shown = sorted(urgent[:count], key=lambda task: task.id)
-        rows = tuple(task_line(task_list, task, words, subject_units) for task in shown)
+        # With the rows, since it must stand out, and notes are small print.
+        rows = (*(task_line(task_list, task, words, subject_units, at_work=at_work) for task in shown), *waiting)
         way_in = room.panel_command or manage.label
         left_out = _left_out(max(0, open_count - count), len(urgent) - max(count, open_count), way_in, words)
-        buttons = task_buttons(task_list, shown, words, room.task_buttons)
+        buttons = task_buttons(task_list, shown, words, now, room.task_buttons)
         return CardView(title, rows, (*left_out, *notes), buttons, list_buttons)
 
-    most = min(len(urgent), room.rows)
+    most = min(len(urgent), max(1, room.rows - len(waiting)))
     for subject_units in _SUBJECT_UNITS:
         if room.fits(candidate := view(most, subject_units)):
             return candidate
@@ -106,15 +140,6 @@ def retired_view(task_list: TaskList | None, words: Words) -> CardView:
     return CardView(words.say("This task card is closed."))
 
 
-def true_until(task_list: TaskList, now: float) -> float | None:
-    """When the card goes out of date with no change to its list."""
-    if task_list.driver.can_stop and task_list.in_turn(now):
-        return task_list.turn.lease_until  # a turn whose lease runs out was interrupted
-    if task_list.driver.is_hosted and task_list.is_connected(now):
-        return task_list.connected_until  # Continue comes back when the token expires
-    return None
-
-
 def heading(task_list: TaskList, words: Words) -> str:
     done = words.say(
         "{done} of {total} done", done=len(task_list.with_status(Status.COMPLETED)), total=len(task_list.tasks)
@@ -123,37 +148,52 @@ def heading(task_list: TaskList, words: Words) -> str:
     return SEPARATOR.join([words.say("Tasks"), _label(whose), done])
 
 
-def icon(task_list: TaskList, task: Task) -> str:
-    if task.status is not Status.PENDING:
-        return "▶️" if task.is_open else "✅"
-    return "⏸️" if task.held_by is not None else "⛔" if graph.open_blockers(task_list, task) else "⬜"
+def task_state(task_list: TaskList, task: Task, *, at_work: bool = True) -> TaskState:
+    if task.status is Status.COMPLETED:
+        return TaskState.SKIPPED if task.skipped else TaskState.COMPLETED
+    if task.status is Status.IN_PROGRESS:
+        return TaskState.RUNNING if at_work else TaskState.PAUSED
+    if task.failure is not None:
+        return TaskState.FAILED
+    if task.is_held:
+        return TaskState.SIGN_OFF if task.held_by is None else TaskState.HELD
+    return TaskState.BLOCKED if graph.open_blockers(task_list, task) else TaskState.PENDING
 
 
-def task_text(task_list: TaskList, task: Task, words: Words, subject_units: int = 2_000) -> str:
-    parts = [shorten(drawn(task.subject), subject_units, utf16_units)]
-    if task.status is Status.IN_PROGRESS and task.active_form not in (None, task.subject):
-        parts.append(shorten(drawn(task.active_form or ""), subject_units, utf16_units))
-    if task.owner:
-        parts.append(shorten(drawn(task.owner), subject_units, utf16_units))
+def task_text(
+    task_list: TaskList, task: Task, words: Words, subject_units: int = 2_000, *, at_work: bool = True
+) -> str:
+    texts = [task.subject]
+    if task.status is Status.IN_PROGRESS and at_work and task.active_form not in (None, task.subject):
+        texts.append(task.active_form or "")
+    if task.failure is not None:
+        texts.append(failure_text(task, words))
+    parts = [shorten(drawn(text), subject_units, utf16_units) for text in (*texts, task.owner) if text]
     if task.held_by is not None:
         parts.append(words.say("held by {name}", name=_label(task.held_by)))
+    elif task.sign_off:
+        parts.append(words.say("needs approval"))
+    if task.skipped:
+        parts.append(words.say("skipped"))
     if task.is_open and (blockers := graph.open_blockers(task_list, task)):
         parts.append(words.say("blocked by {ids}", ids=id_list(blockers)))
     return SEPARATOR.join(parts)
 
 
-def task_line(task_list: TaskList, task: Task, words: Words, subject_units: int) -> Line:
-    text = f"{icon(task_list, task)} #{task.id} {task_text(task_list, task, words, subject_units)}"
+def failure_text(task: Task, words: Words) -> str:
+    return words.say("failed") if task.failure == NO_REASON else task.failure or ""
+
+
+def task_line(task_list: TaskList, task: Task, words: Words, subject_units: int, *, at_work: bool = True) -> Line:
+    icon = ICONS[task_state(task_list, task, at_work=at_work)]
+    text = f"{icon} #{task.id} {task_text(task_list, task, words, subject_units, at_work=at_work)}"
     if task.duration is not None:
         return Line(text + SEPARATOR + duration_text(task.duration, words))
+    if task.status is Status.IN_PROGRESS and not at_work:
+        return Line(text + SEPARATOR + words.say("paused"))
     if task.started_at is not None:
-        return Line(text + SEPARATOR + words.say("started"), _moment(task.started_at))
+        return Line.since(text + SEPARATOR + words.say("started"), task.started_at)
     return Line(text)
-
-
-def id_list(ids: Sequence[int]) -> str:
-    more = f" +{len(ids) - _BLOCKERS_SHOWN}" if len(ids) > _BLOCKERS_SHOWN else ""
-    return ", ".join(f"#{task_id}" for task_id in ids[:_BLOCKERS_SHOWN]) + more
 
 
 def duration_text(seconds: float, words: Words) -> str:
@@ -166,61 +206,44 @@ def duration_text(seconds: float, words: Words) -> str:
     return words.say("{seconds}s", seconds=seconds)
 
 
-def task_buttons(task_list: TaskList, shown: Sequence[Task], words: Words, limit: int) -> tuple[Button, ...]:
-    """Steering comes first when there is not room for all: Hold on the next task, then Release, then Done."""
-    ready = [task for task in shown if graph.is_ready(task_list, task)]
-    wanted = [
-        *((task, 1, Verb.HOLD, words.say("Hold {id}", id=task.id)) for task in ready[:1]),
-        *((task, 0, Verb.DONE, words.say("Done {id}", id=task.id)) for task in ready[:1]),
-        *((task, 0, Verb.RELEASE, words.say("Release {id}", id=task.id)) for task in shown if task.held_by is not None),
-        *((task, 0, Verb.DONE, words.say("Done {id}", id=task.id)) for task in ready[1:]),
+def task_actions(task_list: TaskList, task: Task, words: Words) -> list[Button]:
+    """What the card offers for one task, the likeliest first."""
+    say, number = words.say, task.id
+    done, hold = (say("Done {id}", id=number), Verb.DONE), (say("Hold {id}", id=number), Verb.HOLD)
+    skip = (say("Skip {id}", id=number), Verb.SKIP)
+    choices = {
+        TaskState.PENDING: [done, hold],
+        TaskState.RUNNING: [hold],
+        TaskState.BLOCKED: [hold],
+        TaskState.FAILED: [(say("Retry {id}", id=number), Verb.RETRY), skip],
+        TaskState.SIGN_OFF: [(say("Approve {id}", id=number), Verb.APPROVE), skip],
+    }.get(task_state(task_list, task), [])
+    if task.held_by is not None:
+        choices = [(say("Release {id}", id=number), Verb.RELEASE)]
+    elif task.sign_off and not graph.awaits_sign_off(task_list, task):
+        choices = []
+    styles: dict[Verb, Style] = {Verb.APPROVE: "primary", Verb.RETRY: "primary"}
+    return [
+        Button(label, Action(verb, task_list.id, number).data, styles.get(verb, "plain")) for label, verb in choices
     ]
-    kept = sorted(wanted[:limit], key=lambda entry: (entry[0].id, entry[1]))
-    return tuple(Button(label, Action(verb, task_list.id, task.id).data) for task, _, verb, label in kept)
 
 
-def agent_notes(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Line, ...]:
-    notes = [Line(words.say("Shared: teammates can press these buttons too."))] if task_list.shared else []
-    phase = task_list.turn.phase(now)
-    if state := _agent_state(task_list, words, phase, hosting):
-        notes.append(state)
-        if task_list.turn.unread and phase is Phase.IDLE:
-            notes.append(Line(words.say("The agent has not read your last message. It comes with the next turn.")))
-        elif task_list.notices and phase is not Phase.STOPPING:
-            notes.append(Line(words.say("The agent has not seen the latest change yet.")))
-    return tuple(notes)
-
-
-def _agent_state(task_list: TaskList, words: Words, phase: Phase, hosting: bool) -> Line | None:
-    turn = task_list.turn
-    if phase is Phase.STOPPING:
-        return Line(words.say("The agent is stopping…"))
-    if phase is Phase.QUEUED and hosting:
-        return Line(words.say("The agent is waiting for a free place."))
-    if turn.driver.is_outside:
-        if turn.heard_at is None:
-            return Line(words.say("The agent has not been heard from yet."))
-        return Line(words.say("The agent was last heard from"), _moment(turn.heard_at))
-    if phase is Phase.RUNNING and turn.driver.is_hosted:
-        return Line(words.say("The agent is working."))
-    if not (hosting and (turn.driver.is_hosted or turn.unread)):
-        return None
-    waiting = graph.waits_for_people(task_list)
-    return Line(
-        words.say("The agent is idle until held work is released.") if waiting else words.say("The agent is idle.")
-    )
-
-
-def agent_buttons(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Button, ...]:
-    if task_list.turn.can_stop(now):
-        return () if task_list.turn.phase(now) is Phase.STOPPING else (stop_button(task_list, words),)
-    if hosting and turn_state.can_continue(task_list, now):
-        return (Button(words.say("Continue"), Action(Verb.CONTINUE, task_list.id).data, "primary"),)
-    return ()
-
-
-def stop_button(task_list: TaskList, words: Words) -> Button:
-    return Button(words.say("Stop"), Action(Verb.STOP, task_list.id).data, "danger")
+def task_buttons(
+    task_list: TaskList, shown: Sequence[Task], words: Words, now: float, limit: int
+) -> tuple[Button, ...]:
+    """When there is not room for all, what waits for a person comes first, then the next task, Release and Done."""
+    ready = [task for task in shown if graph.is_ready(task_list, task)]
+    calling = [task for task in shown if task.needs_person and task.held_by is None]
+    first = [*calling, *ready[:1], *(task for task in shown if task.held_by is not None)]
+    wanted = [(task.id, button) for task in first for button in task_actions(task_list, task, words)]
+    wanted += [(task.id, task_actions(task_list, task, words)[0]) for task in ready[1:limit]]
+    reviews = [review_button(task_list.id, each.id, each.task_id, words) for each in task_list.open_requests(now)[:1]]
+    # One button leads to Hold for all the tasks that have none here.
+    holdable = sum(task.is_open and task.held_by is None for task in task_list.tasks.values())
+    has_own = bool(ready) and len(reviews) + 2 * len(calling) + 2 <= limit - 1
+    holds = [Button(words.say("Hold…"), Action(Verb.HOLDS, task_list.id).data)] if holdable > has_own else []
+    kept = sorted(wanted[: max(0, limit - len(reviews) - len(holds))], key=lambda entry: entry[0])
+    return tuple([*reviews, *(button for _, button in kept), *holds][:limit])
 
 
 def _left_out(open_count: int, done_count: int, way_in: str, words: Words) -> tuple[Line, ...]:
@@ -238,7 +261,3 @@ def _label(name: str) -> str:
 
 def _duration(task: Task) -> timedelta | None:
     return None if task.duration is None else timedelta(seconds=task.duration)
-
-
-def _moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(int(seconds), UTC)

@@ -1,7 +1,7 @@
 """The pieces that adapters draw. Every string is plain text, to be shown literally and to ping nobody."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 Style = Literal["plain", "primary", "danger"]
@@ -20,6 +20,10 @@ class Line:
 
     text: str
     moment: datetime | None = None
+
+    @classmethod
+    def since(cls, text: str, seconds: float) -> "Line":
+        return cls(text, datetime.fromtimestamp(int(seconds), UTC))
 
 
 @dataclass(frozen=True, slots=True)

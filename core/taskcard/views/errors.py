@@ -2,7 +2,9 @@
 
 from taskcard.i18n import Words
 from taskcard.tasks.refusal import Reason, Refusal
+from taskcard.tasks.requests import Decision
 from taskcard.text import shorten
+from taskcard.views.requests import outcome
 
 _CYCLE_CHARACTERS = 100
 
@@ -35,6 +37,12 @@ def explain(refusal: Refusal, words: Words) -> str:
             return words.say("Task #{id} is done, and only an open task can be held.", **facts)
         case Reason.NOT_YOURS:
             return words.say("This list belongs to someone else, and only they can do that.")
+        case Reason.NO_SIGN_OFF:
+            return words.say("Task #{id} does not wait for approval, so nothing changed.", **facts)
+        case Reason.NOT_YOURS_TO_ANSWER:
+            return words.say("This request is for someone else to answer, so nothing changed.")
+        case Reason.REQUEST_CLOSED if isinstance(decision := facts["decision"], Decision):
+            return words.say("This request is closed, so nothing changed.") + " " + outcome(None, decision, words)
         case Reason.READ_ONLY:
             return words.say("A sub-agent's list is read-only.")
         case Reason.TOO_MANY_MESSAGES:

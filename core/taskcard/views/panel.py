@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from taskcard.i18n import Words
 from taskcard.tasks.model import Status, Task, TaskList
-from taskcard.text import drawn, fitting_length, folded, one_line, shorten, utf16_units
+from taskcard.text import drawn, folded, in_parts, one_line, shorten, utf16_units
 from taskcard.views import card
 from taskcard.views.actions import Action, Origin, Verb
 from taskcard.views.components import Button, Form, Item, PanelLimits, Screen, Style
@@ -13,6 +13,7 @@ from taskcard.views.components import Button, Form, Item, PanelLimits, Screen, S
 # Kept free on every screen for its lines: a heading, a filter, a page number and the result of the last action.
 _LINES_UNITS = 500
 _QUERY_UNITS = 60
+_ROW_BUTTONS = 4
 _FORM_VALUE_CHARACTERS = 1_000
 
 
@@ -75,7 +76,7 @@ class Panel:
         units = self.room.text_units - _LINES_UNITS
         line = self._line(task, units // 3)
         whole = task.description if drawn(task.subject) in line else f"{task.subject}\n\n{task.description}"
-        parts = _in_parts(drawn(whole), units - utf16_units(line))
+        parts = in_parts(drawn(whole), units - utf16_units(line))
         part = min(part, len(parts) - 1)
         reading = [button(say("◀ Earlier text"), Verb.TASK, part - 1)] if part else []
         reading += [button(say("Read on ▶"), Verb.TASK, part + 1)] if part + 1 < len(parts) else []
@@ -88,7 +89,27 @@ class Panel:
         leaving = [self._back(self.page_of(task.id)), button(say("Delete"), Verb.DELETE)]
         lines = [say("Part {part} of {parts}", part=part + 1, parts=len(parts))] if len(parts) > 1 else []
         item = Item(line, parts[part] if parts[part].strip() else "")
-        return self._screen(say("Task #{id}", id=task.id), lines, [item], reading, menu, edits, leaving)
+        return self._screen(
+            say("Task #{id}", id=task.id), lines, [item], [*reading, *menu[4:]], menu[:4], edits, leaving
+        )
+
+    def holds_screen(self, page: int = 0) -> Screen:
+        """Every open task with one button, so that any can be held with the second tap from the card."""
+        say, tasks = self.words.say, [task for task in self.task_list.tasks.values() if task.is_open]
+        size = 4 * _ROW_BUTTONS if len(tasks) <= 4 * _ROW_BUTTONS else 3 * _ROW_BUTTONS
+        last = max(0, len(tasks) - 1) // size
+        page = min(page, last)
+        shown = tasks[page * size : (page + 1) * size]
+        lines = [self._line(task, (self.room.text_units - _LINES_UNITS) // size) for task in shown]
+        buttons = [
+            self._button(say("Hold {id}", id=task.id), Verb.HOLD, task.id, Origin.HOLDS, page)
+            if task.held_by is None
+            else self._button(say("Release {id}", id=task.id), Verb.RELEASE, task.id, Origin.HOLDS, page)
+            for task in shown
+        ]
+        rows = [buttons[at : at + _ROW_BUTTONS] for at in range(0, len(buttons), _ROW_BUTTONS)]
+        pager = self._pager(Verb.HOLDS, page, len(tasks), size)
+        return self._screen(say("Hold"), lines or [say("There are no tasks here.")], [], *rows, pager)
 
     def confirmation(self, tasks: Sequence[Task], key: str) -> Screen:
         say, plural = self.words.say, self.words.plural
@@ -158,6 +179,13 @@ class Panel:
             Status.PENDING: (self._button(say("Done {id}", id=task.id), Verb.DONE, task.id, page=page),),
             Status.COMPLETED: (self._button(say("Reopen {id}", id=task.id), Verb.REOPEN, task.id, page=page),),
         }
+        if task.failure is not None or task.sign_off:
+            label, verb = (
+                (say("Approve {id}", id=task.id), Verb.APPROVE)
+                if task.sign_off
+                else (say("Retry {id}", id=task.id), Verb.RETRY)
+            )
+            ticks = {} if task.held_by is not None else {task.status: (self._button(label, verb, task.id, page=page),)}
         menu = self._button(say("More {id}…", id=task.id), Verb.TASK, task.id, Origin.TASK)
         return Item(line, detail, buttons=(*ticks.get(task.status, ()), menu))
 
@@ -175,8 +203,8 @@ class Panel:
         lines = [self.words.say("Page {page} of {pages}", page=page + 1, pages=pages)] if pages > 1 else []
         return page, tasks[page * size : (page + 1) * size], lines
 
-    def _pager(self, verb: Verb, page: int, count: int) -> list[Button]:
-        say, last = self.words.say, (count - 1) // self.room.items
+    def _pager(self, verb: Verb, page: int, count: int, size: int = 0) -> list[Button]:
+        say, last = self.words.say, (count - 1) // (size or self.room.items)
         steps = [
             (page > 1, say("⏮ First"), 0),
             (page > 0, say("◀ Previous"), page - 1),
@@ -206,7 +234,11 @@ def state_choices(task: Task, words: Words) -> list[tuple[str, Verb]]:
         (Status.COMPLETED, words.say("✅ Done"), Verb.DONE),
     ]
     hold = (words.say("Hold"), Verb.HOLD) if task.held_by is None else (words.say("Release"), Verb.RELEASE)
-    return [(label, verb) for status, label, verb in statuses if status is not task.status] + [hold] * task.is_open
+    if task.sign_off and task.held_by is None:
+        hold = (words.say("Approve"), Verb.APPROVE)
+    retry = [(words.say("Retry"), Verb.RETRY)] if task.failure is not None else []
+    others = [(label, verb) for status, label, verb in statuses if status is not task.status]
+    return [*others, hold, *retry, (words.say("Skip"), Verb.SKIP)] if task.is_open else others
 
 
 def add_form(words: Words, data: str) -> Form:
@@ -238,17 +270,6 @@ def _list_summary(number: int, task_list: TaskList, button: Button, words: Words
     lines = [card.task_line(task_list, t._replace(started_at=None), words, units) for t in task_list.by_urgency()[:1]]
     first = shorten(lines[0].text, units, utf16_units) if lines else ""
     return Item(f"{number}. {card.heading(task_list, words)}", first, buttons=(button,))
-
-
-def _in_parts(text: str, units: int) -> list[str]:
-    parts = []
-    while text:
-        length = fitting_length(text, units, utf16_units)
-        if length < len(text):  # end at a space if there is one near
-            length = max(text.rfind(gap, length * 3 // 4, length) for gap in " \n") + 1 or length
-        parts.append(text[:length])
-        text = text[length:]
-    return parts or [""]
 
 
 def _as_ranges(ids: Sequence[int]) -> str:

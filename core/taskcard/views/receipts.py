@@ -6,7 +6,7 @@ from taskcard.i18n import Words
 from taskcard.tasks.model import Task, TaskList
 from taskcard.text import one_line, shorten, utf16_units
 from taskcard.views.actions import Verb
-from taskcard.views.card import id_list
+from taskcard.views.status import id_list
 
 _TASKS_NAMED = 3
 _SUBJECT_UNITS = 40
@@ -33,13 +33,18 @@ def state_set(verb: Verb, tasks: Sequence[Task], words: Words) -> str:
         Verb.REOPEN: words.say("Pending: {ids}.", ids=ids),
         Verb.HOLD: words.say("On hold: {ids}.", ids=ids),
         Verb.RELEASE: words.say("Released: {ids}.", ids=ids),
+        Verb.APPROVE: words.say("Approved: {ids}.", ids=ids),
+        Verb.RETRY: words.say("To be tried again: {ids}.", ids=ids),
+        Verb.SKIP: words.say("Skipped: {ids}.", ids=ids),
     }[verb]
 
 
 def stopped(task_list: TaskList, words: Words) -> str:
     if task_list.turn.stopping:
         return words.say("The agent is stopping…")
-    return words.say("Stopped before it began. Your message comes with the next turn.")
+    if task_list.turn.unread:
+        return words.say("Stopped before it began. Your message comes with the next turn.")
+    return words.say("The agent has stopped.")
 
 
 def nothing_to_stop(words: Words) -> str:

@@ -32,7 +32,7 @@ async def test_held_work_gives_one_mention_across_turns_processes_and_restarts(w
         await tasks.end_turn()
     await sleep(60)
     [alert] = chats.messages("a", "notify")
-    assert alert.content.mentions == (Mention("ann", "Ann"),) and alert.text.endswith("once you release #1.")
+    assert alert.content.mentions == (Mention("ann", "Ann"),) and alert.text.endswith("release #1 to go on.")
 
 
 async def test_an_alert_that_is_no_longer_true_is_dropped(world, chats):

@@ -5,6 +5,7 @@ from taskcard.delivery.kinds.card_messages import CardMessages
 from taskcard.delivery.kinds.cards import Cards
 from taskcard.delivery.kinds.notices import Alerts, PinRefusals
 from taskcard.delivery.kinds.replies import Replies
+from taskcard.delivery.kinds.requests import Requests
 from taskcard.store.outbox import Kind
 
 
@@ -15,4 +16,5 @@ def handlers_for(context: Context) -> dict[Kind, Handler]:
         Kind.ALERT: Alerts(context),
         Kind.PIN_REFUSAL: PinRefusals(context),
         Kind.REPLY: Replies(context),
+        Kind.REQUEST: Requests(context),
     }

@@ -15,7 +15,8 @@ from taskcard.delivery.transport import Call
 from taskcard.store import cards, outbox
 from taskcard.store.cards import PostedCard
 from taskcard.store.outbox import ItemId, Kind, OutboxItem, State, Step
-from taskcard.views.card import CardView, card_view, retired_view, true_until
+from taskcard.views.card import CardView, card_view, retired_view
+from taskcard.views.status import true_until
 
 
 class Cards(Handler):

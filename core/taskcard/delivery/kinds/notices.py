@@ -11,11 +11,10 @@ from taskcard.delivery.timing import MOST_SENDS
 from taskcard.delivery.transport import Call
 from taskcard.store import replies
 from taskcard.store.outbox import OutboxItem
-from taskcard.tasks import graph
 from taskcard.tasks.model import Alert, TaskList
 from taskcard.text import drawn
-from taskcard.views.card import id_list
 from taskcard.views.components import Mention, TextMessage
+from taskcard.views.status import waiting_text
 
 
 class _Notices(Handler):
@@ -40,9 +39,9 @@ class Alerts(_Notices):
 
     def _message(self, task_list: TaskList, step: str) -> TextMessage | None:
         words = self._words
-        if step == Alert.WAITING and graph.waits_for_people(task_list):
-            held = id_list([task.id for task in task_list.tasks.values() if task.held_by is not None])
-            text = words.say("The agent is waiting for you. It can go on once you release {ids}.", ids=held)
+        if step == Alert.WAITING:
+            if (text := waiting_text(task_list, words, self._context.lists.now(), with_requests=False)) is None:
+                return None
         elif step == Alert.FINISHED and task_list.tasks and not task_list.has_open_work:
             count = len(task_list.tasks)
             text = words.plural(

@@ -34,6 +34,7 @@ class HistoryRow(Row, table=True):
 
     list_id: str = of_list(primary_key=True)
     history: str
+    suspended: str | None  # what the agent needs to go on with a turn that waits for answers
 
 
 class AllowanceRow(Row, table=True):

@@ -38,6 +38,8 @@ class ListRow(Row, table=True):
     stopping: bool
     queued_at: float | None
     queue_announced: bool
+    waiting: bool
+    admission: str | None
     unread: bool
     heard_at: float | None
     session_id: str | None
@@ -45,11 +47,15 @@ class ListRow(Row, table=True):
     connected_until: float | None
     quiet_messages: int
     message_changed_tasks: bool
-    waiting_announced: bool
+    is_direct: bool
+    interventions: int = Field(sa_type=BigInteger)
     driver: str
-    user_groups: str  # JSON, as are the next two
+    user_groups: str  # JSON, as are the rest
     notices: str
     tombstones: str
+    announced: str
+    awaited: str
+    requests: str
 
 
 class TaskRow(Row, table=True):
@@ -69,6 +75,10 @@ class TaskRow(Row, table=True):
     completed_at: float | None
     duration: float | None
     completed_by: str | None
+    sign_off: bool
+    failure: str | None
+    skipped: bool
+    granted: str  # JSON
 
 
 class AliasRow(Row, table=True):

@@ -1,0 +1,97 @@
+"""What a list says beneath its tasks: what waits for a person, what its agent is doing, and the buttons for that."""
+
+from collections.abc import Sequence
+
+from taskcard.i18n import Words
+from taskcard.tasks import graph, turn_state
+from taskcard.tasks.model import Phase, Status, TaskList
+from taskcard.text import one_line, shorten, utf16_units
+from taskcard.views.actions import Action, Verb
+from taskcard.views.components import Button, Line
+
+_IDS_SHOWN = 5
+_TOOL_UNITS = 64
+
+
+def id_list(ids: Sequence[int]) -> str:
+    more = f" +{len(ids) - _IDS_SHOWN}" if len(ids) > _IDS_SHOWN else ""
+    return ", ".join(f"#{task_id}" for task_id in ids[:_IDS_SHOWN]) + more
+
+
+def is_at_work(task_list: TaskList, now: float) -> bool:
+    """Whether tasks in progress may be shown as running. Where nobody reports turns, that is all we know of them."""
+    if task_list.subagent:  # its lease is not renewed, and ends with its parent's turn
+        return task_list.turn.lease_until is not None or not task_list.driver.reports_turns
+    return not task_list.open_requests(now) and (not task_list.driver.reports_turns or task_list.in_turn(now))
+
+
+def true_until(task_list: TaskList, now: float) -> float | None:
+    """When the card goes out of date with no change to its list."""
+    moments: list[float | None] = [request.expires_at for request in task_list.open_requests(now)]
+    if task_list.in_turn(now) and (task_list.driver.can_stop or task_list.with_status(Status.IN_PROGRESS)):
+        moments.append(task_list.turn.lease_until)  # a turn whose lease runs out was interrupted
+    if task_list.driver.is_hosted and task_list.is_connected(now):
+        moments.append(task_list.connected_until)  # Continue comes back when the token expires
+    return min(filter(None, moments), default=None)
+
+
+def waiting_text(task_list: TaskList, words: Words, now: float, *, with_requests: bool = True) -> str | None:
+    """All that waits for a person, in one line. Their own holds are in it only when nothing else can go on."""
+    waiting, say = graph.waiting_for_user(task_list), words.say
+    parts = []
+    for request in task_list.open_requests(now)[:1] if with_requests else ():
+        tool = shorten(one_line(request.tool or ""), _TOOL_UNITS, utf16_units)
+        more = len(task_list.open_requests(now)) - 1
+        parts.append(
+            (say("approval to run {tool}", tool=tool) if tool else say("a question")) + (f" +{more}" if more else "")
+        )
+    if failed := [task.id for task in waiting if task.failure is not None]:
+        parts.append(say("{ids} failed", ids=id_list(failed)))
+    if unsigned := [task.id for task in waiting if graph.awaits_sign_off(task_list, task)]:
+        parts.append(words.plural("{ids} needs approval", "{ids} need approval", len(unsigned), ids=id_list(unsigned)))
+    if (held := [task.id for task in waiting if task.held_by is not None]) and graph.waits_for_people(task_list):
+        parts.append(say("release {ids} to go on", ids=id_list(held)))
+    return say("Waiting for you: {what}.", what="; ".join(parts)) if parts else None
+
+
+def agent_notes(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Line, ...]:
+    notes = [Line(words.say("Shared: teammates can press these buttons too."))] if task_list.shared else []
+    phase = task_list.turn.phase(now)
+    if state := _agent_state(task_list, words, phase, hosting):
+        notes.append(state)
+        if task_list.turn.unread and phase is Phase.IDLE:
+            notes.append(Line(words.say("The agent has not read your last message. It comes with the next turn.")))
+        elif task_list.notices and phase is not Phase.STOPPING:
+            notes.append(Line(words.say("The agent has not seen the latest change yet.")))
+    return tuple(notes)
+
+
+def agent_buttons(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Button, ...]:
+    if task_list.turn.can_stop(now):
+        return () if task_list.turn.phase(now) is Phase.STOPPING else (stop_button(task_list, words),)
+    if hosting and turn_state.can_continue(task_list, now):
+        # With nothing that it could work on, the way on is the button of whatever waits.
+        is_stuck = graph.waits_for_people(task_list) and task_list.awaited and not task_list.turn.unread
+        return () if is_stuck else (Button(words.say("Continue"), Action(Verb.CONTINUE, task_list.id).data, "primary"),)
+    return ()
+
+
+def stop_button(task_list: TaskList, words: Words) -> Button:
+    return Button(words.say("Stop"), Action(Verb.STOP, task_list.id).data)
+
+
+def _agent_state(task_list: TaskList, words: Words, phase: Phase, hosting: bool) -> Line | None:
+    turn = task_list.turn
+    if phase is Phase.STOPPING:
+        return Line(words.say("The agent is stopping…"))
+    if phase is Phase.QUEUED and hosting:
+        return Line(words.say("The agent is waiting for a free place."))
+    if phase is Phase.WAITING:
+        return Line(words.say("The agent is waiting for an answer."))
+    if turn.driver.is_outside:
+        if turn.heard_at is None:
+            return Line(words.say("The agent has not been heard from yet."))
+        return Line.since(words.say("The agent was last heard from"), turn.heard_at)
+    if phase is Phase.RUNNING and turn.driver.is_hosted:
+        return Line(words.say("The agent is working."))
+    return Line(words.say("The agent is idle.")) if hosting and (turn.driver.is_hosted or turn.unread) else None
