@@ -33,7 +33,7 @@ SIGNATURES = {
     "taskcard.Tasks.begin_turn": "async ()",
     "taskcard.Tasks.assistant_message": "async (*, final=False)",
     "taskcard.Tasks.end_turn": "async (*, interrupted=False)",
-    "taskcard.Tasks.ask": "(self, question, *, options=(), timeout=None)",
+    "taskcard.Tasks.ask": "async (question, *, options=(), timeout=None)",
     "taskcard.Tasks.card": "async ()",
     "taskcard.Tasks.subagent": "(name)",
     "taskcard_agent.TaskCard": "(tasks, *, id=None, description=None, defer_loading=False, approvals=True)",
