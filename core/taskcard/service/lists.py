@@ -1,4 +1,4 @@
-"""The one door: every change to a list goes through here, as one transaction."""
+"""Every change to a list goes through here, as one transaction."""
 
 import asyncio
 import time
