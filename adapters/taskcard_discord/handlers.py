@@ -183,6 +183,14 @@ class Handlers:
             intake.heard_from(conversation)
             if not intake.guest:
                 intake.start(self._pass_on(message), after=str(message.author.id))
+        elif not intake.guest and incoming.may_be_answer(message, self._client):
+            intake.start(self._pass_on_answer(message), after=str(message.author.id))
+
+    async def _pass_on_answer(self, message: discord.Message) -> None:
+        if await self._intake.awaits_answer(str(message.author.id), str(message.channel.id)):
+            content, key = await incoming.content_of(message, self._client), str(message.id)
+            text = incoming.message_text(content or "", message, self._client)
+            await self._intake.message(IncomingMessage(sender_of(message), text, key, key, is_addressed=False))
 
     async def _pass_on(self, message: discord.Message) -> None:
         content, key = await incoming.content_of(message, self._client), str(message.id)

@@ -57,9 +57,7 @@ def command_text(data: Any) -> str:
 
 
 def is_for_bot(message: discord.Message, client: discord.Client) -> bool:
-    if message.author.bot or message.author.system or message.webhook_id:
-        return False
-    if message.type not in (discord.MessageType.default, discord.MessageType.reply):
+    if not _is_written(message):
         return False
     quoted = message.reference.resolved if message.reference else None
     named = [*message.mentions, *message.role_mentions]
@@ -67,12 +65,21 @@ def is_for_bot(message: discord.Message, client: discord.Client) -> bool:
     return isinstance(message.channel, discord.DMChannel) or bool(_own_ids(message, client) & {n.id for n in named})
 
 
+def may_be_answer(message: discord.Message, client: discord.Client) -> bool:
+    """Whether it is addressed to nobody, and Discord would let us read it."""
+    if not _is_written(message) or message.mentions or message.role_mentions or message.mention_everyone:
+        return False
+    quoted = message.reference.resolved if message.reference else None
+    if message.reference and not (isinstance(quoted, discord.Message) and quoted.author == message.author):
+        return False
+    return bool(message.content) or _may_read_content(client)
+
+
 async def content_of(message: discord.Message, client: discord.Client) -> str | None:
     """None if Discord withholds it, as it does in a server unless the bot's own user is pinged."""
     if message.content or message.guild is None or client.user in message.mentions:
         return message.content
-    flags = client.application_flags
-    if flags.gateway_message_content or flags.gateway_message_content_limited:
+    if _may_read_content(client):
         # With the switch on, this one message can be read without subscribing to everybody's.
         with suppress(discord.HTTPException, *NETWORK_ERRORS):
             return (await message.fetch()).content
@@ -103,6 +110,16 @@ def may_post(interaction: discord.Interaction) -> bool:
     rights, in_thread = interaction.app_permissions, isinstance(interaction.channel, discord.Thread)
     may_send = rights.send_messages_in_threads if in_thread else rights.send_messages
     return interaction.guild_id is None or rights.administrator or (rights.view_channel and may_send)
+
+
+def _is_written(message: discord.Message) -> bool:
+    is_person = not (message.author.bot or message.author.system or message.webhook_id)
+    return is_person and message.type in (discord.MessageType.default, discord.MessageType.reply)
+
+
+def _may_read_content(client: discord.Client) -> bool:
+    flags = client.application_flags
+    return flags.gateway_message_content or flags.gateway_message_content_limited
 
 
 def _own_ids(message: discord.Message, client: discord.Client) -> set[int]:

@@ -42,4 +42,9 @@ class Place:
 
 
 def is_direct(event: Json) -> bool:
-    return event.get("channel_type") == "im" or event["channel"].startswith("D")
+    return event.get("channel_type") == "im" or is_direct_channel(event["channel"])
+
+
+def is_direct_channel(channel: str) -> bool:
+    """A group DM's id begins with C or G. A command can come from two people's DM too, but a bot cannot post there."""
+    return channel.startswith("D")

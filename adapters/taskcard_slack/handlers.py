@@ -109,14 +109,31 @@ class Handlers(AsyncMiddleware):
 
     async def _message(self, body: Json, shown_in: Place) -> None:
         event = body["event"]
-        if await self._is_for_us(event, shown_in):
-            sender, text = await asyncio.gather(
-                self.people.sender(body, event["channel"], Place.of_event(self._me.team, event).key),
-                incoming.typed_text(event, self._me.user, self.people),
-            )
-            # Each kind of event has an id of its own, so the message's address is what tells a repeat.
-            event_id, top = f"{event['channel']}/{event['ts']}", None if shown_in.thread else shown_in.key
-            await self._intake.message(IncomingMessage(sender, text, event_id, event["ts"], above_threads=top))
+        is_addressed, asked_in = await self._is_for_us(event, shown_in), await self._question_place(event, shown_in)
+        if not (is_addressed or asked_in):
+            return
+        sender, text = await asyncio.gather(
+            self.people.sender(body, event["channel"], (asked_in or Place.of_event(self._me.team, event)).key),
+            incoming.typed_text(event, self._me.user, self.people),
+        )
+        # Each kind of event has an id of its own, so the message's address is what tells a repeat.
+        event_id, top = f"{event['channel']}/{event['ts']}", None if shown_in.thread else shown_in.key
+        await self._intake.message(
+            IncomingMessage(sender, text, event_id, event["ts"], above_threads=top, is_addressed=is_addressed)
+        )
+
+    async def _question_place(self, event: Json, shown_in: Place) -> Place | None:
+        """The conversation whose open question this message answers, if any."""
+        intake, user = self._intake, event["user"]
+        if event["type"] == "message" and not is_direct(event) and incoming.has_mention(event.get("text") or ""):
+            return None
+        if await intake.awaits_answer(user, shown_in.key):
+            return shown_in
+        # People answer a question at the top of a channel in a thread under it.
+        is_under_ours = shown_in.thread and event.get("parent_user_id") == self._me.user
+        if is_under_ours and await intake.awaits_answer(user, shown_in.top.key):
+            return None if await intake.talks_to_agent(user, shown_in.key) else shown_in.top
+        return None
 
     async def _is_for_us(self, event: Json, place: Place) -> bool:
         if event["type"] == "app_mention" or is_direct(event):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from cachetools import TTLCache
 
 from taskcard.platform import OUTSIDER, PlatformError, Sender
+from taskcard_slack.addresses import is_direct_channel
 from taskcard_slack.client import Api, Json
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,8 @@ class People:
         # A payload names just one of a person's workspaces, and not always the one that they are acting in.
         teams = (author.team, *profile.groups)
         groups = dict.fromkeys(filter(None, (channel, *teams, None if self._home_team in teams else OUTSIDER)))
-        return Sender(author.user, profile.name or author.handle or author.user, conversation, tuple(groups))
+        name = profile.name or author.handle or author.user
+        return Sender(author.user, name, conversation, tuple(groups), is_direct_channel(channel))
 
     def known_name(self, user: str) -> str:
         return self._profiles.get(user, Profile()).name

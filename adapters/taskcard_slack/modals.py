@@ -65,7 +65,8 @@ class Modals:
         field |= {"optional": form.optional} | ({"hint": render.plain(form.hint)} if form.hint else {})
         body = [*([_notice_block(refusal)] if refusal else []), field, *render.actions(self._way_back(form))]
         view = self._modal(form.title, body, form=asdict(replace(form, value="")))
-        return view | {"submit": render.plain(self.words.say("Save"))}
+        is_answer = (action := read_action(form.data)) and action.verb is Verb.ANSWER
+        return view | {"submit": render.plain(self.words.say("Send") if is_answer else self.words.say("Save"))}
 
     def _screen(self, screen: Screen) -> Json:
         body = [render.paragraph("\n".join(screen.lines))] if screen.lines else []
@@ -85,7 +86,8 @@ class Modals:
         action = read_action(form.data)
         if action is None or action.place is Origin.CARD:
             return []
-        back: Action = replace(action, verb=Verb.TASK if action.place is Origin.TASK else Verb.SHOW)
+        screen = Verb.TASK if action.place is Origin.TASK else Verb.SHOW
+        back: Action = replace(action, verb=Verb.REVIEW if action.verb is Verb.ANSWER else screen)
         return [Button(self.words.say("◀ Back"), back.data)]
 
     def _modal(self, title: str, body: list[Json], **carried: Json) -> Json:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from telegram import MaybeInaccessibleMessage, Message, Update
+from telegram import Chat, MaybeInaccessibleMessage, Message, Update
 
 from taskcard.platform import ChatGone, Sender
 
@@ -56,4 +56,4 @@ def sender_of(update: Update | Message) -> Sender:
         raise ValueError("This update has no message, so it belongs to no conversation.")
     if user is None or as_chat:
         raise ValueError("This was sent as a group or channel, and only a person can have a list.")
-    return Sender(str(user.id), user.full_name, key_of(message))
+    return Sender(str(user.id), user.full_name, key_of(message), is_direct=message.chat.type == Chat.PRIVATE)

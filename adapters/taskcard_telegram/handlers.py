@@ -108,6 +108,9 @@ class Handlers:
     async def _written(self, written: Written, user: User, event_id: str) -> None:
         intake, message = self._intake, written.message
         conversation, reference = addresses.key_of(message), addresses.reference_to(message)
+        is_addressed = not isinstance(written, Text) or written.is_addressed
+        if not is_addressed and not await intake.awaits_answer(str(user.id), conversation):
+            return
         intake.heard_from(conversation)
         sender = await self._sender(user, message.chat, conversation)
         in_panel = replace(sender, conversation=None)
@@ -120,8 +123,11 @@ class Handlers:
                 )
                 answer = Toast(hint) if intake.may_hint(conversation) else None
             case Text(text=text, meant_for=meant_for):
-                private = message.chat.type == Chat.PRIVATE
-                answer = await intake.message(IncomingMessage(sender, text, event_id, reference, meant_for, private))
+                answer = await intake.message(
+                    IncomingMessage(
+                        sender, text, event_id, reference, meant_for, sender.is_direct, is_addressed=is_addressed
+                    )
+                )
             case Link(data=data):
                 answer = await intake.press(in_panel, data, event_id=event_id, reply=ChatReply(conversation, reference))
             case FormAnswer(data=data, text=text, prompt_id=prompt_id):
@@ -139,7 +145,9 @@ class Handlers:
         groups: tuple[str, ...] = () if chat is None or chat.type == Chat.PRIVATE else (str(chat.id),)
         if chat and chat.type == Chat.SUPERGROUP:
             groups += await self._intake.former_keys(str(chat.id))
-        return Sender(str(user.id), user.full_name, conversation, groups)
+        return Sender(
+            str(user.id), user.full_name, conversation, groups, chat is not None and chat.type == Chat.PRIVATE
+        )
 
     async def _acknowledge(self, query: CallbackQuery, toast: Toast | None = None, url: str | None = None) -> None:
         """Ends the button's spinner. Only the presser sees it, and it counts against no budget."""

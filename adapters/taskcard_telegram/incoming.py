@@ -28,6 +28,7 @@ class Text:
     message: Message
     text: str
     meant_for: Literal["command", "agent", "either"]
+    is_addressed: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,4 +106,16 @@ def _question(message: Message, text: str, me: User) -> Text | None:
     quoted = message.reply_to_message
     # In a topic, every message quotes the one that opened it.
     is_reply = quoted is not None and quoted.from_user == me and quoted.forum_topic_created is None
-    return Text(message, text, "agent") if is_reply and text else None
+    if is_reply:
+        return Text(message, text, "agent") if text else None
+    return Text(message, text, "either", is_addressed=False) if text and _is_for_nobody(message) else None
+
+
+def _is_for_nobody(message: Message) -> bool:
+    """A person's own words, which may answer a question. Only an admin, or a bot without privacy mode, gets them."""
+    quoted = message.reply_to_message
+    if quoted and quoted.forum_topic_created is None and quoted.from_user != message.from_user:
+        return False
+    addressing = (MessageEntity.MENTION, MessageEntity.TEXT_MENTION, MessageEntity.BOT_COMMAND)
+    names_someone = any(entity.type in addressing for entity in (*message.entities, *message.caption_entities))
+    return not (names_someone or message.sender_chat or message.forward_origin or message.external_reply)

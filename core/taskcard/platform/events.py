@@ -18,3 +18,4 @@ class IncomingMessage:
     # The top of a channel, if it was written there and its threads are conversations under that key.
     above_threads: str | None = None
     unreadable: str = ""  # what to tell the sender, if the platform kept the text from us
+    is_addressed: bool = True  # False if it is handed in only because of `Intake.awaits_answer`

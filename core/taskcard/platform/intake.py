@@ -22,6 +22,7 @@ from taskcard.interactions.routing import Suggestion
 from taskcard.platform.background import Background
 from taskcard.platform.events import IncomingMessage
 from taskcard.platform.responses import as_message
+from taskcard.tasks.identity import Scope
 from taskcard.views.components import Form, PrivateLink, Screen, Toast, UiResponse
 from taskcard.views.parsing import split_verb
 
@@ -83,6 +84,8 @@ class Intake:
     async def message(self, message: IncomingMessage) -> Screen | Form | None:
         """Text in reply goes through the outbox. A private message may get a screen or a form, to be shown."""
         sender, top, event_id = message.sender, message.above_threads, message.event_id
+        if not message.is_addressed and not (message.text and self._is_allowed(sender)):
+            return None  # they did not speak to the bot, so it owes them no hint or refusal
         reply = ChatReply(top or sender.conversation or "", message.message_id)
         command = message.text if message.meant_for == "command" else None
         if message.meant_for == "either":
@@ -156,6 +159,20 @@ class Intake:
     async def talks_to_agent(self, user: str, conversation: str) -> bool:
         """Whether what they write there needs no mention. Raises StoreUnavailable."""
         return await self._dispatcher.talks_to_agent(user, conversation)
+
+    async def awaits_answer(self, user: str, conversation: str) -> bool:
+        """Whether a question to them is open there, so that their words need no mention.
+
+        For someone with no list there, it costs one indexed read. While the store is away, the question stays open.
+        """
+        try:
+            return not self.guest and await self._dispatcher.awaits_answer(user, conversation)
+        except StoreUnavailable:
+            return False
+
+    def _is_allowed(self, sender: Sender) -> bool:
+        allow = self._dispatcher.platform.allow
+        return allow is None or bool(allow.admission(Scope(self.platform, sender.user, "-"), sender.groups))
 
     def tell(self, user: str, conversation: str, answer: Toast | PrivateLink, *, reply_to: str) -> None:
         """Reply to a message without the outbox: the store is away, or the message changed nothing."""
