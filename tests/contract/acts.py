@@ -12,6 +12,7 @@ from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from tests.core.lists import create, stored, task
+from tests.fakes.serving import until
 
 # Every description made by `task` starts with this, and no wording of the product does.
 SECRET = "zz-secret"
@@ -82,6 +83,23 @@ def database_busy(database_url):
     with closing(sqlite3.connect(database_url.removeprefix("sqlite:///"), timeout=60)) as other:
         other.execute("BEGIN IMMEDIATE")
         yield
+
+
+@asynccontextmanager
+async def asking(stage, tasks, question="Which region?", **options):
+    """Yields the wait for the answer, once the question is in the chat."""
+    async with in_background(tasks.ask(question, **options)) as answer:
+        await until_asked(stage, tasks, answer)
+        yield answer
+
+
+async def until_asked(stage, tasks, work):
+    async def is_open():
+        return work.done() or ((task_list := await stored(tasks)) and task_list.requests)
+
+    await until(is_open)
+    assert not work.done(), work.result()
+    await stage.settle()
 
 
 def documented_example(page):

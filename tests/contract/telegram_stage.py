@@ -73,6 +73,8 @@ class TelegramStage(Stage):
 
     async def press(self, member, seen, label=None, *, data=None):
         user, data = self.user(member), data or seen.buttons[label]
+        if data.startswith("https://"):
+            return await self.answer_to(user.follow(data), user.chat)
         shown = await self.answer_to(user.press(seen.native, data=data), user.chat)
         answer = user.answers[-1]
         if answer.url:
@@ -127,7 +129,7 @@ def _seen(message, kind):
     return Seen(
         kind,
         _as_read(message.text),
-        {button.label: button.data for button in message.buttons if button.data},
+        {button.label: button.data or button.url for button in message.buttons},
         private=kind != "message" and message.chat.private,
         id=str(message.id),
         pinned=message.id in message.chat.pin_ids,

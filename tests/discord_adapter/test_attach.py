@@ -114,3 +114,16 @@ async def test_a_name_that_is_taken_or_impossible_is_refused(fake, service):
             with pytest.raises(SetupError, match=says):
                 async with attach(client, service, command=name):
                     pass
+
+
+async def test_a_question_is_answered_by_its_button_and_words_stay_the_bots(fake, service, ann):
+    client = plain_client()
+    async with host(fake, service, client) as (cards, seen):
+        await ann.dm("Ship it")
+        await fake.until(lambda: seen)
+        async with in_background(cards.tasks_for(seen[0]).ask("Where?", options=["EU", "US"])) as answer:
+            [question] = await fake.until(lambda: ann.dm_channel.bot_messages)
+            await ann.dm("EU")
+            await ann.click(question, "US")
+            assert await answer == "US"
+    assert "EU" in [message.content for message in seen]

@@ -3,7 +3,7 @@
 import pytest
 
 from taskcard.access.allow import Admission
-from tests.contract.acts import SECRET, contents
+from tests.contract.acts import SECRET, asking, contents
 from tests.contract.answers import send_answer
 from tests.discord_adapter.running import Bot
 from tests.fakes.discord.model import CATEGORY, PIN_NOTICE, Message
@@ -157,3 +157,15 @@ async def test_only_the_bots_own_pin_announcements_are_removed(fake, bot, ann):
     theirs = fake.publish(Message(fake.channel, ann, PIN_NOTICE, reference=card))
     await bot.settle()
     assert fake.channel.messages == [card, theirs]
+
+
+@pytest.mark.parametrize("content_switch", [True, False])
+async def test_an_answer_needs_no_mention_if_discord_lets_us_read_it(fake, service, ann, bob, content_switch):
+    fake.gateway.message_content = content_switch
+    async with Bot(fake, service) as bot, asking(bot, bot.tasks(ann)) as answer:
+        await ann.reply(await bob.say(fake.channel, "Lunch?"), "At one", ping=False)
+        await ann.say(fake.channel, f"<@{bob.id}> which one?")
+        await ann.say(fake.channel, "Prague")
+        assert await bot.heard() == []
+        assert await answer == "Prague" if content_switch else not answer.done()
+        assert len(fake.channel.bot_messages) == 1

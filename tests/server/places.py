@@ -81,6 +81,10 @@ class DiscordPlace(Place):
     async def press(self, message, label):
         await self.person.click(message, label)
 
+    async def approve(self, request, number):
+        review = await self.person.click(request, f"Review {number}")
+        await self.person.click(review.original, f"Approve {number}")
+
     def calls(self, kind):
         return self.fake.calls_to(self.ROUTES[kind], self.channel)
 
@@ -114,6 +118,11 @@ class SlackPlace(Place):
     async def press(self, message, label):
         assert (await self.person.click(message, label)).acked
 
+    async def approve(self, request, number):
+        await self.press(request, f"Review {number}")
+        await until(lambda: self.person.modal and "May I run" in self.person.modal.visible_text)
+        await self.press(None, f"Approve {number}")
+
     def calls(self, kind):
         return [call for call in self.fake.calls_to(self.METHODS[kind]) if call.args["channel"] == self.channel.id]
 
@@ -140,6 +149,9 @@ class TelegramPlace(Place):
 
     async def press(self, message, label):
         await self.person.press(message, label)
+
+    async def approve(self, request, number):
+        await self.press(request, f"Approve {number}")
 
     def calls(self, kind):
         return self.fake.calls_to(self.METHODS[kind], chat=self.person.chat)

@@ -130,3 +130,16 @@ async def test_what_it_cannot_work_with_is_refused_plainly(slack, service):
     async with attach(new_app(slack), service) as cards:
         with pytest.raises(ValueError, match="person's message"):
             cards.tasks_for({"event": {"type": "reaction_added", "user": slack.ann.id}})
+
+
+async def test_a_question_is_answered_by_its_button_and_words_stay_the_apps(slack, service):
+    app, ann = new_app(slack), slack.ann
+    async with attach(app, service) as cards, host(slack, app) as seen:
+        await ann.dm("Ship it")
+        await slack.until(lambda: seen)
+        async with in_background(cards.tasks_for(seen[0]).ask("Where?", options=["EU", "US"])) as answer:
+            [question] = await slack.until(lambda: slack.bot_messages(ann.dm_channel))
+            await ann.dm("EU")
+            await ann.click(question, "US")
+            assert await answer == "US"
+    assert "EU" in [body["event"].get("text") for body in seen if "event" in body]

@@ -8,7 +8,7 @@ from taskcard.access.allow import AllowList
 from taskcard.tasks.model import Driver
 from taskcard_slack import transport
 from taskcard_slack.incoming import unescape
-from tests.contract.acts import card, cards, contents, database_busy, plan, session
+from tests.contract.acts import asking, card, cards, contents, database_busy, plan, session
 from tests.contract.answers import send_answer
 from tests.fakes.slack.text import read, walk
 from tests.fakes.slack.webapi import WebApi
@@ -199,3 +199,18 @@ async def test_the_working_line_goes_after_a_turn_that_ends_with_no_message(stag
         "is working…",
         "is working…",
     ]
+
+
+@pytest.mark.parametrize("way", ["in the thread", "at the top", "at the top with a mention", "under the question"])
+async def test_an_answer_needs_no_mention(stage, slack, ann, way):
+    is_thread = way == "in the thread"
+    thread = stage.place()[1] if is_thread else None
+    async with asking(stage, stage.tasks(stage.ann, None if is_thread else "T0HOME/C0GENERAL")) as answer:
+        [question] = slack.bot_messages()
+        await slack.bob.say("Lunch?", thread=thread)
+        await ann.say(f"<@{slack.bob.id}> which one?", thread=thread, raw=True)
+        write = ann.mention if "mention" in way else ann.say
+        await write("Prague", thread=question if way == "under the question" else thread)
+        assert await answer == "Prague"
+    await ann.say("Only chatter", thread=thread)
+    assert (await heard(stage), ann.ephemerals, slack.bob.ephemerals) == ([], [], [])

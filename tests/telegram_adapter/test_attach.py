@@ -11,7 +11,7 @@ from telegram.ext import Application, ApplicationHandlerStop, Defaults, TypeHand
 
 import taskcard
 from taskcard_telegram import attach
-from tests.contract.acts import SECRET, secret_task
+from tests.contract.acts import SECRET, in_background, secret_task
 from tests.core.lists import create
 
 DOC = Path(__file__).parents[2] / "docs" / "telegram.md"
@@ -139,3 +139,16 @@ async def test_a_name_that_telegram_cannot_take_is_refused(telegram, service):
     with pytest.raises(ValueError, match="my-tasks"):
         async with attach(builder(telegram).build(), service, command="my-tasks"):
             pass
+
+
+async def test_a_question_is_answered_by_its_button_and_words_stay_the_bots(telegram, service):
+    ann = telegram.user()
+    async with host(telegram, service) as (_, cards, seen):
+        await ann.send("Ship it")
+        await telegram.until(lambda: seen)
+        async with in_background(cards.tasks_for(seen[0]).ask("Where?", options=["EU", "US"])) as answer:
+            [question] = await telegram.until(lambda: ann.chat.bot_messages)
+            await ann.send("EU")
+            await ann.press(question, "US")
+            assert await answer == "US"
+    assert written(seen) == ["Ship it", "EU"]
