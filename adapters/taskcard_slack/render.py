@@ -48,7 +48,8 @@ def text_message(view: TextMessage) -> Json:
     line: list[Json] = []
     for number, mention in enumerate(view.mentions, 1):
         gap = after_mentions(view.text) if number == len(view.mentions) else ", "
-        line += [{"type": "user", "user_id": mention.user}, *spans(gap)]
+        # The settings keep an approver's id in lower case, and Slack knows it only in capitals.
+        line += [{"type": "user", "user_id": mention.user.upper()}, *spans(gap)]
     text, code = drawn(view.text), part("preformatted", spans(drawn(view.code)))
     buttons = actions(*button_rows(view.buttons, BUTTONS_A_ROW))
 
