@@ -9,7 +9,6 @@ from taskcard.access.permissions import Approval
 from taskcard.api import session_of
 from taskcard.service.tool_gate import ToolCall, ToolGate
 from taskcard.tasks.refusal import Refusal
-from taskcard.tasks.requests import LIFETIME_SECONDS
 from taskcard.text import literal_json
 from tests.contract.acts import SECRET, asking, assert_refused, card, in_background, plan, until_asked
 from tests.contract.texts import squeezed
@@ -18,6 +17,7 @@ from tests.core.lists import stored
 HOSTILE = "``` @everyone <!channel> <@1> @some_user </pre> &amp; **bold** [a](https://example.com) :smile:"
 ARGUMENTS = literal_json({"key": SECRET, "note": HOSTILE})
 ANSWERS = ["Approve 1", "Approve for #1", "Deny 1"]
+WAIT_SECONDS = 30
 CLOSED = "This request is closed"
 
 
@@ -27,7 +27,7 @@ async def may_run(tasks, arguments=ARGUMENTS, approvers=None):
     mark = (await stored(tasks)).interventions
     try:
         if request := await gate.check(call, mark):
-            await gate.ask([request], LIFETIME_SECONDS)
+            await gate.ask([request], WAIT_SECONDS)
             await gate.check(call, mark, request.id)
     except Refusal:
         return False
@@ -134,7 +134,7 @@ async def test_a_request_that_was_withdrawn_or_has_expired_runs_nothing(stage, c
         if end == "Withdrawn":
             await stage.command(stage.ann, "hold 2")
         else:
-            clock.advance(seconds=LIFETIME_SECONDS + 1)
+            clock.advance(seconds=WAIT_SECONDS + 1)
         assert_refused(await stage.press(stage.ann, screen, "Approve 1"), end)
         assert not await runs
     closed = await redrawn(stage, request)
