@@ -7,6 +7,7 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from taskcard.errors import ListGone
+from taskcard.interactions.requests import is_about_request
 from taskcard.service import accounts
 from taskcard.tasks.changes import Update
 from taskcard.views import parsing
@@ -74,6 +75,8 @@ async def press(state: TheState, member: TheMember, pressed: Pressed) -> Respons
     answer = await state.dispatcher.press(member.sender(None), pressed.data)
     if action.verb is Verb.CONFIRM and isinstance(answer, Screen):
         answer = Toast(answer.lines[0])  # the page has a panel of its own, and needs only the result
+    elif is_about_request(action) and isinstance(answer, Screen):
+        answer = None  # the request shows it, in the conversation
     return _reply(state, answer)
 
 

@@ -18,6 +18,7 @@ from taskcard.service import accounts
 from taskcard.service.lists import Topic, Watch
 from taskcard.service.transcripts import user_topic
 from taskcard.tasks.identity import Scope
+from taskcard.tasks.requests import Decision
 from taskcard.views.status import true_until
 from taskcard_web.auth import Member
 from taskcard_web.markdown import blocks_to_html
@@ -102,6 +103,7 @@ class _Page:
         self._render = render
         self._snapshot: Snapshot | None = None
         self._parts: dict[str, str] = {}
+        self._requests: dict[str, Decision | None] | None = None
         self._draft = Draft(blocks_to_html)
         self._draft_start: list[Markup] = []
 
@@ -112,6 +114,7 @@ class _Page:
         if snapshot is not before:
             parts |= self._render.parts(snapshot)
             update["stamp"] = snapshot.stamp
+            update |= self._changed_requests(snapshot)
         if before is None or before.messages != snapshot.messages:
             known = {message.id for message in before.messages} if before else set()
             update["messages"] = {
@@ -122,6 +125,15 @@ class _Page:
         update["parts"] = {name: html for name, html in parts.items() if self._parts.get(name) != html}
         self._parts |= parts
         return f"data: {json.dumps(update)}\n\n".encode()
+
+    def _changed_requests(self, snapshot: Snapshot) -> dict[str, Any]:
+        """Arguments can be long, so a request is sent only when it opens and when it closes."""
+        sent = self._requests
+        self._requests = current = {request.id: request.decision_at(snapshot.now) for request in snapshot.requests}
+        if current == sent:
+            return {}
+        changed = [r for r in snapshot.requests if not sent or r.id not in sent or sent[r.id] != current[r.id]]
+        return {"requests": {"ids": list(current), "html": self._render.requests(snapshot, changed)}}
 
     def _draft_part(self, snapshot: Snapshot, markdown: str) -> dict[str, Markup]:
         """Only the end of a long draft, while the rest stays as the browser has it."""

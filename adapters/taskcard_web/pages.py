@@ -68,7 +68,9 @@ async def panel(
     around: int | None = None,
 ) -> dict[str, str]:
     task_list, subagents = await queries.with_subagents(state.lists, scope)
-    return {"html": await asyncio.to_thread(state.render.panel, task_list, subagents, q, page, around)}
+    return {
+        "html": await asyncio.to_thread(state.render.panel, task_list, subagents, state.lists.now(), q, page, around)
+    }
 
 
 @router.get("/api/editor")
@@ -79,4 +81,6 @@ async def editor(state: TheState, member: TheMember, list_id: ListId, task: Numb
 
 @router.get("/api/subagent")
 async def subagent(state: TheState, member: TheMember, list_id: ListId) -> dict[str, str]:
-    return {"html": await asyncio.to_thread(state.render.subagent, await member.own_list(state.lists, list_id))}
+    task_list = await member.own_list(state.lists, list_id)
+    root = await state.lists.read(task_list.root_id) if task_list.root_id else None
+    return {"html": await asyncio.to_thread(state.render.subagent, task_list, root, state.lists.now())}

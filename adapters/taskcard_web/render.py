@@ -14,10 +14,12 @@ from markupsafe import Markup
 from taskcard.i18n import Words
 from taskcard.service.transcripts import Message
 from taskcard.tasks.model import Driver, Task, TaskList
+from taskcard.tasks.requests import Request
 from taskcard.text import drawn, shorten
 from taskcard.views import card, status
 from taskcard.views.actions import Action, Verb, read_action
 from taskcard.views.components import Screen
+from taskcard.views.inline_requests import InlineRequest, inline_request, subagent_is_at_work
 from taskcard_web import rows
 from taskcard_web.markdown import to_html, typed_to_html
 from taskcard_web.snapshot import Snapshot
@@ -30,7 +32,7 @@ T = TypeVar("T")
 
 class Renderer:
     def __init__(self, words: Words, *, hosting: bool, connectable: bool) -> None:
-        self.is_demo = False
+        self.is_demo, self._words = False, words
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # by user
         self._templates = Environment(
             loader=PackageLoader("taskcard_web"),
@@ -42,7 +44,11 @@ class Renderer:
             lstrip_blocks=True,
         )
         self._templates.filters.update(
-            markdown=to_html, as_typed=typed_to_html, shorten=shorten, without_emoji=_without_emoji
+            markdown=to_html,
+            as_typed=typed_to_html,
+            shorten=shorten,
+            without_emoji=_without_emoji,
+            without_first_word=lambda line: line.partition(" ")[2],
         )
         self._templates.globals.update(
             say=words.say,
@@ -54,8 +60,9 @@ class Renderer:
             address=lambda key: "?" + urlencode({"c": key}),
             action=lambda verb, task_list, task=0: Action(Verb(verb), task_list.id, task).data,
             read_action=read_action,
-            card_rows=rows.card_rows,
-            row_of=rows.row_of,
+            card_rows=partial(rows.card_rows, words=words),
+            is_at_work=status.is_at_work,
+            waiting_text=partial(status.waiting_text, words=words),
             duration=partial(card.duration_text, words=words),
             agent_notes=partial(status.agent_notes, words=words, hosting=hosting),
             agent_buttons=partial(status.agent_buttons, words=words, hosting=hosting),
@@ -74,13 +81,14 @@ class Renderer:
             "page",
             snapshot=snapshot,
             parts=self.parts(snapshot),
+            requests=self._inline(snapshot, snapshot.requests),
             draft=self.draft(snapshot, [to_html(draft)] if draft else []),
             name=name,
             csrf_token=csrf_token,
         )
 
-    def closed_door(self, text: str, *, signed_out: bool) -> str:
-        return self._fill("door", text=text, signed_out=signed_out)
+    def refusal(self, text: str, *, signed_out: bool) -> str:
+        return self._fill("refusal", text=text, signed_out=signed_out)
 
     def parts(self, snapshot: Snapshot) -> dict[str, Markup]:
         facts = {"task_list": snapshot.task_list, "now": snapshot.now, "subagents": snapshot.subagents}
@@ -89,25 +97,41 @@ class Renderer:
     def messages(self, messages: Sequence[Message]) -> Markup:
         return self._fill("messages", messages=messages)
 
+    def requests(self, snapshot: Snapshot, requests: Sequence[Request]) -> Markup:
+        return self._fill("requests", requests=self._inline(snapshot, requests))
+
     def draft(self, snapshot: Snapshot, pieces: Sequence[Markup]) -> Markup:
         """Another server's turn has no draft here, and shows only that the agent works."""
-        working = snapshot.task_list.driver is Driver.HOSTED and snapshot.task_list.in_turn(snapshot.now)
-        return self._fill("draft", pieces=pieces) if working or pieces else Markup()
+        task_list, now = snapshot.task_list, snapshot.now
+        working = task_list.driver is Driver.HOSTED and status.is_at_work(task_list, now)
+        return (
+            self._fill("draft", pieces=pieces, waits=bool(task_list.open_requests(now)))
+            if working or pieces
+            else Markup()
+        )
 
     def panel(
-        self, task_list: TaskList, subagents: Sequence[TaskList], query: str, page: int, around: int | None
+        self, task_list: TaskList, subagents: Sequence[TaskList], now: float, query: str, page: int, around: int | None
     ) -> Markup:
-        shown = rows.panel_page(task_list, query, page, around)
-        return self._fill("panel", task_list=task_list, subagents=subagents, query=query.strip(), shown=shown)
+        shown = rows.panel_page(task_list, self._words, now, query, page, around)
+        waiting = status.waiting_text(task_list, self._words, now)
+        return self._fill(
+            "panel", task_list=task_list, subagents=subagents, query=query.strip(), shown=shown, waiting=waiting
+        )
 
     def editor(self, task_list: TaskList, task: Task) -> Markup:
         return self._fill("editor", task_list=task_list, task=task)
 
-    def subagent(self, task_list: TaskList) -> Markup:
-        return self._fill("subagent", task_list=task_list)
+    def subagent(self, task_list: TaskList, root: TaskList | None, now: float) -> Markup:
+        at_work = subagent_is_at_work(task_list, root, now)
+        shown = [rows.row_of(task_list, task, self._words, at_work) for task in task_list.tasks.values()]
+        return self._fill("subagent", task_list=task_list, rows=shown)
 
     def screen(self, screen: Screen) -> Markup:
         return self._fill("screen", screen=screen)
+
+    def _inline(self, snapshot: Snapshot, requests: Sequence[Request]) -> list[InlineRequest]:
+        return [inline_request(snapshot.task_list, request, self._words, snapshot.now) for request in requests]
 
     def _fill(self, template: str, /, **facts: object) -> Markup:
         return Markup(self._templates.get_template(f"{template}.html").render(facts).strip())

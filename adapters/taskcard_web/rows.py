@@ -1,22 +1,29 @@
 """Tasks as the templates show them. Only the panel's rows hold anything private."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
+from taskcard.i18n import Words
 from taskcard.tasks import graph
-from taskcard.tasks.model import Status, Task, TaskList
+from taskcard.tasks.model import Task, TaskList
 from taskcard.text import shorten
-from taskcard.views import status
-from taskcard.views.panel import matching
+from taskcard.views import card, status
+from taskcard.views.actions import Action, Verb, read_action
+from taskcard.views.card import TaskState
+from taskcard.views.components import Button
+from taskcard.views.panel import matching, state_choices
 
 CARD_ROWS = 60
 PANEL_ROWS = 50
 DESCRIPTION_CHARACTERS = 1_000
+_DECISIONS = (Verb.APPROVE, Verb.RETRY, Verb.SKIP)
 
 
 class Row(NamedTuple):
     id: int
     status: str
-    state: str  # the status, or what keeps a pending task from running: "held" or "blocked"
+    state: str  # a TaskState
     subject: str
     activity: str | None
     owner: str | None
@@ -24,6 +31,9 @@ class Row(NamedTuple):
     blockers: str
     started_at: float | None
     duration: float | None
+    failure: str | None
+    buttons: list[Button]  # the card's
+    calls: bool  # it waits for a person's decision now
 
 
 class PanelRow(NamedTuple):
@@ -31,6 +41,8 @@ class PanelRow(NamedTuple):
     description: str
     waits_for: list[Row]
     blocks: list[Row]
+    buttons: list[Button]
+    more_choices: list[tuple[str, Verb]]  # in its menu, after the three statuses
 
 
 class PanelPage(NamedTuple):
@@ -40,36 +52,59 @@ class PanelPage(NamedTuple):
     pages: int
 
 
-def row_of(task_list: TaskList, task: Task) -> Row:
-    blockers = graph.open_blockers(task_list, task) if task.is_open else []
-    state: str = task.status.value
-    if task.status is Status.PENDING and not graph.is_ready(task_list, task):
-        state = "blocked" if task.held_by is None else "held"
-    activity = task.active_form if task.status is Status.IN_PROGRESS and task.active_form != task.subject else None
-    labels = (task.subject, activity, task.owner, task.held_by, status.id_list(blockers))
-    return Row(task.id, task.status.value, state, *labels, task.started_at, task.duration)
+def row_of(task_list: TaskList, task: Task, words: Words, at_work: bool) -> Row:
+    state, buttons = card.task_state(task_list, task, at_work=at_work), card.task_actions(task_list, task, words)
+    is_running = state is TaskState.RUNNING
+    return Row(
+        id=task.id,
+        status=task.status.value,
+        state=state.value,
+        subject=task.subject,
+        activity=task.active_form if is_running and task.active_form != task.subject else None,
+        owner=task.owner,
+        held_by=task.held_by,
+        blockers=status.id_list(graph.open_blockers(task_list, task) if task.is_open else []),
+        started_at=task.started_at if is_running else None,
+        duration=task.duration,
+        failure=card.failure_text(task, words),
+        buttons=buttons,
+        calls=any(map(_decides, buttons)),
+    )
 
 
-def card_rows(task_list: TaskList, limit: int = CARD_ROWS) -> list[Row]:
+def card_rows(task_list: TaskList, words: Words, now: float) -> list[Row]:
     """In the list's order. Where not all fit, the most urgent stay."""
-    return [row_of(task_list, task) for task in sorted(task_list.by_urgency()[:limit], key=lambda task: task.id)]
+    at_work, shown = status.is_at_work(task_list, now), task_list.by_urgency()[:CARD_ROWS]
+    return [row_of(task_list, task, words, at_work) for task in sorted(shown, key=lambda task: task.id)]
 
 
-def panel_page(task_list: TaskList, query: str, page: int, around: int | None) -> PanelPage:
+def panel_page(task_list: TaskList, words: Words, now: float, query: str, page: int, around: int | None) -> PanelPage:
     """The page with this number, or the one that holds the task `around`."""
-    tasks = matching(task_list, query)
+    tasks, at_work = matching(task_list, query), status.is_at_work(task_list, now)
     if around is not None:
         page = sum(task.id < around for task in tasks) // PANEL_ROWS
     pages = max(1, -(-len(tasks) // PANEL_ROWS))
     page = min(page, pages - 1)
+
+    @cache  # many tasks may link to the same ones
+    def row(task_id: int) -> Row:
+        return row_of(task_list, task_list.tasks[task_id], words, at_work)
+
     shown = tasks[page * PANEL_ROWS : (page + 1) * PANEL_ROWS]
-    return PanelPage([_panel_row(task_list, task) for task in shown], len(tasks), page, pages)
+    return PanelPage([_panel_row(task_list, task, words, row) for task in shown], len(tasks), page, pages)
 
 
-def _panel_row(task_list: TaskList, task: Task) -> PanelRow:
+def _panel_row(task_list: TaskList, task: Task, words: Words, row: Callable[[int], Row]) -> PanelRow:
     description = "" if task.description == task.subject else shorten(task.description.strip(), DESCRIPTION_CHARACTERS)
     waiting = graph.blocks(task_list, task.id) if task.is_open else ()  # a completed task blocks nothing
-    waits_for, blocks = (
-        [row_of(task_list, task_list.tasks[other]) for other in ids] for ids in (task.blocked_by, waiting)
-    )
-    return PanelRow(row_of(task_list, task), description, waits_for, blocks)
+    waits_for, blocks = (list(map(row, ids)) for ids in (task.blocked_by, waiting))
+    buttons = [button for button in row(task.id).buttons if task.held_by is not None or _decides(button)]
+    if task.is_open and task.held_by is None:  # the card has no Hold beside a decision
+        buttons.append(Button(words.say("Hold {id}", id=task.id), Action(Verb.HOLD, task_list.id, task.id).data))
+    choices = [(label, verb) for label, verb in state_choices(task, words) if verb in _DECISIONS]
+    return PanelRow(row(task.id), description, waits_for, blocks, buttons, choices)
+
+
+def _decides(button: Button) -> bool:
+    action = read_action(button.data)
+    return action is not None and action.verb in _DECISIONS

@@ -7,6 +7,8 @@ from taskcard.service.lists import ListService
 from taskcard.service.transcripts import Conversation, Message
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import TaskList
+from taskcard.tasks.requests import Request
+from taskcard.views.status import is_at_work
 
 CONVERSATIONS = 200
 MESSAGES = 50
@@ -19,16 +21,18 @@ class Snapshot:
     conversations: list[Conversation]
     messages: list[Message]
     has_earlier: bool
+    requests: list[Request]
     now: float
 
     @property
     def stamp(self) -> str:
         """Differs whenever a panel or a sub-agent's card may look different."""
-        return " ".join(f"{task_list.id}:{task_list.revision}" for task_list in (self.task_list, *self.subagents))
+        task_lists = (self.task_list, *self.subagents)
+        return " ".join(f"{each.id}:{each.revision}:{is_at_work(each, self.now):d}" for each in task_lists)
 
 
 async def take_snapshot(lists: ListService, scope: Scope) -> Snapshot:
-    task_list, subagents, messages, others, _ = await queries.conversation(
+    task_list, subagents, messages, others, requests = await queries.conversation(
         lists, scope, messages=MESSAGES + 1, others=CONVERSATIONS
     )
-    return Snapshot(task_list, subagents, others, messages[-MESSAGES:], len(messages) > MESSAGES, lists.now())
+    return Snapshot(task_list, subagents, others, messages[-MESSAGES:], len(messages) > MESSAGES, requests, lists.now())

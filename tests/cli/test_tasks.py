@@ -57,3 +57,19 @@ async def test_markdown_pings_nobody_and_links_nothing_on_a_forge(tmp_path, serv
     await create(service.tasks(Scope("terminal", "ann", "one")), task("Ask @bob about #1"))
     done = await taskcard(tmp_path, "tasks", "--format", "markdown", env={"LOGNAME": "ann"})
     assert "Ask @\u2060bob about #\u20601" in done.out
+
+
+async def test_failed_skipped_and_unapproved_tasks_say_so(tmp_path, service):
+    tasks = service.tasks(Scope("slack", "U1", "T1/C1"))
+    await create(tasks, task("Build"), task("Lint"), task("Ship", held=True), task("Pack"))
+    await update(tasks, 1, failure="No *disk*")
+    await update(tasks, 4, status="failed")
+    await tasks.call("TaskUpdate", {"taskId": 2, "skipped": True}, actor=Person("Ann"))
+    table, markdown = [await taskcard(tmp_path, "tasks", *WHOSE, *flags) for flags in ([], ["--format=markdown"])]
+    assert [line.split()[1] for line in table.out.splitlines()[1:]] == ["failed", "skipped", "needs_approval", "failed"]
+    assert markdown.out.splitlines() == [
+        r"- [ ] 1\. Build · failed · No \*disk\*",
+        r"- [x] 2\. Lint · skipped",
+        r"- [ ] 3\. Ship · needs approval",
+        r"- [ ] 4\. Pack · failed",
+    ]

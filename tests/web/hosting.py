@@ -8,8 +8,13 @@ import aiohttp
 from pydantic import SecretStr
 
 from taskcard import Person, Scope
-from taskcard.api import Service
+from taskcard.access.permissions import Approval
+from taskcard.api import Service, session_of
+from taskcard.service import replies
+from taskcard.service.tool_gate import ToolCall, ToolGate
 from taskcard.tasks.identity import Address
+from taskcard.text import literal_json
+from taskcard.turns.agent import Suspension
 from taskcard.views.actions import Action, Verb
 from taskcard_server.settings import Settings
 from taskcard_server.wiring import running
@@ -93,12 +98,25 @@ class Web:
         result = await self.tasks().call("TaskUpdate", {"taskId": task_id, **fields})
         assert not result.is_error, result.data
 
+    async def answer(self, markdown):
+        """Stores a message of the agent's, with no turn."""
+        answer = replies.FormattedAnswer(markdown, ())
+        await self.lists.change((await self.plan()).id, lambda change: replies.add_answer(change, answer, None))
+
     async def plan(self, user="ann", conversation=HOME):
         return await self.lists.read(Address(Scope("web", user, conversation)))
 
     async def subagent(self, name, *tasks):
         await create(self.tasks().subagent(name), *tasks)
         return await self.lists.read(Address(Scope("web", "ann", HOME), (name,)))
+
+
+async def asking(turn, arguments, approval=Approval.ASK, approvers=None):
+    """What an agent returns to have a call of `deploy` approved. Its state is the request's id."""
+    gate = ToolGate(session_of(turn.tasks))
+    mark, _ = await gate.before_request(None)
+    request = await gate.check(ToolCall("deploy", literal_json(arguments), approval, approvers), mark)
+    return Suspension([request], request.id)
 
 
 async def create(tasks, *wanted, actor=None):

@@ -1,5 +1,6 @@
 """`taskcard chat`: the agent and its card in the terminal."""
 
+import gc
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,6 +55,7 @@ async def _chat(settings: "Settings", conversation: str | None, resume: bool) ->
         async with hosted_turns(lists, settings, words) as turns:
             session = TerminalSession(lists, words, turns, scope)
             app = ChatApp(session, warnings)
+            gc.freeze()  # or each full collection would walk all the imports, and stall the screen
             await app.run_async()
         if (await session.read()).task_list.id:
             typer.echo(f"To go on: taskcard chat --conversation {shlex.quote(session.scope.conversation)}")

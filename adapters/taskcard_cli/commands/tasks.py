@@ -3,6 +3,7 @@
 import json
 import re
 from enum import StrEnum
+from itertools import starmap
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from taskcard_server.settings import Settings
 
 Row = dict[str, Any]
+# What a list shows in place of a task's status. A blocked task has its blockers beside it.
+_MARKS = {"held": "held", "sign_off": "needs_approval", "failed": "failed", "skipped": "skipped"}
 
 
 class Format(StrEnum):
@@ -39,16 +42,20 @@ def tasks(
     """
     rows = common.run(_read(common.settings_from(database_url=database_url), platform, user, conversation))
     if output is Format.JSON:
-        typer.echo(json.dumps({"tasks": rows}))
+        typer.echo(json.dumps({"tasks": [row for row, _ in rows]}))
     elif not rows:
         common.warn("There are no tasks in this list.")
     else:
-        typer.echo(drawn("\n".join(_table(rows) if output is Format.TABLE else map(_checkbox, rows))))
+        typer.echo(drawn("\n".join(_table(rows) if output is Format.TABLE else starmap(_checkbox, rows))))
 
 
-async def _read(settings: "Settings", platform: str | None, user: str | None, conversation: str | None) -> list[Row]:
+async def _read(
+    settings: "Settings", platform: str | None, user: str | None, conversation: str | None
+) -> list[tuple[Row, str]]:
+    """Each task as TaskList gives it, with its status as people read it."""
     from taskcard.tasks.identity import Address
     from taskcard.tools.calls import listed
+    from taskcard.views.card import task_state
     from taskcard_cli.terminal import identity
 
     async with common.opened_lists(settings) as lists:
@@ -57,15 +64,18 @@ async def _read(settings: "Settings", platform: str | None, user: str | None, co
         else:
             scope = await identity.latest_scope(lists) if conversation is None else identity.own_scope(conversation)
         task_list = await lists.read(Address(scope))
-    return [listed(task_list, task) for task in task_list.tasks.values()] if task_list else []
+    if task_list is None:
+        return []
+    tasks = task_list.tasks.values()
+    return [(listed(task_list, task), _MARKS.get(task_state(task_list, task), task.status.value)) for task in tasks]
 
 
-def _table(rows: list[Row]) -> list[str]:
+def _table(rows: list[tuple[Row, str]]) -> list[str]:
     from rich.cells import cell_len
 
     cells = [["ID", "STATUS", "BLOCKED BY", "OWNER", "SUBJECT"]] + [
-        [row["id"], _status(row), ",".join(row["blockedBy"]) or "-", drawn(row.get("owner", "-")), row["subject"]]
-        for row in rows
+        [row["id"], status, ",".join(row["blockedBy"]) or "-", drawn(row.get("owner", "-")), row["subject"]]
+        for row, status in rows
     ]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     padded = (
@@ -74,19 +84,16 @@ def _table(rows: list[Row]) -> list[str]:
     return ["  ".join(line).rstrip() for line in padded]
 
 
-def _checkbox(row: Row) -> str:
+def _checkbox(row: Row, status: str) -> str:
     details = [
-        _status(row).replace("_", " ") if _status(row) in ("in_progress", "held") else "",
+        "" if status in ("pending", "completed") else status.replace("_", " "),
+        "" if row.get("failure") == status else _escaped(row.get("failure", "")),
         _escaped(row.get("owner", "")),
         f"blocked by {', '.join(row['blockedBy'])}" if row["blockedBy"] else "",
     ]
     # No "#" before the id, or a forge would link it to an issue.
     line = " · ".join(filter(None, [f"{row['id']}\\. {_escaped(row['subject'])}", *details]))
     return f"- [{'x' if row['status'] == 'completed' else ' '}] {line}"
-
-
-def _status(row: Row) -> str:
-    return "held" if row.get("held") else str(row["status"])
 
 
 def _escaped(text: str) -> str:

@@ -11,21 +11,25 @@ from rich.text import Text
 from textual import work
 from textual.app import App, ComposeResult
 from textual.binding import ActiveBinding, Binding, BindingType
+from textual.content import Content
 from textual.screen import Screen as Layer
 from textual.widgets import Footer
 
 from taskcard.errors import StoreUnavailable
 from taskcard.service.transcripts import new_conversation
+from taskcard.tasks import graph
 from taskcard.tasks.model import TaskList
 from taskcard.text import drawn
 from taskcard.views import card, parsing
 from taskcard.views.actions import Verb, read_action
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Form, Line, Screen, Toast, UiResponse
-from taskcard.views.status import agent_buttons
+from taskcard.views.components import Button, Form, Line, Screen, Toast, UiResponse
+from taskcard.views.inline_requests import InlineRequest, inline_request
+from taskcard.views.status import agent_buttons, is_at_work, waiting_text
 from taskcard_cli.terminal import text
 from taskcard_cli.terminal.dialogs import Choice, LiveScreen, SubagentCard
 from taskcard_cli.terminal.picker import Picker
+from taskcard_cli.terminal.requests import RequestWindow
 from taskcard_cli.terminal.session import State, TerminalSession
 from taskcard_cli.terminal.widgets import Card, Composer, Thread
 
@@ -38,6 +42,7 @@ class Chat(Layer[None]):
 
     AUTO_FOCUS = "Composer"
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+y", "decide", "Answer", priority=True),
         Binding("escape", "stop", "Stop", priority=True),
         Binding("ctrl+g", "continue", "Continue", priority=True),
         Binding("ctrl+t", "tasks", "Tasks", priority=True),
@@ -52,7 +57,8 @@ class Chat(Layer[None]):
     def __init__(self, session: TerminalSession, warnings: SimpleQueue[str]) -> None:
         super().__init__()
         self._session, self._warnings, say = session, warnings, session.words.say
-        self._state = State(TaskList("", session.scope), [], [])
+        self._state = State(TaskList("", session.scope), [], [], [])
+        self._requests: list[InlineRequest] = []
         self._agent_buttons: dict[Verb, str] = {}
         self._drawing = asyncio.Lock()
         self._thread, self._card = Thread(), Card()
@@ -60,6 +66,7 @@ class Chat(Layer[None]):
             placeholder=say("Tell the agent what to do, or type /help"), highlight_cursor_line=False
         )
         self._labels = {
+            "decide": say("Answer"),
             "stop": say("Stop"),
             "continue": say("Continue"),
             "tasks": say("Tasks"),
@@ -94,6 +101,8 @@ class Chat(Layer[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in (Verb.STOP, Verb.CONTINUE):
             return action in self._agent_buttons
+        if action == "decide":
+            return bool(self._open_request() or graph.waiting_for_user(self._state.task_list))
         return bool(self._state.subagents) if action == "agents" else True
 
     @work
@@ -104,6 +113,9 @@ class Chat(Layer[None]):
         if word in own and not rest:
             if not await self.app.run_action(own[word], self):
                 self._tell(self._session.words.say("There are no sub-agents."))
+        elif word == "/answer":  # never a message, which would deny what waits
+            if not await self.app.run_action("decide", self):
+                self._tell(self._session.words.say("Nothing waits for you."))
         elif word == "/help" or (word, rest.lower()) == ("/tasks", "help"):
             await self._help()
         elif word == "/tasks" and not rest:
@@ -119,6 +131,28 @@ class Chat(Layer[None]):
 
     async def action_continue(self) -> None:
         await self._press(self._agent_buttons[Verb.CONTINUE])
+
+    @work
+    async def action_decide(self) -> None:
+        """The oldest request, or else the buttons of the tasks that wait for a person."""
+        words, task_list = self._session.words, self._state.task_list
+        if request := self._open_request():
+            await self._open(RequestWindow(words, request, self._answer_request))
+            return
+        options: list[tuple[Content, Button | None]] = [(text.literal(words.say("Not now")), None)]
+        for task in graph.waiting_for_user(task_list):
+            for button in card.task_actions(task_list, task, words):
+                options.append((text.literal(button.label) + text.literal(f"  {task.subject}", "$text-muted"), button))
+        if chosen := await self.app.push_screen_wait(Choice[Button | None](words.say("Tasks"), options)):
+            await self._press(chosen.data)
+
+    def _open_request(self) -> InlineRequest | None:
+        return next((request for request in self._requests if request.buttons), None)
+
+    async def _answer_request(self, data: str) -> None:
+        answer = await self._session.press(data)
+        if isinstance(answer, Toast):  # the conversation shows any other result
+            await self._answer(answer)
 
     async def action_tasks(self) -> None:
         await self._draw()
@@ -192,15 +226,19 @@ class Chat(Layer[None]):
             self._card.show(
                 card.card_view(state.task_list, session.words, now, room, hosting=session.has_agent), session.words, now
             )
+            self._card.set_class(bool(waiting_text(state.task_list, session.words, now)), "waits")
+            self._requests = [inline_request(state.task_list, each, session.words, now) for each in state.requests]
             buttons = agent_buttons(state.task_list, session.words, now, hosting=session.has_agent)
             self._agent_buttons = {action.verb: action.data for b in buttons if (action := read_action(b.data))}
-            working = state.task_list.in_turn(now) and not self._card.display  # a card says so itself
+            at_work = state.task_list.in_turn(now) and is_at_work(state.task_list, now)
+            working = at_work and not self._card.display  # a card says so itself
             self._composer.border_title = session.words.say("The agent is working.") if working else None
             self.refresh_bindings()
             for window in self.app.screen_stack:
                 if isinstance(window, LiveScreen):
                     window.show(state, now)
-            await self._thread.show(state.messages, session.transcripts.draft_of(state.task_list.scope) or "")
+            draft = session.transcripts.draft_of(state.task_list.scope) or ""
+            await self._thread.show(state.messages, self._requests, draft, session.words)
 
     async def _open(self, window: LiveScreen) -> None:
         await self.app.push_screen(window)
@@ -238,7 +276,8 @@ class Chat(Layer[None]):
         overview, say = await self._session.command("help"), self._session.words.say
         own = say("/agents: sub-agents' cards · /resume: earlier conversations · /new: a new one · /quit")
         keys = say("Enter sends, and Ctrl+J starts a new line. Page Up and Page Down scroll.")
-        await self._thread.note("\n".join([overview.text if isinstance(overview, Toast) else "", own, keys]))
+        answer = say("/answer or Ctrl+Y: decide on what waits for you")
+        await self._thread.note("\n".join([overview.text if isinstance(overview, Toast) else "", answer, own, keys]))
 
     def _tell(self, line: str, *, refused: bool = False) -> None:
         self.notify(drawn(line), severity="warning" if refused else "information", markup=False)

@@ -13,6 +13,7 @@ from textual.widgets import Footer, OptionList, Static
 from taskcard.i18n import Words
 from taskcard.tasks.model import TaskList
 from taskcard.views import card
+from taskcard.views.inline_requests import subagent_is_at_work
 from taskcard_cli.terminal import text
 from taskcard_cli.terminal.session import State
 
@@ -69,6 +70,7 @@ class SubagentCard(LiveScreen):
             (task_list for task_list in state.subagents if task_list.id == self._task_list.id), self._task_list
         )
         self._window.border_title = text.literal(card.heading(task_list, self.words))
+        at_work = subagent_is_at_work(task_list, state.task_list, now)
         self._rows.update(
-            Content("\n").join(text.task_row(task_list, t, self.words, now) for t in task_list.tasks.values())
+            Content("\n").join(text.task_row(task_list, t, self.words, now, at_work) for t in task_list.tasks.values())
         )

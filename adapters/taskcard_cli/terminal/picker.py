@@ -13,6 +13,7 @@ from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.views import card
 from taskcard.views.actions import Action, Verb
 from taskcard.views.panel import state_choices
+from taskcard.views.status import is_at_work
 from taskcard_cli.terminal import text
 from taskcard_cli.terminal.dialogs import Choice, LiveScreen
 from taskcard_cli.terminal.session import State
@@ -25,11 +26,12 @@ class Picker(LiveScreen):
         super().__init__(words)
         self._press = press
         self._task_list: TaskList | None = None
-        self._now = 0.0
+        self._now, self._at_work = 0.0, False
         self._list, self._detail = OptionList(), Static(id="detail")
         self._window = Vertical(self._list, VerticalScroll(self._detail), classes="window")
         self._list._bindings.key_to_bindings["enter"] = [Binding("enter", "select", words.say("Status"))]
         self._bindings.bind("space", "tick", words.say("Tick or untick"))
+        self._bindings.bind("h", "hold", words.say("Hold"))
         self._bindings.bind("delete", "delete", words.say("Delete"))
 
     def compose(self) -> ComposeResult:
@@ -39,15 +41,16 @@ class Picker(LiveScreen):
     def show(self, state: State, now: float) -> None:
         task_list, shown, chosen = state.task_list, self._task_list, self._chosen()
         self._task_list, self._now, tasks = task_list, now, list(task_list.tasks.values())
+        self._at_work = is_at_work(task_list, now)
         if shown and (shown.id, shown.revision) == (task_list.id, task_list.revision):
             for position, task in enumerate(tasks):
                 if task.status is Status.IN_PROGRESS:  # its time moves on
                     self._list.replace_option_prompt_at_index(
-                        position, text.task_entry(task_list, task, self.words, now)
+                        position, text.task_entry(task_list, task, self.words, now, self._at_work)
                     )
         else:
             self._window.border_title = text.literal(card.heading(task_list, self.words))
-            self._list.set_options(text.task_entry(task_list, task, self.words, now) for task in tasks)
+            self._list.set_options(text.task_entry(task_list, task, self.words, now, self._at_work) for task in tasks)
             # The highlight stays with its task, or the next key would hit another.
             wanted = (i for i, task in enumerate(tasks) if (task.id >= chosen.id if chosen else task.is_open))
             self._list.highlighted = next(wanted, len(tasks) - 1) if tasks else None
@@ -64,6 +67,10 @@ class Picker(LiveScreen):
         if task := self._chosen():
             self._act(task, Verb.DONE if task.is_open else Verb.REOPEN)
 
+    def action_hold(self) -> None:
+        if (task := self._chosen()) and task.is_open:
+            self._act(task, Verb.HOLD)
+
     def action_delete(self) -> None:
         if task := self._chosen():
             self._act(task, Verb.DELETE)
@@ -73,9 +80,11 @@ class Picker(LiveScreen):
         assert self._task_list is not None
         list_id, say = self._task_list.id, self.words.say
         if verb is None:
-            choices = [*state_choices(task, self.words), (say("Delete"), Verb.DELETE)]
+            choices: list[tuple[str, Verb | None]] = [*state_choices(task, self.words), (say("Delete"), Verb.DELETE)]
+            if task.sign_off:  # starting it would approve it, which Enter twice must not
+                choices.insert(0, (say("Cancel"), None))
             options = [(text.with_icon(label), verb) for label, verb in choices]
-            verb = await self.app.push_screen_wait(Choice(say("Task #{id}", id=task.id), options))
+            verb = await self.app.push_screen_wait(Choice[Verb | None](say("Task #{id}", id=task.id), options))
         if verb is not None:
             await self._press(Action(verb, list_id, task.id).data)
 
@@ -85,7 +94,7 @@ class Picker(LiveScreen):
 
     def _show_detail(self) -> None:
         if self._task_list and (task := self._chosen()):
-            row = text.task_row(self._task_list, task, self.words, self._now)
+            row = text.task_row(self._task_list, task, self.words, self._now, self._at_work)
             self._detail.update(row + "\n\n" + text.literal(text.preview(task.description)))
         else:
             self._detail.update(text.literal(self.words.say("There are no tasks here.")))

@@ -10,6 +10,7 @@ from taskcard.service.lists import ListService
 from taskcard.service.transcripts import Conversation, Message, Transcripts
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import TaskList
+from taskcard.tasks.requests import Request
 from taskcard.turns.runner import TurnRunner
 from taskcard.views.components import PanelLimits, Toast, UiResponse
 from taskcard_cli.terminal.identity import PLATFORM
@@ -23,6 +24,7 @@ class State:
     task_list: TaskList  # with the id "" until the conversation has a list
     subagents: list[TaskList]
     messages: list[Message]
+    requests: list[Request]
 
 
 class TerminalSession:
@@ -47,7 +49,7 @@ class TerminalSession:
 
     async def read(self) -> State:
         view = await queries.conversation(self.lists, self.scope, messages=MESSAGES)
-        return State(view.task_list, view.subagents, view.messages)
+        return State(view.task_list, view.subagents, view.messages, view.requests)
 
     async def send(self, text: str) -> Toast | None:
         return await self._dispatcher.message(self._sender, text, in_public=False)

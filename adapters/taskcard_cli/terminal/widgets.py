@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import merge
 
 from textual import events
 from textual.containers import VerticalScroll
@@ -14,15 +15,18 @@ from taskcard.i18n import Words
 from taskcard.service.transcripts import Author, Message
 from taskcard.text import drawn
 from taskcard.views.card import CardView
-from taskcard_cli.terminal import messages, text
+from taskcard.views.inline_requests import InlineRequest
+from taskcard_cli.terminal import messages, requests, text
 
 _MESSAGE_MARGINS = 3  # cells, as in app.tcss
+
+Key = int | tuple[str, str]  # a message's id, or a request's with its outcome, so that it is drawn anew when it closes
 
 
 class Thread(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
-        self._shown: dict[int, Widget] = {}
+        self._shown: dict[Key, Widget] = {}
         self._draft = messages.draft()
         self._draft.display = False
 
@@ -30,18 +34,27 @@ class Thread(VerticalScroll, can_focus=False):
         await self.mount(self._draft)
         self.anchor()
 
-    async def show(self, said: Sequence[Message], draft: str) -> None:
+    async def show(self, said: Sequence[Message], asked: Sequence[InlineRequest], draft: str, words: Words) -> None:
         width = self.scrollable_content_region.width - _MESSAGE_MARGINS
-        new: dict[int, Widget] = {}
-        for message in said:
-            if message.id not in self._shown:
-                new[message.id] = view = messages.typed() if message.author is Author.PERSON else messages.answer()
-                await view.draw(message.text, width)
-        gone = self._shown.keys() - {message.id for message in said}
+        sources: list[Sequence[Message | InlineRequest]] = [said, asked]
+        entries = {_key(each): each for each in merge(*sources, key=_time)}
+        new: dict[Key, Widget] = {}
+        for key, entry in entries.items():
+            if key not in self._shown:
+                new[key] = view = _view(entry, words)
+                await view.draw(entry.text, width)
+        gone = self._shown.keys() - entries.keys()
         if new or gone:
             async with self.batch():
-                await self.remove_children([self._shown.pop(message_id) for message_id in gone])
-                await self.mount_all(new.values(), before=self._draft)
+                await self.remove_children([self._shown.pop(key) for key in gone])
+                waiting: list[Widget] = []
+                for key in entries:
+                    if key in new:
+                        waiting.append(new[key])
+                    elif waiting:
+                        await self.mount_all(waiting, before=self._shown[key])
+                        waiting = []
+                await self.mount_all(waiting, before=self._draft)
                 self._shown |= new
                 self._draft.display = False
         await self._draft.draw(draft, width)
@@ -54,6 +67,20 @@ class Thread(VerticalScroll, can_focus=False):
 
     async def clear_notes(self) -> None:
         await self.remove_children(".note")
+
+
+def _key(entry: Message | InlineRequest) -> Key:
+    return entry.id if isinstance(entry, Message) else (entry.id, entry.outcome)
+
+
+def _time(entry: Message | InlineRequest) -> float:
+    return entry.sent_at if isinstance(entry, Message) else entry.created_at
+
+
+def _view(entry: Message | InlineRequest, words: Words) -> messages.MessageView:
+    if isinstance(entry, InlineRequest):
+        return requests.in_conversation(entry, words)
+    return messages.typed() if entry.author is Author.PERSON else messages.answer()
 
 
 class Card(Static):

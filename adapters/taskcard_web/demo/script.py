@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from taskcard.i18n import Words
 
+VERSIONS = ("2.4.1", "2.5.0")
+DEPLOY_TOOL = "ops_deploy"
+
 
 class Step(NamedTuple):
     subject: str
@@ -12,6 +15,9 @@ class Step(NamedTuple):
     outcome: str  # Markdown, said once it is done
     blocked_by: tuple[int, ...] = ()  # positions in the script, from 1
     delegated: tuple[str, ...] = ()  # the tasks of a sub-agent, if one does this step
+    failure: str = ""  # why its first try fails
+    asks_version: bool = False
+    deploys: bool = False
 
 
 def release_steps(words: Words) -> list[Step]:
@@ -43,12 +49,22 @@ def release_steps(words: Words) -> list[Step]:
             say("Writing the entry"),
             say("One line that says what people will notice."),
             say("The changelog has its entry."),
+            asks_version=True,
+        ),
+        Step(
+            say("Build the release"),
+            say("Building the image"),
+            say("Build the image and push it to the registry."),
+            say("This time the registry answered, and the image is built."),
+            blocked_by=(3, 4),
+            failure=say("The registry timed out"),
         ),
         Step(
             say("Deploy to production"),
             say("Rolling out"),
-            say("Tag the release and roll it out. Hold this task if you want the last word."),
+            say("Tag the release and roll it out, once a person has approved that."),
             say("The release is out."),
-            blocked_by=(3, 4),
+            blocked_by=(5,),
+            deploys=True,
         ),
     ]

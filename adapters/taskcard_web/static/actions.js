@@ -32,5 +32,7 @@ on("click", "[data-press]", (button, event) => {
   // The second click of a double click could land on Release, where Hold was a moment ago.
   if (event.detail < 2) press(button, button.dataset.press);
 });
+// A key that is held down would go on to press whichever button takes this one's place.
+on("keydown", "[data-press]", (_, event) => event.repeat && event.key === "Enter" && event.preventDefault());
 on("change", ".task select", (menu) => press(menu, menu.value));
 on("change", ".task [data-on]", (box) => press(box, box.checked ? box.dataset.on : box.dataset.off));

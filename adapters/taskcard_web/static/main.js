@@ -6,17 +6,20 @@ import { here } from "./api.js";
 import { byId, morph, on } from "./dom.js";
 import { follow } from "./live.js";
 import { refresh } from "./panel.js";
+import { showRequests } from "./requests.js";
 import { showMessages } from "./thread.js";
 
 let lastStamp = null;
 let lastRunning = null;
 
-function apply({ parts, messages, stamp }) {
+function apply({ parts, messages, requests, stamp }) {
   if (messages) showMessages(messages);
+  if (requests) showRequests(requests);
   for (const [id, html] of Object.entries(parts)) morph(byId(id), html);
   if (stamp && (stamp !== lastStamp || messages)) refresh();
   lastStamp = stamp ?? lastStamp;
-  document.title = `${byId("title").textContent} · taskcard`;
+  const waits = document.querySelector(".request.open, #card .needs-you");
+  document.title = `${waits ? "● " : ""}${byId("title").textContent} · taskcard`;
   showFold();
   showRunningWork();
 }
@@ -25,9 +28,9 @@ function showFold() {
   byId("fold")?.setAttribute("aria-expanded", !byId("card").classList.contains("folded"));
 }
 
-// A long card scrolls along with the work, but never from under someone who is using it.
+// A long card scrolls along with the work, or to what waits for a person, but never from under someone who is using it.
 function showRunningWork() {
-  const running = byId("card").querySelector("[data-state=in_progress]");
+  const running = byId("card").querySelector(".row.calls") ?? byId("card").querySelector(".row:is([data-state=in_progress], [data-state=paused])");
   if (running && running !== lastRunning && !byId("card").matches(":hover, :focus-within")) {
     running.scrollIntoView({ block: "nearest" });
   }

@@ -4,11 +4,13 @@ import { obey } from "./actions.js";
 import { get, here, post } from "./api.js";
 import { tell } from "./dialogs.js";
 import { byId, likeChatBox, on, parse, setText } from "./dom.js";
+import { placeRequests } from "./requests.js";
 
 const thread = byId("thread");
 const messages = byId("messages");
 const earlier = byId("earlier");
 const box = byId("message");
+const said = () => [...messages.querySelectorAll(".message")];
 const idOf = (message) => Number(message.dataset.id);
 
 // The newest text stays in view, unless the person has scrolled up to read.
@@ -20,30 +22,31 @@ thread.addEventListener("scroll", () => {
   lastTop = thread.scrollTop;
 });
 const resizes = new ResizeObserver(() => {
-  if (following && thread.querySelector(".message")) thread.scrollTo(0, thread.scrollHeight);
+  if (following && thread.querySelector(".message, .request")) thread.scrollTo(0, thread.scrollHeight);
 });
 resizes.observe(thread);
 resizes.observe(thread.firstElementChild);
 
 // `ids` are those of the latest messages. Earlier ones stay, as long as no gap lies between.
 export function showMessages({ ids, html, earlier: hasEarlier }) {
-  const joins = hasEarlier && [...messages.children].some((message) => ids.includes(idOf(message)));
-  for (const message of [...messages.children]) {
+  const joins = hasEarlier && said().some((message) => ids.includes(idOf(message)));
+  for (const message of said()) {
     if (!ids.includes(idOf(message)) && !(joins && idOf(message) < ids[0])) message.remove();
   }
   insert(html);
-  if (messages.children.length === ids.length) earlier.hidden = !hasEarlier;
+  if (said().length === ids.length) earlier.hidden = !hasEarlier;
 }
 
 function insert(html) {
   for (const message of [...parse(html).children]) {
-    const next = [...messages.children].find((other) => idOf(other) >= idOf(message));
+    const next = said().find((other) => idOf(other) >= idOf(message));
     if (!next || idOf(next) !== idOf(message)) messages.insertBefore(message, next ?? null);
   }
+  placeRequests();
 }
 
 earlier.addEventListener("click", async () => {
-  const first = messages.firstElementChild;
+  const first = said()[0];
   const reply = await get(`messages${here}&before=${idOf(first)}`);
   if (reply.refused) return tell(reply);
   const { top } = first.getBoundingClientRect();
@@ -65,7 +68,7 @@ function say(text) {
   });
 }
 
-// What is typed outlives a reload, and a visit to another conversation.
+// What is typed outlives a reload, and a look at another conversation.
 const unsent = `unsent ${document.body.dataset.name} ${here}`;
 likeChatBox(box);
 box.addEventListener("input", () => sessionStorage.setItem(unsent, box.value));

@@ -22,6 +22,7 @@ class Tab:
         self.editor, self.screen, self.subagent = (page.locator(f"#{id}") for id in ("editor", "screen", "subagent"))
         self.box, self.draft = page.locator("#message"), page.locator("#draft")
         self.messages, self.notice = page.locator("#messages .prose"), page.locator("main .notice")
+        self.requests, self.waiting = page.locator(".request"), page.locator(".request.open")
         self.conversations = page.locator("#conversations a")
         self.filter, self.new_tasks = self.panel.get_by_label("Filter"), self.panel.get_by_label("New tasks")
 

@@ -45,6 +45,8 @@ async def busy(web, tab):
     await create(turn.tasks, "Milk", long, {"subject": "Cake", "blockedBy": ["$1", "$2"]}, "Eggs")
     await create(await turn.subagent("explore"), "Look")
     await turn.draft(f"> See https://a.example/{'a' * 100}\n```\n{'b' * 200}\n```")
+    await create(turn.tasks, "Oven", {"subject": "Serve", "held": True})
+    await web.update(5, failure="No gas")
     await web.update(1, status="completed")
     await web.update(2, status="in_progress")
     await tab.say("/tasks hold 4")

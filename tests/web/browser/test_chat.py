@@ -2,7 +2,6 @@
 
 from playwright.async_api import expect
 
-from taskcard import Scope
 from taskcard.service import accounts
 from tests.web.browser.tab import button, in_the_browsers_loop, shows
 from tests.web.hosting import HOME, create
@@ -40,6 +39,7 @@ async def test_stop_keeps_what_was_said_and_continue_starts_a_turn(web, tab):
     await tab.say("Bake")
     turn = await web.agent.turn()
     await create(turn.tasks, "Milk")
+    await turn.save("")  # or the message counts as unread, and comes with the next turn
     await turn.draft("So far")
     await button(tab.card, "Stop").click()
     await expect(tab.card).to_contain_text("The agent is idle.")
@@ -73,7 +73,7 @@ async def test_two_tabs_stay_in_step(web, tab):
         await expect(each.page.locator("h1")).to_have_text("You are not signed in.")
 
 
-async def test_two_accounts_stay_apart_and_a_removed_one_is_shown_the_door(web, tab, visit):
+async def test_two_accounts_stay_apart_and_a_removed_one_is_signed_out(web, tab, visit):
     bob = await visit(await web.link("Bob"))
     await tab.say("/tasks add Secret")
     await tab.say("Secret words")
@@ -139,15 +139,15 @@ async def test_conversations_are_made_switched_and_deleted(web, tab):
 
 async def test_earlier_messages_are_fetched_on_request_and_stay(web, visit):
     await web.add("Milk")
-    scope, texts = Scope("web", "ann", HOME), [f"Word {number}" for number in range(61)]
+    texts = [f"Word {number}" for number in range(61)]
     for text in texts[:-1]:
-        await web.chat.output.answer(scope, text, None)
+        await web.answer(text)
     tab = await visit(await web.link())
     await expect(tab.messages).to_have_text(texts[10:-1])
     await expect(tab.messages.last).to_be_in_viewport()
     await button(tab.page, "Show earlier messages").click()
     await expect(tab.messages).to_have_count(60)
-    await web.chat.output.answer(scope, texts[-1], None)
+    await web.answer(texts[-1])
     await expect(tab.messages).to_have_text(texts)
     await expect(tab.messages.nth(10)).to_be_in_viewport()  # whoever reads is not pulled to the end
 
