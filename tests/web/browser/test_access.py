@@ -100,7 +100,7 @@ async def test_a_screen_reader_gets_a_name_for_every_control_and_each_state_in_w
     controls = re.findall(r"- '?(?:button|link|textbox|searchbox|checkbox|combobox|dialog)\b(.*)", tree)
     assert len(controls) > 30 and all(rest.startswith(' "') for rest in controls)
     card = await tab.card.aria_snapshot()
-    for row in ("Completed: #1 Milk", "In progress: #2", "Blocked: #3 Cake", "On hold: #4 Eggs", "status: 1 of 4 done"):
+    for row in ("Completed: #1 Milk", "In progress: #2", "Blocked: #3 Cake", "On hold: #4 Eggs", "status: 1 of 6 done"):
         assert row in card
 
 
@@ -122,7 +122,7 @@ async def test_on_a_phone_in_czech_everything_fits_and_works(host, visit):
     tab = await visit(await web.link(), **PHONE)
     await busy(web, tab)
     await expect(tab.page.locator("html")).to_have_attribute("lang", "cs")
-    await expect(tab.card).to_contain_text("hotovo 1 z 4")
+    await expect(tab.card).to_contain_text("hotovo 1 z 6")
 
     async def fits(*selectors):
         for selector in selectors:

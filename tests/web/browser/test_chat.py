@@ -2,6 +2,7 @@
 
 from playwright.async_api import expect
 
+from taskcard import Scope
 from taskcard.service import accounts
 from tests.web.browser.tab import button, in_the_browsers_loop, shows
 from tests.web.hosting import HOME, create
