@@ -59,7 +59,7 @@ class TaskCard(AbstractCapability[Deps], Generic[Deps]):
         gate = ToolGate(session_of(tasks))
         if gate.session.parent:
             gate = replace(gate, delegated_for=await gate.running_task())
-        kind = _AskingTurn if self.approvals else OneTurn
+        kind = _AskingTurn if self.approvals else _OwnTurn
         return kind(tasks, Guard(gate), id=self.id, description=self.description, defer_loading=self.defer_loading)
 
 
@@ -143,7 +143,29 @@ class OneTurn(AbstractCapability[Any]):
 
 
 @dataclass
-class _AskingTurn(OneTurn):
+class _OwnTurn(OneTurn):
+    """A program may defer a call to a later run. Its message therefore carries the mark that it was decided at."""
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        await self.guard.after_response(response)
+        if not response.tool_calls:
+            return response
+        decided = {"mark": self.guard.mark, "meets_hold": self.guard.meets_hold}
+        return replace(response, metadata={**(response.metadata or {}), "taskcard": decided})
+
+    async def before_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        response = next((each for each in reversed(ctx.messages) if isinstance(each, ModelResponse)), None)
+        decided = (response.metadata or {}).get("taskcard", {}) if response else {}
+        await replace(self.guard, **decided).before_call(call, tool_def)
+        return args
+
+
+@dataclass
+class _AskingTurn(_OwnTurn):
     async def handle_deferred_tool_calls(
         self, ctx: RunContext[Any], *, requests: DeferredToolRequests
     ) -> DeferredToolResults | None:

@@ -119,7 +119,8 @@ class TurnRun:
             guard.mark,
             guard.meets_hold,
         )
-        paused.deferred = [call.tool_call_id for call in result.output.approvals]
+        waiting = {call.tool_call_id for call in result.output.approvals}
+        paused.deferred = [call.tool_call_id for call in result.response.tool_calls if call.tool_call_id in waiting]
         return paused
 
     def _tools(self, guard: HostedGuard, *, depth: int, read_only: bool) -> PlainToolset:
@@ -148,7 +149,7 @@ class TurnRun:
 
     async def _ask_user(self, guard: HostedGuard, call_id: str, arguments: object) -> str:
         if request_id := guard.resumed.requests.get(call_id):
-            guard.was_refused = True  # the rest of the message was decided without the answer
+            guard.note_refusal()  # the rest of the message was decided without the answer
             return outcomes.answer(await self.turn.decision(request_id))
         try:
             request = read_question(arguments)
@@ -181,6 +182,8 @@ class TurnRun:
                     Trimmer(tasks, self.config.history_bytes, is_listed=paused is None),
                     self._tools(guard, depth=depth, read_only=kind.read_only),
                 )
+            if guard.was_ever_refused:
+                parent.note_refusal()
             if isinstance(result, str):
                 return result
             result.name, result.delegated_for = session_of(tasks).address.subagent[-1], task_id
@@ -205,5 +208,5 @@ async def _unless_taken_away(work: Coroutine[Any, Any, str], guard: HostedGuard,
     if not working.cancelled():
         return working.result()
     watching.result()
-    guard.was_refused = True
+    guard.note_refusal()
     raise ToolFailed(outcomes.TAKEN_AWAY)

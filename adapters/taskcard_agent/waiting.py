@@ -5,6 +5,7 @@ the stored request whether it runs.
 """
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from pydantic import BaseModel
@@ -29,7 +30,7 @@ class Paused(BaseModel):
     history: str = ""
     mark: int | None = None
     meets_hold: bool = False
-    deferred: list[str] = []  # the ids of the calls that wait
+    deferred: list[str] = []  # the ids of the calls that wait, in the model's order
     requests: dict[str, str] = {}  # for those that asked a person, the request's id
     subagents: dict[str, "Paused"] = {}  # and for those that delegated, that run
     # Of a sub-agent:
@@ -43,38 +44,51 @@ class HostedGuard(Guard):
     wanted: list[Request]  # of all the turn's runs, to be put to people when the turn is suspended
     resumed: Paused = field(default_factory=Paused)  # until the model is asked again
     waiting: Paused = field(default_factory=Paused)
+    was_ever_refused: bool = False
     # Of the latest message's calls so far:
-    was_refused: bool = False  # one that acts was not run
+    _was_refused: bool = False  # one that acts was not run
+    _checked: set[str] = field(default_factory=set)  # their ids
     _defers_rest: bool = False  # a change to the list waits
 
     async def after_response(self, response: ModelResponse) -> None:
-        self.resumed, self.was_refused = Paused(), False
+        self.resumed, self._was_refused, self._checked = Paused(), False, set()
         await super().after_response(response)
 
     async def before_call(self, call: ToolCallPart, tool: ToolDefinition) -> None:
+        self._checked.add(call.tool_call_id)
         if tool.name in TOOLS:
-            self._keep_order(tool)
+            self._keep_order(call, tool)
         elif tool.name == prompts.DELEGATE.name:
             if self._defers_rest:
                 raise ApprovalRequired
             if call.tool_call_id not in self.resumed.subagents:  # whose own calls are checked as they go on
+                if self._was_refused:
+                    raise ToolFailed(outcomes.AFTER_DENIAL)
                 await self.check(ToolCall(tool.name, ""))
         elif tool.name != prompts.ASK_USER.name:
             await self._before_outside_call(call, tool)
 
+    def note_refusal(self) -> None:
+        """What follows in the same message was decided without knowing of it."""
+        self._was_refused = self.was_ever_refused = True
+
     def wait_for(self, call_id: str, request: Request) -> Exception:
         """Returns what the call is to raise."""
         if len(self.wanted) >= MOST_OPEN:
+            self.note_refusal()
             return ToolFailed(outcomes.TOO_MANY)
         self.wanted.append(request)
         self.waiting.requests[call_id] = request.id
         return ApprovalRequired()
 
-    def _keep_order(self, tool: ToolDefinition) -> None:
+    def _keep_order(self, call: ToolCallPart, tool: ToolDefinition) -> None:
         """A change to the list, such as completing the task, may take an earlier call of its message for done."""
         if TOOLS[tool.name].read_only:
             return
-        if self.was_refused:
+        # A call that waited never comes here if its tool has gone meanwhile, with its server or the user's right to it.
+        if not self._checked.issuperset(takewhile(call.tool_call_id.__ne__, self.resumed.deferred)):
+            self.note_refusal()
+        if self._was_refused:
             raise ToolFailed(outcomes.AFTER_DENIAL)
         if self.waiting.requests or self.waiting.subagents:
             self._defers_rest = True
@@ -82,19 +96,19 @@ class HostedGuard(Guard):
 
     async def _before_outside_call(self, call: ToolCallPart, tool: ToolDefinition) -> None:
         approval = self.rights.approval(tool.name, read_only=is_read_only(tool))
-        if approval is Approval.NONE:
+        request_id = self.resumed.requests.get(call.tool_call_id)
+        if approval is Approval.NONE and request_id is None:  # an answer stands, even if the tool no longer asks
             return
         if self._defers_rest:  # it comes after a change to the list that has not happened yet
             raise ApprovalRequired
-        request_id = self.resumed.requests.get(call.tool_call_id)
-        if self.was_refused and request_id is None:
+        if self._was_refused and request_id is None:
             raise ToolFailed(outcomes.AFTER_DENIAL)
         approvers = self.rights.approvers_on(self.gate.session.address.scope.platform)
         arguments = literal_json(object_in(call.args or {}))
         try:
             request = await self.check(ToolCall(tool.name, arguments, approval, approvers), request_id)
         except ToolFailed:
-            self.was_refused = True
+            self.note_refusal()
             raise
         if request:
             raise self.wait_for(call.tool_call_id, request)

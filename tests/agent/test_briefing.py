@@ -28,7 +28,7 @@ async def test_a_plan_is_made_with_our_tools_and_instructions(hosting, model):
     first, second = model.requests
     assert first.user_texts == ["Plan my trip"]
     assert taskcard.INSTRUCTIONS in first.system and "Call everyone Captain." in first.system
-    assert sorted(first.tools) == sorted([*TASK_TOOLS, "Delegate"])
+    assert sorted(first.tools) == sorted([*TASK_TOOLS, "AskUser", "Delegate"])
     assert json.loads(second.tool_results[1])["next"] == {"id": "2", "subject": "Book"}
 
     def schemas(tools):

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 from pydantic_ai import Agent, DeferredToolRequests
+from pydantic_ai.messages import ModelMessagesTypeAdapter
 
 from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext, Sender
@@ -79,3 +80,15 @@ async def test_a_program_can_go_on_handling_approvals_itself(service, model, age
     results = first.output.build_results(approve_all=True)
     assert (await agent.run(message_history=first.all_messages(), deferred_tool_results=results)).output == "Over."
     assert ran == ["deploy 5.0"]
+
+
+async def test_a_call_that_a_program_deferred_is_overtaken_between_its_runs(service, model, agent_for, ran):
+    tasks = service.tasks(SCOPE)
+    await create(tasks, "A", "B")
+    model.add(call("deploy", {"tag": "5.0"}), say("Over."))
+    agent = agent_for(TaskCard(tasks, approvals=False), output_type=[str, DeferredToolRequests])
+    first = await agent.run("Go")
+    await update(tasks, 2, ANN, held=True)
+    history = ModelMessagesTypeAdapter.validate_json(first.all_messages_json())
+    await agent.run(message_history=history, deferred_tool_results=first.output.build_results(approve_all=True))
+    assert (ran, "Not run" in model.requests[-1].tool_results[0]) == ([], True)

@@ -27,6 +27,7 @@ async def test_a_turn_that_was_cut_off_waits_for_continue_and_runs_no_tool_again
             "TASKCARD_ALLOW": f"telegram:{ann.id}",
             "TASKCARD_ENDPOINTS": "none",
             "TASKCARD_MODEL": model_name,
+            "TASKCARD_PERMISSIONS": json.dumps({"named": {"auto": ["*"]}}),
             "TASKCARD_AGENT": json.dumps({"mcpServers": files}),
         }
         async with Serving(tmp_path, telegram.env | model.env | settings) as server:

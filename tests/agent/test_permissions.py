@@ -22,7 +22,7 @@ async def test_someone_admitted_by_a_wildcard_gets_only_the_task_tools(hosting, 
     model.add(write + call("Delegate", {"type": "general", "prompt": "Write"}), say("I cannot."))
     async with hosting(mcpServers=files | {"payroll": {"command": "/no/such/program"}}) as chat:
         assert await chat.ask("Write a note", admission=Admission.BROAD) == "I cannot."
-    assert model.requests[0].tools == TASK_TOOLS
+    assert model.requests[0].tools == [*TASK_TOOLS, "AskUser"]
     assert all("Unknown tool" in result for result in model.requests[1].tool_results)
     assert "files_read" not in model.requests[1].text and "payroll" not in model.requests[1].text
 
@@ -33,7 +33,7 @@ async def test_a_users_patterns_hold_for_their_subagents_and_for_nobody_else(hos
     async with hosting(mcpServers=files, permissions=permissions) as chat:
         await chat.ask("Write a note", ANN)
         await chat.ask("Hello", BOB)
-    assert set(model.requests[0].tools) == {*TASK_TOOLS, *READING_TOOLS, "Delegate"}
+    assert set(model.requests[0].tools) == {*TASK_TOOLS, *READING_TOOLS, "AskUser", "Delegate"}
     assert set(model.requests[2].tools) == {*TASK_TOOLS, *READING_TOOLS}
     assert "files_write" in model.requests[-1].tools
 
@@ -52,4 +52,7 @@ async def test_a_user_with_no_tools_can_still_talk(hosting, model):
     model.add(say("Hello."))
     async with hosting(permissions=for_ann(deny=["*"])) as chat:
         assert await chat.ask("Hello") == "Hello."
-    assert model.requests[0].tools == [] and "not permitted to use TaskCreate, TaskList" in model.requests[0].system
+    assert (
+        model.requests[0].tools == ["AskUser"]
+        and "not permitted to use TaskCreate, TaskList" in model.requests[0].system
+    )

@@ -39,7 +39,7 @@ async def test_the_agent_works_with_a_servers_tools(hosting, model, files, tmp_p
     entries = {"stdio": STDIO, "http": http, "sse": http | {"type": "sse", "url": http["url"].replace("/mcp", "/sse")}}
     async with hosting(mcpServers={"files": entries[transport]}) as chat:
         assert await chat.ask("Write a note") == "Written."
-    assert sorted(model.requests[0].tools) == sorted([*TASK_TOOLS, "Delegate", *FILE_TOOLS])
+    assert sorted(model.requests[0].tools) == sorted([*TASK_TOOLS, "AskUser", "Delegate", *FILE_TOOLS])
     missing, _, written, text = model.requests[-1].tool_results
     assert "no such file" in missing and (written, text) == ("written", "žluťoučký")
 

@@ -2,22 +2,28 @@ import asyncio
 from pathlib import Path
 
 import pytest
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
 import taskcard as library
 from taskcard import Scope, SetupError
-from taskcard.api import lists_of
-from taskcard.service import accounts, backup, leases, tokens
+from taskcard.access.permissions import Approval
+from taskcard.api import lists_of, session_of
+from taskcard.service import accounts, backup, leases, requests, tokens
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.restore import restore
+from taskcard.service.tool_gate import ToolCall, ToolGate
 from taskcard.store import leases as stored_leases
+from taskcard.store import requests as stored_requests
 from taskcard.store import restore as stored_restore
 from taskcard.store import seen_events
+from taskcard.store.requests import Posted
 from taskcard.store.restore import IDS_SKIPPED, RULES, Rule
 from taskcard.store.tables import METADATA
+from taskcard.store.tables.delivery import OUTBOX
 from taskcard.store.tables.web import TRANSCRIPTS
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
+from taskcard.tasks.refusal import Refusal
 from taskcard_server.retrying import in_background
 from tests.cli.test_backup import every_row, fill_empty_tables
 from tests.core.lists import create, statuses, stored, update
@@ -231,6 +237,28 @@ async def test_a_bad_backup_gets_one_line_and_creates_nothing(tmp_path, argument
     done = await taskcard(tmp_path, "restore", *arguments)
     [line] = done.err.splitlines()
     assert done.code == 2 and expected in line and not (tmp_path / "tasks.db").exists()
+
+
+async def test_no_approval_survives_and_no_message_of_one_looks_open(service, url, back_up):
+    lists, gate = lists_of(service), ToolGate(session_of(tasks := service.tasks(NEWER)))
+    await create(tasks, "Build", "Deploy")
+    deploy = ToolCall("deploy", "{}", Approval.ASK)
+    request = await gate.check(deploy, 0)
+
+    def ask(change):
+        requests.open_request(change, request, in_process=False)
+        stored_requests.set_posted(change.connection, request.id, Posted(NEWER.conversation, "17.1"))
+
+    await gate.session.change(ask)
+    copy = await back_up()
+    await update(tasks, 2, ANN, held=True)
+    await restore(url, copy)
+    for request_id in (request.id, None):
+        with pytest.raises(Refusal, match="a person"):
+            await gate.check(deploy._replace(approval=Approval.AUTO), 0, request_id)
+    owed = await lists.database.read(lambda c: c.execute(select(OUTBOX.c.kind, OUTBOX.c.key, OUTBOX.c.step)).all())
+    assert sorted(owed) == [("card", "", "show"), ("card_message", "17.1", "delete")]
+    assert (await stored(tasks)).requests == ()
 
 
 async def test_cards_are_true_afterwards_and_the_model_is_not_asked_again(tmp_path, world, database_url):  # noqa: F811

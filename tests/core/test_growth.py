@@ -1,9 +1,15 @@
 """What one person or an idle server asks of the store costs the same however many other lists it holds."""
 
+from dataclasses import replace
+
 import pytest
 
 from taskcard import Scope
-from taskcard.store import accounts, cards, conversations, inbox, outbox, transcripts
+from taskcard.service.requests import open_request
+from taskcard.store import accounts, cards, conversations, inbox, outbox, requests, transcripts
+from taskcard.tasks import turn_state
+from taskcard.tasks.identity import Address
+from taskcard.tasks.requests import question
 from tests.core.lists import SCOPE, create
 
 PLATFORM, USER, CONVERSATION = SCOPE.platform, SCOPE.user, SCOPE.conversation
@@ -11,6 +17,9 @@ OTHERS = 50
 
 WORK = {
     "due turns": lambda c: inbox.due(c, [PLATFORM, "web"], 0, 60),
+    "a list's requests": lambda c: requests.latest(c, "list", 10),
+    "unused approvals": lambda c: requests.unused_approvals(c, "list"),
+    "a new request": lambda c: requests.add(c, replace(question("Who?", []), list_id=own_list(c)), in_chat=True),
     "due cards": lambda c: outbox.next_due(c, PLATFORM),
     "waiting messages": lambda c: inbox.waiting_of_user(c, SCOPE),
     "a user's lists": lambda c: conversations.lists_with_tasks(c, PLATFORM, USER, 10),
@@ -23,6 +32,15 @@ WORK = {
     "removing a conversation": lambda c: conversations.remove(c, PLATFORM, "conversation", CONVERSATION, 0),
     "moving a conversation": lambda c: conversations.move(c, PLATFORM, CONVERSATION, "T1/C2", 0),
 }
+
+
+def own_list(connection):
+    return conversations.lists_with_tasks(connection, PLATFORM, USER, 1)[0]
+
+
+def wait_for_answer(change):
+    open_request(change, question("Which?", []), in_process=False)
+    turn_state.wait_for_answers(change.task_list, change.now)
 
 
 async def steps_of(lists, work):
@@ -46,6 +64,7 @@ async def test_other_peoples_lists_are_not_walked(service, lists, tasks, name):
     await create(tasks, "A")
     before = await steps_of(lists, WORK[name])
     for number in range(OTHERS):
-        await create(service.tasks(Scope(PLATFORM, f"other{number}", f"T2/C{number}")), "A")
+        await create(service.tasks(scope := Scope(PLATFORM, f"other{number}", f"T2/C{number}")), "A")
+        await lists.change(Address(scope), wait_for_answer)
         await lists.move_conversation(PLATFORM, f"T2/C{number}", f"T3/C{number}")
     assert await steps_of(lists, WORK[name]) < before + OTHERS

@@ -68,8 +68,25 @@ async def test_the_deploy_script_shows_the_step_that_failed(site, token, deploy,
     (job / "go").touch()
     assert (await deploy(BROKEN="build")).status == 1
     assert (job / "made").read_text().split() == ["build"]
-    assert await site.subjects() == ["From an earlier run", "Build (failed)", "Test", "Deploy"]
-    assert (await site.plan()).tasks[2].status is Status.PENDING
+    assert await site.subjects() == ["From an earlier run", "Build", "Test", "Deploy"]
+    build = (await site.plan()).tasks[2]
+    assert (build.status, build.failure) == (Status.PENDING, "make build exited with 1")
+
+
+@pytest.mark.parametrize("verb", ["done", "skip"])
+async def test_the_deploy_script_leaves_out_a_held_step_that_a_person_settles(site, deploy, job, verb):
+    refusals = []
+    site.lists.after_tool_call.append(lambda _, refused, __: refused and refusals.append(1))
+    running = asyncio.create_task(deploy())
+    await until(site.subjects)
+    await site.type("hold 3")
+    (job / "go").touch()
+    await until(lambda: refusals or running.done())
+    await site.type(f"{verb} 3")
+
+    ran = await running
+    assert (ran.status, (job / "made").read_text().split()) == (0, ["build", "test"]), ran.err
+    assert "make deploy is not run" in ran.out
 
 
 async def test_a_refusal_and_a_bad_token_have_different_exit_codes(site, token, job):

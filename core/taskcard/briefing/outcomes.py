@@ -13,6 +13,7 @@ BESIDE_HOLD = "Not run: another call of the same message was refused because of 
 AFTER_DENIAL = "Not run: an earlier call of the same message was not run, and this one may build on it. Decide again."
 TAKEN_AWAY = "Cancelled: a person held, skipped or deleted the task that this work is for. It may be partly done."
 USED = "This call was approved and begun once before, and may or may not have taken effect. Check before you repeat it."
+OTHER_APPROVERS = "Not run: who may approve it has changed since it was asked. Make the call again to ask anew."
 TOO_LONG = (
     f"Not run: nobody can review arguments of more than {ARGUMENTS_CHARACTERS:,} characters. Send less at a time."
 )

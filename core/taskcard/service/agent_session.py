@@ -13,6 +13,8 @@ from taskcard.access.authorization import authorize, right_for
 from taskcard.briefing import moments
 from taskcard.errors import TurnBusy, TurnLost
 from taskcard.service.lists import Change, ListService
+from taskcard.service.requests import withdraw_unused_approvals
+from taskcard.service.unfinished import end_waiting_turn
 from taskcard.store import conversations
 from taskcard.tasks import ageing, interventions, notices, turn_state
 from taskcard.tasks.changes import Update
@@ -59,15 +61,9 @@ def begin_turn(
     turn = change.task_list.turn
     if holder and turn.holder not in (None, holder) and turn.is_live(change.now):
         raise TurnBusy("Another process runs this list's turn.")
+    end_waiting_turn(change)
     turn_state.begin(change.task_list, driver, holder, change.now, session_id)
     _tidy(lists, change)
-
-
-def end_subagents(lists: ListService, change: Change) -> None:
-    for list_id in conversations.subagents_at_work(change.connection, change.task_list.id):
-        if opened := lists.store.open(change.connection, list_id, lock=True):
-            turn_state.end(opened.task_list, change.now, interrupted=True)
-            lists.store.save(change.connection, opened, change.now)
 
 
 def _tidy(lists: ListService, change: Change) -> None:
@@ -142,7 +138,11 @@ class AgentSession:
         return await self.change(edit)
 
     async def end_turn(self, *, interrupted: bool = False) -> None:
-        await self.change(lambda change: turn_state.end(change.task_list, change.now, interrupted=interrupted))
+        def edit(change: Change) -> None:
+            withdraw_unused_approvals(change)
+            turn_state.end(change.task_list, change.now, interrupted=interrupted)
+
+        await self.change(edit)
 
     async def read(self, query: Callable[[Connection], T]) -> T:
         return await self.lists.database.read(query)

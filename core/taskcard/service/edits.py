@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from taskcard.access.authorization import Right, authorize
 from taskcard.briefing.notices import check_message
-from taskcard.service import requests
-from taskcard.service.agent_session import apply, end_subagents
+from taskcard.service import unfinished
+from taskcard.service.agent_session import apply
 from taskcard.service.lists import Change, ListService
-from taskcard.store import cards, inbox
+from taskcard.store import cards
 from taskcard.tasks import interventions, limits, notices, turn_state
 from taskcard.tasks.changes import NewTask, Update, existing
 from taskcard.tasks.identity import Person
@@ -89,12 +89,8 @@ class Editor:
         change, was = self.change, self.task_list.turn
         if not turn_state.request_stop(self.task_list, self.person.at(self.task_list.scope), change.now):
             return False
-        if was.lease_until is None:  # no process has the turn, so nobody else will close it
-            turn_state.set_unread(
-                self.task_list, any(m.text for m in inbox.messages(change.connection, self.task_list.id))
-            )
-            requests.withdraw_unused_approvals(change)
-            end_subagents(self.lists, change)
+        if was.lease_until is None:
+            unfinished.clear_up(change)
         return True
 
     def share(self, shared: bool) -> None:

@@ -31,6 +31,7 @@ class Change:
     now: float
     connection: Connection
     wake: Callable[[Topic], None]  # once the transaction has committed, in every process
+    store: ListStore  # for its sub-agents' lists
 
 
 class ListService:
@@ -77,8 +78,8 @@ class ListService:
             now = self.now()
             if opened is None:
                 assert isinstance(ref, Address)
-                return edit(Change(TaskList("", ref.scope, ref.subagent), now, connection, changed))
-            result = edit(Change(opened.task_list, now, connection, changed))
+                return edit(Change(TaskList("", ref.scope, ref.subagent), now, connection, changed, task_lists))
+            result = edit(Change(opened.task_list, now, connection, changed, task_lists))
             if task_lists.save(connection, opened, now):
                 changed(opened.task_list.scope)
             return result

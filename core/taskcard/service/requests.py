@@ -36,7 +36,7 @@ def open_request(change: Change, request: Request, *, seconds: float = LIFETIME_
         deadline=deadline,
         expires_at=min(deadline, now + ALIVE_SECONDS) if in_process else deadline,
     )
-    stored.add(change.connection, request, wakes_turn=not in_process, in_chat=not task_list.scope.is_local)
+    stored.add(change.connection, request, in_chat=not task_list.scope.is_local)
     task_list.requests = (
         *task_list.requests,
         OpenRequest(request.id, request.tool, request.task_id, request.expires_at),

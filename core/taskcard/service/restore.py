@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection
 
 from taskcard.errors import SetupError, StoreUnavailable
 from taskcard.service.lists import ListService, open_lists
-from taskcard.store import backup, engine, leases, schema, tokens
+from taskcard.store import backup, engine, leases, requests, schema, tokens
 from taskcard.store import restore as stored
 from taskcard.store.database import Database
 from taskcard.store.restore import Lineage, Outcome
@@ -107,6 +107,7 @@ def _put_back(lists: ListService, connection: Connection, copy: URL, served_unti
                 f"The database {lists.place} has no list or account in common with this backup, so nothing was "
                 "restored. If it only took the place of a lost one, add --lost: all that it holds is then replaced."
             )
+        requests.take_down(connection, requests.open_looking(connection), lists.now())
         outcome = stored.put_back(connection, reader, lost=lineage is Lineage.NOT_LATER)
     now = lists.now()
     for list_id in stored.unsettled_lists(connection):

@@ -6,6 +6,7 @@ import secrets
 from taskcard.access.ids import groups_in_key
 from taskcard.errors import TaskcardError
 from taskcard.service.lists import Change, ListService
+from taskcard.service.unfinished import end_waiting_turn
 from taskcard.store import tokens as stored
 from taskcard.store.lists import Ref
 from taskcard.store.tokens import Token
@@ -38,6 +39,7 @@ def issue_in(change: Change, *, seconds: float | None) -> tuple[str, Token]:
         raise TooManyTokens(f"A list has at most {TOKENS_A_LIST} tokens. Revoke one first.")
     task_list.groups = task_list.groups or groups_in_key(task_list.scope)
     if not task_list.in_turn(now) and not (task_list.is_connected(now) and task_list.driver.uses_token):
+        end_waiting_turn(change)
         turn_state.hand_to(task_list, Driver.UNHOOKED, now)
     secret, expires_at = PREFIX + secrets.token_hex(24), NEVER if seconds is None else min(now + seconds, NEVER)
     stored.add(connection, digest_of(secret), task_list.id, now, expires_at)

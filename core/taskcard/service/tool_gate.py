@@ -105,6 +105,8 @@ class ToolGate:
                 return _request_for(task_list, call, mark)
             if not (request and decision and decision.result.approves and (request.tool, request.text) == call[:2]):
                 raise Refusal(outcomes.not_approved(Decision(Result.WITHDRAWN)))
+            if request.approvers != call.approvers:  # the table changed while it waited
+                raise Refusal(outcomes.OTHER_APPROVERS)
             if request.used:
                 raise Refusal(outcomes.USED)
             stored.use(change.connection, request.id)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
-from taskcard.store import cards, chats, rows
+from taskcard.store import cards, chats, requests, rows
 from taskcard.store.statements import upsert
 from taskcard.store.tables.lists import ALIASES, LISTS, NOT_IN_TURN, TASKS
 from taskcard.store.tables.shared import UI_STATES
@@ -90,11 +90,14 @@ def remove(
         aliases = delete(ALIASES).where(ALIASES.c.platform == platform, ALIASES.c.new_key == current)
         keys += connection.scalars(aliases.returning(ALIASES.c.old_key))
     prompts = delete(UI_STATES).where(UI_STATES.c.platform == platform, UI_STATES.c[column].in_(keys))
-    roots = delete(LISTS).where(LISTS.c.platform == platform, LISTS.c[column].in_(keys), LISTS.c.subagent == "")
+    roots = [LISTS.c.platform == platform, LISTS.c[column].in_(keys), LISTS.c.subagent == ""]
     if user is not None:
-        prompts, roots = prompts.where(UI_STATES.c.user_id == user), roots.where(LISTS.c.user_id == user)
+        prompts, roots = prompts.where(UI_STATES.c.user_id == user), [*roots, LISTS.c.user_id == user]
     connection.execute(prompts)
-    removed = connection.execute(roots.returning(LISTS.c.id, LISTS.c.user_id, LISTS.c.conversation)).all()
+    asked = requests.open_looking(connection, *roots)
+    removal = delete(LISTS).where(*roots).returning(LISTS.c.id, LISTS.c.user_id, LISTS.c.conversation)
+    removed = connection.execute(removal).all()
+    requests.take_down(connection, asked, now)  # only now, as a change locks its list before the outbox
     cards.take_down(connection, [row.id for row in removed], now)
     if column == "user_id":
         chats.forget_user(connection, platform, key)

@@ -1,14 +1,16 @@
 """Stored requests, and where their messages are. Whoever changes a request holds its list's lock."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
 from taskcard.store import outbox
 from taskcard.store.outbox import ItemId, Kind, Step
+from taskcard.store.tables.delivery import OUTBOX
+from taskcard.store.tables.lists import LISTS
 from taskcard.store.tables.requests import REQUESTS
 from taskcard.tasks.requests import Decision, Request, RequestKind, Result
 
@@ -23,12 +25,20 @@ class Posted(NamedTuple):
     shown: str | None = None  # the digest of what the message shows
 
 
-def add(connection: Connection, request: Request, *, wakes_turn: bool, in_chat: bool) -> None:
+class Message(NamedTuple):
+    list_id: str
+    request_id: str
+    platform: str
+    conversation: str
+    message_id: str
+
+
+def add(connection: Connection, request: Request, *, in_chat: bool) -> None:
     of_list = _R.list_id == request.list_id
     newest = select(_R.id).where(of_list).order_by(_R.created_at.desc()).limit(KEPT)
     connection.execute(delete(REQUESTS).where(of_list, _R.decision.is_not(None), _R.id.not_in(newest)))
     row = asdict(request) | {"options": json.dumps(request.options), "approvers": json.dumps(request.approvers)}
-    connection.execute(insert(REQUESTS).values(**row, wakes_at=request.expires_at if wakes_turn else None))
+    connection.execute(insert(REQUESTS).values(**row, wakes_at=request.expires_at))
     if in_chat:
         _show(connection, request.list_id, request.id, request.created_at)
 
@@ -62,7 +72,7 @@ def use(connection: Connection, request_id: str) -> None:
 
 
 def renew(connection: Connection, request_id: str, expires_at: float) -> None:
-    _set(connection, request_id, expires_at=expires_at)
+    _set(connection, request_id, expires_at=expires_at, wakes_at=expires_at)
 
 
 def posted(connection: Connection, request_id: str) -> Posted:
@@ -71,6 +81,22 @@ def posted(connection: Connection, request_id: str) -> Posted:
 
 def set_posted(connection: Connection, request_id: str, where: Posted) -> None:
     _set(connection, request_id, **where._asdict())
+
+
+def open_looking(connection: Connection, *lists: ColumnElement[bool]) -> list[Message]:
+    """The messages of these lists' requests that do not show an outcome yet."""
+    is_owed = exists().where(OUTBOX.c.list_id == _R.list_id, OUTBOX.c.kind == Kind.REQUEST, OUTBOX.c.key == _R.id)
+    of_lists = _R.list_id.in_(select(LISTS.c.id).where(*lists).correlate(None))
+    messages = select(_R.list_id, _R.id, LISTS.c.platform, _R.conversation, _R.message_id).join_from(REQUESTS, LISTS)
+    return [Message(*row) for row in connection.execute(messages.where(of_lists, _R.message_id.is_not(None), is_owed))]
+
+
+def take_down(connection: Connection, messages: Iterable[Message], now: float) -> None:
+    """Their requests are gone. Each is deleted as a card's message is, by an item that outlives the list."""
+    for list_id, request_id, platform, conversation, message_id in messages:
+        outbox.finish(connection, ItemId(list_id, Kind.REQUEST, request_id))
+        item_id = ItemId(list_id, Kind.CARD_MESSAGE, message_id)
+        outbox.ask(connection, item_id, Step.DELETE, now, platform=platform, conversation=conversation)
 
 
 def _show(connection: Connection, list_id: str, request_id: str, now: float) -> None:

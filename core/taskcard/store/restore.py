@@ -38,7 +38,7 @@ RULES = {
 }
 # What a list's row says of the world outside it, which a restore does not turn back.
 _STILL_TRUE = ("conversation", "display_name", "user_groups", "driver", "heard_at")
-_COUNTERS = ("next_id", "revision", "turn_number")
+_COUNTERS = ("next_id", "revision", "turn_number", "interventions")
 
 
 class Lineage(Enum):

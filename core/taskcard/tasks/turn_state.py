@@ -42,7 +42,7 @@ def set_unread(task_list: TaskList, unread: bool) -> None:
 
 
 def begin(task_list: TaskList, driver: Driver, holder: str | None, now: float, session_id: str | None = None) -> None:
-    if task_list.turn.phase(now) in (Phase.LAPSED, Phase.STOPPING) or task_list.turn.waiting:
+    if task_list.turn.phase(now) in (Phase.LAPSED, Phase.STOPPING):
         end(task_list, now, interrupted=True)
     task_list.awaited = ()
     task_list.turn_number += 1
@@ -139,7 +139,7 @@ def halt(task_list: TaskList, now: float) -> None:
 
 def hand_to(task_list: TaskList, driver: Driver, now: float) -> None:
     """Another kind of agent drives the list from now on."""
-    if task_list.turn.lease_until is not None or task_list.turn.waiting:
+    if task_list.turn.lease_until is not None:
         end(task_list, now, interrupted=True)
     task_list.turn = task_list.turn._replace(driver=driver, heard_at=None)
 

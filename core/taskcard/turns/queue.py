@@ -2,43 +2,28 @@
 
 import secrets
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 
 from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions, Rights
 from taskcard.i18n import Words
 from taskcard.service import replies, requests
-from taskcard.service.agent_session import begin_turn, end_subagents
+from taskcard.service.agent_session import begin_turn
 from taskcard.service.lists import Change, ListService
-from taskcard.service.replies import FormattedAnswer
 from taskcard.store import cards, chats, inbox
 from taskcard.store.inbox import InboxMessage
-from taskcard.tasks import interventions, turn_state
+from taskcard.tasks import turn_state
 from taskcard.tasks.model import Driver, TaskList
-from taskcard.tasks.refusal import Refusal
 from taskcard.text import UNSTORABLE
-from taskcard.turns.agent import Suspension
+from taskcard.turns.ending import Ending, Outcome, close_turn, keep_unread, last_message_id
 from taskcard.turns.messages import MessageToAgent, TurnRefused
 from taskcard.views.components import TextMessage
 from taskcard.views.status import stop_button
 
 WAITING_PER_USER = 20
 MESSAGE_CHARACTERS = 100_000
-# A message whose turns keep dying may be what kills them.
-MOST_TRIES = 3
 # No lease is this long, so the wall clock has stepped back since it was written.
 TOO_FAR_SECONDS = 2 * turn_state.HOSTED_LEASE_SECONDS
-
-
-class Outcome(StrEnum):
-    ANSWERED = "answered"
-    WAITING = "waiting"  # for a person, and it goes on later
-    FAILED = "failed"
-    STOPPED = "stopped"
-    INTERRUPTED = "interrupted"  # by a shutdown, a crash or a lost lease
-    REMOVED = "removed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,20 +36,6 @@ class Claim:
     rights: Rights
     history: str
     suspended: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Ending:
-    """All that the transaction which ends a turn stores."""
-
-    outcome: Outcome
-    answer: FormattedAnswer | None = None  # of the model, whole or not
-    problem: str | None = None  # why the turn did not finish
-    reply_to: str | None = None
-    history: str | None = None  # if there is a newer one than was saved
-    answered: Collection[int] = ()  # the messages that are done with
-    suspension: Suspension | None = None
-    cut_off: tuple[str, ...] = ()  # tools
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +96,7 @@ class TurnQueue:
                 text = self.words.say("I am busy with other conversations, and will start on this as soon as one ends.")
                 waiting = inbox.messages(change.connection, list_id)
                 stop = stop_button(change.task_list, self.words)
-                replies.add_message(change, TextMessage(text, buttons=(stop,), reply_to=_reply_to(waiting)))
+                replies.add_message(change, TextMessage(text, buttons=(stop,), reply_to=last_message_id(waiting)))
 
         await self.lists.change(list_id, edit)
 
@@ -139,20 +110,20 @@ class TurnQueue:
         def edit(change: Change) -> Outcome:
             if change.task_list.turn.holder != claim.holder:
                 return ending.outcome  # whoever took the turn over has dealt with it
-            return self._close(change, ending)
+            return close_turn(change, ending, self.words)
 
         return await self.lists.change(claim.task_list.id, edit)
 
     def _claim(self, change: Change) -> Claim | None:
         task_list, connection, now = change.task_list, change.connection, change.now
+        requests.close_expired(change)
         if task_list.turn.runs_here(now):
             if (task_list.turn.lease_until or 0) > now + TOO_FAR_SECONDS:
                 turn_state.renew(task_list, now)
             return None
         if task_list.driver.is_hosted and task_list.turn.lease_until is not None:
-            self._close(change, Ending(Outcome.INTERRUPTED))
+            close_turn(change, Ending(Outcome.INTERRUPTED), self.words)
             cards.mark_behind(connection, task_list, now)  # a lease runs out without any change to the list
-        requests.close_expired(change)
         if task_list.turn.queued_at is None:
             return None
         turn_state.unqueue(task_list)
@@ -166,88 +137,13 @@ class TurnQueue:
             return Claim(task_list, holder, [], rights, chats.history(connection, task_list.id), suspended)
         cap, is_repeat = rights.daily_turns, bool(messages and messages[-1].tries)
         if cap is not None and not is_repeat and not chats.spend_turn(connection, task_list.scope, cap, now):
-            self._keep(change, messages)
-            replies.add_message(change, TextMessage(self._capped(cap), reply_to=_reply_to(messages)))
+            keep_unread(change, messages)
+            replies.add_message(change, TextMessage(self._capped(cap), reply_to=last_message_id(messages)))
             return None
         begin_turn(self.lists, change, Driver.HOSTED, holder=holder)
         turn_state.set_unread(task_list, False)
         inbox.count_try(connection, task_list.id, [message.number for message in messages])
         return Claim(task_list, holder, messages, rights, chats.history(connection, task_list.id))
-
-    def _suspend(self, change: Change, suspension: Suspension) -> None:
-        """If a person has spoken since the model decided, nothing is asked, and the turn goes on to hear them."""
-        task_list = change.task_list
-        requests.withdraw_unused_approvals(change)
-        if task_list.turn.queued_at is None:
-            for request in suspension.requests:
-                if request.tool is None or request.mark == task_list.interventions:
-                    with suppress(Refusal):  # too many wait, which the model learns when it goes on
-                        requests.open_request(change, request, in_process=False)
-        turn_state.wait_for_answers(task_list, change.now)
-
-    def _close(self, change: Change, ending: Ending) -> Outcome:
-        task_list, connection, now = change.task_list, change.connection, change.now
-        outcome = (
-            Outcome.STOPPED if task_list.turn.stopping and ending.outcome is not Outcome.REMOVED else ending.outcome
-        )
-        suspension = ending.suspension if outcome is Outcome.WAITING else None
-        if ending.history is not None or suspension:
-            history = chats.history(connection, task_list.id) if ending.history is None else ending.history
-            chats.save_history(connection, task_list.id, history, suspension.state if suspension else None)
-        inbox.drop(connection, task_list.id, ending.answered)
-        if suspension:
-            self._suspend(change, suspension)
-            return outcome
-        requests.withdraw_unused_approvals(change)
-        if ending.outcome is not Outcome.ANSWERED:
-            end_subagents(self.lists, change)
-        turn_state.end(task_list, now, interrupted=ending.outcome is not Outcome.ANSWERED)
-        if outcome is Outcome.REMOVED:
-            turn_state.unqueue(task_list)
-            return outcome
-        if ending.answer:
-            replies.add_answer(change, ending.answer, ending.reply_to)
-        unread = inbox.messages(connection, task_list.id)
-        # The model never answered these, so nothing has been done about them that could be done twice.
-        if outcome is Outcome.INTERRUPTED and unread and unread[-1].tries < MOST_TRIES:
-            turn_state.queue(task_list, now)
-        if outcome is Outcome.ANSWERED and interventions.was_freed_unseen(task_list):
-            turn_state.queue(task_list, now)
-        if task_list.turn.queued_at is None:
-            self._keep(change, unread)
-        if text := " ".join(
-            filter(None, [self._cut_off(ending), self._remark(change, outcome, ending.problem, unread)])
-        ):
-            replies.add_message(change, TextMessage(text, reply_to=ending.reply_to or _reply_to(unread)))
-        return outcome
-
-    def _keep(self, change: Change, messages: list[InboxMessage]) -> None:
-        """For the next turn. A press of Continue has nothing to say then."""
-        inbox.drop(change.connection, change.task_list.id, [each.number for each in messages if each.text is None])
-        turn_state.set_unread(change.task_list, any(each.text for each in messages))
-
-    def _remark(self, change: Change, outcome: Outcome, problem: str | None, unread: list[InboxMessage]) -> str | None:
-        task_list, say = change.task_list, self.words.say
-        goes_on = task_list.turn.queued_at is not None
-        if outcome is Outcome.STOPPED:
-            # A card says so itself.
-            if not (goes_on or task_list.has_open_work) and any(each.text and not each.tries for each in unread):
-                return say("The agent has not read your last message. It comes with the next turn.")
-            return None
-        if outcome is Outcome.ANSWERED or (goes_on and outcome is Outcome.INTERRUPTED):
-            return None
-        problem = problem or say("I was interrupted before I could finish.")
-        if goes_on:
-            return problem
-        if task_list.has_open_work and turn_state.can_continue(task_list, change.now):
-            return problem + " " + say("Your tasks are kept. Press Continue on the card, or write to me.")
-        return problem + " " + say("Write to me to try again.")
-
-    def _cut_off(self, ending: Ending) -> str | None:
-        if not ending.cut_off or ending.outcome is Outcome.ANSWERED:
-            return None
-        tools = ", ".join(ending.cut_off[:5])
-        return self.words.say("Cut off while running: {tools}. Check whether it took effect.", tools=tools)
 
     def _capped(self, cap: int) -> str:
         if not cap:
@@ -257,7 +153,3 @@ class TurnQueue:
             "You have reached your limit of {n} turns a day. It starts over at midnight UTC.",
             cap,
         )
-
-
-def _reply_to(messages: list[InboxMessage]) -> str | None:
-    return next((message.message_id for message in reversed(messages) if message.message_id), None)

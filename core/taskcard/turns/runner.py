@@ -14,8 +14,9 @@ from taskcard.i18n import Words
 from taskcard.service.lists import Change, ListService, Watch
 from taskcard.tasks.identity import Scope
 from taskcard.turns.agent import Agent
+from taskcard.turns.ending import Outcome
 from taskcard.turns.messages import MessageToAgent, Output
-from taskcard.turns.queue import Outcome, TurnQueue
+from taskcard.turns.queue import TurnQueue
 from taskcard.turns.supervisor import CANCEL_SECONDS, Supervisor
 
 log = logging.getLogger(__name__)

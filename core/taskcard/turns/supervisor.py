@@ -11,8 +11,9 @@ from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from taskcard.tasks.turn_state import HOSTED_LEASE_SECONDS
 from taskcard.turns.agent import Agent, Suspension, TurnFailed
+from taskcard.turns.ending import Ending, Outcome
 from taskcard.turns.messages import Output
-from taskcard.turns.queue import Claim, Ending, Outcome, TurnQueue
+from taskcard.turns.queue import Claim, TurnQueue
 from taskcard.turns.turn import RunningTurn, patiently
 
 log = logging.getLogger(__name__)

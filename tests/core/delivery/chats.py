@@ -25,6 +25,8 @@ class Message:
 
     @property
     def buttons(self):
+        if self.method == "notify":
+            return {each.label: each.data for each in self.content.buttons}
         return {each.label: each.data for each in (*self.content.task_buttons, *self.content.list_buttons)}
 
     @property
@@ -107,6 +109,10 @@ class Chats:
     def lose_answer(self, method, **options):
         return self.spoil(method, errors.Unavailable("connection lost"), lands=True, **options)
 
+    def reset_limits(self):
+        """The wall clock has jumped past every window."""
+        self._arrivals.clear()
+
     def remove(self, message):
         message.deleted, message.pinned = True, False
 
@@ -124,6 +130,9 @@ class Chats:
 
     async def edit(self, conversation, message_id, card):
         await self._alter("edit", conversation, message_id, content=card)
+
+    async def edit_message(self, conversation, message_id, message):
+        await self._alter("edit", conversation, message_id, content=message)
 
     async def pin(self, conversation, message_id):
         await self._alter("pin", conversation, message_id, pinned=True)

@@ -4,7 +4,9 @@ from tests.core.delivery.chats import Chats
 from tests.core.delivery.virtual import VirtualLoop, threadless_database
 from tests.core.delivery.world import World
 
-pytest.register_assert_rewrite(*(f"tests.core.delivery.{name}" for name in ("simulation", "conversations", "storms")))
+pytest.register_assert_rewrite(
+    *(f"tests.core.delivery.{name}" for name in ("simulation", "conversations", "storms", "approvals"))
+)
 
 
 def pytest_asyncio_loop_factories(config, item):

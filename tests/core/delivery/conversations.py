@@ -13,11 +13,14 @@ from taskcard.interactions.context import ChatReply, Sender
 from taskcard.store import chats as stored_chats
 from taskcard.store.replies import MOST_PARTS
 from taskcard.tasks.identity import Address
+from taskcard.tasks.requests import LIFETIME_SECONDS
+from taskcard.views.actions import Action, Origin, Verb
 from tests.core.delivery.agent import ScriptedAgent
+from tests.core.delivery.approvals import Intervention, now
 from tests.core.delivery.servers import SERVER, Server, track_tasks
 from tests.core.delivery.storms import USERS, Storms, begin
 
-STORMS, ACTS = 2, 12
+STORMS, ACTS = 2, 14
 # An outage backs an answer off for up to an hour.
 CALM_SECONDS = 4000
 # From the answer to a call until its outcome is stored.
@@ -51,6 +54,15 @@ class Person:
     has_stopped: bool = False  # since the last calm
     last_event: asyncio.Task | None = None
 
+    @property
+    def who(self):
+        return self.sender.user, self.sender.conversation
+
+
+def is_mention(message):
+    """Unlike replies, these have no order among each other."""
+    return message.method == "notify" and bool(message.content.mentions or message.text.startswith("May I run"))
+
 
 class Conversations(Storms):
     def __init__(self, database, rng):
@@ -58,7 +70,7 @@ class Conversations(Storms):
         self.agent, self.event_ids, self.deliveries = ScriptedAgent(rng), itertools.count(1), []
         everyone = [Person(Sender(user, user.title(), each)) for each in self.conversations for user in USERS]
         self.people = rng.sample(everyone, min(len(everyone), rng.randint(1, 3)))
-        self.reopened = set()
+        self.approvals, self.reopened = self.agent.approvals, set()
         self.files_are_refused, self.is_over, self.told = rng.random() < 0.3, False, defaultdict(int)
         if self.files_are_refused:
             self.chats.refuse("file", errors.NotAllowed())
@@ -117,6 +129,11 @@ class Conversations(Storms):
             self.deliveries.append(self.in_background(repeat(earlier)))
         return event_id
 
+    def intervene(self, person, message=None):
+        """The person's latest event overtakes whatever the agent has decided."""
+        self.approvals.interventions[person.who].append(deed := Intervention(message))
+        person.last_event.add_done_callback(lambda _: setattr(deed, "stored_by", now()))
+
     async def offer(self, handle, event_id):
         if not self.world.processes:
             return False
@@ -137,6 +154,7 @@ class Conversations(Storms):
         self.fault_rate, self.agent.is_calm = self.rng.choice([0.01, 0.1, 0.25]), False
         weights = {self.write: 10, self.add: 3, self.reopen: 2, self.click: 5, self.stop: 1, self.shut_or_open: 0.7}
         weights |= {self.doom: 4, self.shut_down: 1, self.cut_off: 1, self.set_clock_back: 0.2}
+        weights |= {self.answer: 10, self.answer_as_stranger: 2, self.hold: 2}
         for act in self.rng.choices(list(weights), list(weights.values()), k=ACTS):
             if self.world.processes:
                 await act(self.rng.choice(self.people), self.rng.choice(self.world.processes))
@@ -151,6 +169,7 @@ class Conversations(Storms):
             return dispatcher.message(sender, text, event_id=event_id, message_id=text, reply=reply)
 
         self.emit(person, handle)
+        self.intervene(person, text)
 
     def command(self, person, text):
         def handle(dispatcher, event_id):
@@ -174,6 +193,32 @@ class Conversations(Storms):
     async def stop(self, person, server):
         person.has_stopped = True
         self.command(person, "stop")
+        self.intervene(person)
+
+    async def hold(self, person, server):
+        if open_tasks := [number for number, s in (await self.own_tasks(person)).items() if not person.tasks[s]]:
+            self.command(person, f"hold {open_tasks[0]}")
+            self.intervene(person)
+            self.command(person, f"release {open_tasks[0]}")
+
+    def asked(self, person):
+        """The calls whose messages look open to this person."""
+        calls = (call for call in self.approvals.calls.values() if call.who == person.who)
+        return [call for call in calls if any(each.buttons for each in self.approvals.messages(self.chats, call))]
+
+    async def answer(self, person, server=None):
+        for call in self.asked(person):
+            call.answers.append(label := self.rng.choice(["Approve", "Approve", "Approve", "Deny"]))
+            await self.press_on(call, label, person, person)
+
+    async def answer_as_stranger(self, person, server):
+        for call in self.asked(person):
+            await self.press_on(call, "Approve", person, Person(Sender("eve", "Eve", person.sender.conversation)))
+
+    async def press_on(self, call, label, owner, presser):
+        """As on the private screen that Review opens."""
+        data = Action(Verb[label.upper()], (await self.list_of(owner)).id, place=Origin.LIST, key=call.request_id).data
+        self.emit(presser, lambda dispatcher, event_id: dispatcher.press(presser.sender, data, event_id=event_id))
 
     async def click(self, person, server):
         task_list = await self.list_of(person)
@@ -227,6 +272,7 @@ class Conversations(Storms):
         self.reopened = set()
         await self.settle()
         self.agent.is_calm = True
+        await self.close_requests()
         for person in self.people:
             history = await self.history_of(person)
             if person.messages and not (person.messages[-1] in history and history[-1] in self.agent.answers):
@@ -234,6 +280,21 @@ class Conversations(Storms):
                 await self.write(person)
             person.has_stopped = False
         await self.settle()
+
+    async def close_requests(self):
+        """Whatever still waits was asked in the chat. It gets an answer, or a day passes."""
+        for person in self.people:
+            task_list = await self.list_of(person)
+            waiting = {request.tool for request in task_list.requests} if task_list else set()
+            assert waiting <= {call.tool for call in self.asked(person)}
+            if self.rng.random() < 0.7:
+                await self.answer(person)
+        await self.settle()
+        if any(task_list and task_list.turn.waiting for task_list in [await self.list_of(p) for p in self.people]):
+            asyncio.get_running_loop().set_back -= LIFETIME_SECONDS
+            self.chats.reset_limits()
+            await asyncio.sleep(3)
+            await self.settle()
 
     async def settle(self):
         """Until every event is acknowledged, no turn runs or waits, and all that can be sent is out."""
@@ -286,12 +347,14 @@ class Conversations(Storms):
                 assert answer.parts[0] not in texts, f"{answer.name} was sent, and the agent does not remember it"
                 assert answer.server.was_troubled(answer.at - 1, answer.at + 1), f"{answer.name} was lost"
         self.check_copies()
+        await self.approvals.judge(self.world)
         self.check_cards(await self.true_cards())
         assert self.chats.violations == [] == await self.world.rows()
 
     def arrived(self, conversation):
         """A copy stands next to its original, and counts as one with it."""
-        said = ((message.method, message.text, message.reply_to) for message in self.chats.said(conversation))
+        replies = (message for message in self.chats.said(conversation) if not is_mention(message))
+        said = ((message.method, message.text, message.reply_to) for message in replies)
         return [key for key, _ in itertools.groupby(said)]
 
     def check_answers(self, answers, texts):

@@ -51,6 +51,7 @@ class Server:
         self.tasks, self.steps_left, self.is_dead = {}, math.inf, False
         self.troubles = []  # from when to when it could not store what it learnt
         self.lists = world.connect()
+        self.lists.retention_seconds = math.inf  # a day may pass, and the verdict still reads completed tasks
         self.link = self.lists.database
         self.lists.database = Mortal(self, self.link)
         self.delivery = Delivery(self.lists, Mortal(self, world.chats), words, hosting=True)

@@ -33,8 +33,8 @@ class Link:
     async def read(self, work):
         return await self._carry(self._database.read, work)
 
-    async def erase_removed(self):
-        await self._database.erase_removed()
+    async def erase_removed(self, **options):
+        await self._database.erase_removed(**options)
 
     async def _carry(self, transaction, *arguments):
         self._check()

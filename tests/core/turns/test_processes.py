@@ -12,7 +12,8 @@ from taskcard.errors import TurnLost
 from taskcard.i18n import words_for
 from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address
-from taskcard.turns.queue import MOST_TRIES, TurnQueue
+from taskcard.turns.ending import MOST_TRIES
+from taskcard.turns.queue import TurnQueue
 from taskcard.turns.turn import RunningTurn
 from tests.fakes.turns import ANN, BOB, Chat, chatting, plan_of, until
 

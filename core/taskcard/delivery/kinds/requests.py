@@ -12,7 +12,8 @@ from taskcard.delivery.kinds.base import AfterReplies, Handler, Later, Need
 from taskcard.delivery.transport import Call
 from taskcard.store import conversations, outbox, replies, requests
 from taskcard.store.outbox import OutboxItem, State, Step
-from taskcard.store.requests import Posted
+from taskcard.store.requests import Message, Posted
+from taskcard.tasks.requests import Decision
 from taskcard.text import drawn
 from taskcard.views.components import Mention
 from taskcard.views.requests import request_message
@@ -34,16 +35,15 @@ class Requests(Handler):
         ]
         message = request_message(task_list, request, self._words, list_time, mentions)
         decision = request.decision_at(list_time)
-        # Of the decision alone: an edit for a changed name would be a call wasted.
-        digest = hashlib.blake2b(repr(decision).encode(), digest_size=12).hexdigest()
+        digest = _digest(decision)
         if posted.conversation != item.conversation:  # never posted, or left behind by a move
-            if decision:
+            if decision and not item.failures:  # else a post may have arrived, and looks open
                 return None
             if replies.first(connection, item.platform, item.conversation):
                 return AfterReplies()
-            return Request(
-                Call.POST, partial(self._transport.send_message, item.conversation, message, request.id), digest
-            )
+            # A platform that knows the nonce answers with the first post, which showed no decision.
+            post = partial(self._transport.send_message, item.conversation, message, request.id)
+            return Request(Call.POST, post, _digest(None))
         if posted.message_id and digest != posted.shown:
             edit = partial(self._transport.edit_message, item.conversation, posted.message_id, message)
             return Request(Call.EDIT, edit, digest)
@@ -52,6 +52,9 @@ class Requests(Handler):
     def record(self, connection: Connection, report: Report, now: float, *, is_late: bool) -> None:
         item, call = report.job.item, report.job.request
         if requests.get(connection, item.key) is None:
+            if call.call is Call.POST and report.message_id:  # its list was removed meanwhile
+                posted_late = Message(item.list_id, item.key, item.platform, item.conversation, report.message_id)
+                requests.take_down(connection, [posted_late], now)
             return
         posted = requests.posted(connection, item.key)
         if call.call is Call.POST and report.error is None and posted.conversation != item.conversation:
@@ -74,3 +77,8 @@ class Requests(Handler):
         if may_pass and not (asked_again or item.heard):
             item.put(State.RESTING)
         return may_pass
+
+
+def _digest(decision: Decision | None) -> str:
+    """Of the decision alone: an edit for a changed name would be a call wasted."""
+    return hashlib.blake2b(repr(decision).encode(), digest_size=12).hexdigest()

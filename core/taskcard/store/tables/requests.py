@@ -25,7 +25,7 @@ class RequestRow(Row, table=True):
     expires_at: float
     decision: str | None  # JSON
     used: bool
-    wakes_at: float | None = Field(index=True)  # when a hosted turn that waits for it goes on without an answer
+    wakes_at: float | None = Field(index=True)  # while it is open: when a runner closes it, so that a turn can go on
     # Its message in the chat.
     conversation: str | None
     message_id: str | None
