@@ -102,6 +102,7 @@ async def test_a_screen_reader_gets_a_name_for_every_control_and_each_state_in_w
     card = await tab.card.aria_snapshot()
     for row in ("Completed: #1 Milk", "In progress: #2", "Blocked: #3 Cake", "On hold: #4 Eggs", "status: 1 of 6 done"):
         assert row in card
+    assert "Failed: #5 Oven No gas" in card and "Needs approval: #6 Serve" in card
 
 
 async def test_text_is_legible_in_light_and_dark(web, tab):
@@ -133,7 +134,9 @@ async def test_on_a_phone_in_czech_everything_fits_and_works(host, visit):
     await expect(tab.box).to_be_in_viewport(ratio=1)
     await tab.page.set_viewport_size(PHONE["viewport"])
     await button(tab.card, "Zobrazit všechny řádky").tap()
-    await expect(tab.card.locator(".row:visible")).to_have_count(1)
+    await expect(tab.card.locator(".row:visible .number")).to_have_text(
+        ["#2", "#5", "#6"]
+    )  # running, or waiting for Ann
 
     await expect(tab.side).to_be_hidden()
     await button(tab.page, "Konverzace").tap()
