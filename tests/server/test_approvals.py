@@ -34,7 +34,9 @@ async def test_a_call_that_is_approved_after_a_kill_runs_once(tmp_path, world, s
         }
     )
     agent = {"mcpServers": {"files": {"command": sys.executable, "args": [str(TOOL_SERVER)]}}}
-    async with Serving(tmp_path, world.env(*PLATFORMS, model=True) | {"TASKCARD_AGENT": json.dumps(agent)}) as server:
+    by_name = ",".join(f"{place.scope.platform}:{place.scope.user}" for place in places)
+    env = world.env(*PLATFORMS, model=True) | {"TASKCARD_AGENT": json.dumps(agent), "TASKCARD_ALLOW": by_name}
+    async with Serving(tmp_path, env) as server:
         await server.ready()
         for place in places:
             await place.ask(f"Ship on {place.scope.platform}")
