@@ -159,7 +159,7 @@ async def test_a_list_can_be_started_by_hand(stage):
     seen = await card(stage)
     assert f"Tasks · {stage.ann.name} · 0 of 2 done" in seen.text
     assert "agent" not in seen.text
-    assert list(seen.buttons) == ["Done 1", "Hold 1", "Done 2", "Manage"]
+    assert list(seen.buttons) == ["Done 1", "Hold 1", "Done 2", "Hold…", "Manage"]
 
 
 async def test_the_card_moves_to_the_bottom_when_asked(stage):

@@ -17,7 +17,7 @@ async def test_one_silent_pinned_card_follows_the_work_and_goes(stage, clock):
     assert first.silent
     assert f"Tasks · {stage.ann.name} · 0 of 4 done" in first.text
     assert "#4 Deploy · blocked by #2, #3" in first.text
-    assert list(first.buttons) == ["Done 2", "Hold 2", "Done 3", "Manage"]
+    assert list(first.buttons) == ["Done 2", "Hold 2", "Done 3", "Hold…", "Manage"]
 
     clock.advance(seconds=134)
     await update(tasks, 1, status="completed")

@@ -93,7 +93,7 @@ async def test_long_arguments_are_read_whole(stage, filler):
         while "Read on ▶" in screens[-1].buttons:
             screens.append(await stage.press(stage.ann, screens[-1], "Read on ▶"))
         assert len(screens) > 1
-        assert "".join(squeezed(screen.text.rpartition("deploy")[2]) for screen in screens) == squeezed(arguments)
+        assert "".join(squeezed(screen.text.rpartition("Arguments")[2]) for screen in screens) == squeezed(arguments)
         await stage.press(stage.ann, screens[-1], "Approve 1")
         assert await runs
 

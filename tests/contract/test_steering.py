@@ -28,7 +28,7 @@ async def test_a_hold_stops_the_agent_and_its_user_is_mentioned_once(stage):
     await stage.tasks(stage.ann).begin_turn()
     tasks = await plan(stage, "Build", "Deploy", {"subject": "Announce", "description": SECRET, "blockedBy": ["$2"]})
     await walk(stage, "Hold 2")
-    assert list((await card(stage)).buttons) == ["Release 2", "Manage"]
+    assert list((await card(stage)).buttons) == ["Release 2", "Hold…", "Manage"]
     assert "next" not in await update(tasks, 1, status="completed")
     assert stage.ann.name in await refusal(tasks, "TaskUpdate", {"taskId": 2, "status": "in_progress"})
     for _ in range(3):

@@ -40,8 +40,8 @@ async def test_a_call_that_is_approved_after_a_kill_runs_once(tmp_path, world, s
         await server.ready()
         for place in places:
             await place.ask(f"Ship on {place.scope.platform}")
-        await all_show(places, "Deploy", "approval to run files_write")
-        await server.until(lambda: all(place.times_said("May I run files_write") for place in places))
+        await all_show(places, "Deploy", "approval to run")
+        await server.until(lambda: all(place.times_said("May I run") for place in places))
         # Or the kill could fall between a post and its record, which is another test's.
         await until(lambda: all_recorded(service))
         await server.kill()

@@ -56,9 +56,9 @@ def review_screen(request: Request, words: Words, room: PanelLimits, part: int) 
         _button(request, label, Verb.REVIEW, Origin.LIST, page=to) for label, to in steps if 0 <= to < len(parts)
     ]
     answers = _answer_buttons(request, words, Origin.LIST)
-    items = [Item(request.tool, code=parts[part])] if request.tool else [Item(parts[part], _long_options(request))]
+    item = Item(words.say("Arguments"), code=parts[part]) if request.tool else Item(parts[part], _long_options(request))
     rows = tuple(tuple(row) for row in (reading, answers[:4], answers[4:]) if row)
-    return Screen(words.say("Approval") if request.tool else words.say("Question"), tuple(lines), tuple(items), rows)
+    return Screen(words.say("Approval") if request.tool else words.say("Question"), tuple(lines), (item,), rows)
 
 
 def closed_screen(request: Request, decision: Decision, words: Words) -> Screen:
