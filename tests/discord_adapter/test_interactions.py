@@ -104,7 +104,12 @@ async def test_buttons_and_commands_of_others_get_no_answer(fake, bot, ann):
 async def test_suggestions_are_verbs_and_then_the_persons_own_tasks(fake, bot, ann, bob):
     tasks = await bot.plan(ann)
     await update(tasks, 3, status="completed")
-    assert list((await ann.suggestions(fake.channel, "tasks", text="RE")).values()) == ["reopen", "release", "retry", "rename"]
+    assert list((await ann.suggestions(fake.channel, "tasks", text="RE")).values()) == [
+        "reopen",
+        "release",
+        "retry",
+        "rename",
+    ]
     assert await ann.suggestions(fake.channel, "tasks", text="done d") == {"done 4 · Deploy": "done 4"}
     assert await ann.suggestions(fake.channel, "tasks", text="add Buy") == {}
     assert await bob.suggestions(fake.channel, "tasks", text="done ") == {}
