@@ -45,6 +45,7 @@ class AgentConfig(BaseModel):
     max_tokens: int = Field(default=5_000_000, ge=1)
     timeout_seconds: float = Field(default=1800, gt=0)
     subagent_depth: int = Field(default=1, ge=0, le=5)
+    read_threads: bool = True
 
     @field_validator("mcp_servers")
     @classmethod

@@ -17,6 +17,7 @@ from taskcard.turns.agent import Suspension, Turn, TurnFailed
 from taskcard_agent import history, models
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.run import TurnRun
+from taskcard_agent.transcription import Transcriber
 
 if TYPE_CHECKING:
     from taskcard_agent.servers import ToolServer
@@ -30,7 +31,9 @@ EMPTY_ANSWER_RETRIES = 3
 class HostedAgent:
     """An async context manager. Entering it checks the model's name and key, and starts the MCP servers."""
 
-    def __init__(self, model: str, config: AgentConfig, words: Words) -> None:
+    def __init__(self, model: str, config: AgentConfig, words: Words, transcription_model: str | None = None) -> None:
+        self._transcription_model = transcription_model
+        self._transcriber: Transcriber | None = None
         self._model_name, self._config = model, config
         self._words = words_for(words.language, "taskcard_agent")
         self._agent: Agent[None, str] | None = None
@@ -49,6 +52,9 @@ class HostedAgent:
         )
         await self._stack.enter_async_context(agent)
         history.read("")  # its first use builds a schema, which would hold up other people's events
+        if self._transcription_model:
+            self._transcriber = Transcriber(self._transcription_model)
+            await self._stack.enter_async_context(self._transcriber.client)
         self._start_servers()
         self._agent = agent
         return self
@@ -62,7 +68,7 @@ class HostedAgent:
         servers = [server for server in self._servers if turn.rights.may_allow(server.prefix)]
         try:
             async with asyncio.timeout(self._config.timeout_seconds) as limit:
-                return await TurnRun(self._agent, self._config, servers, turn).answer()
+                return await TurnRun(self._agent, self._config, servers, turn, self._words, self._transcriber).answer()
         except AgentRunError as error:
             log.warning("A turn failed: %s.", models.for_operator(error))
             if isinstance(error, ModelContextWindowExceededError):  # or Continue would only fail again

@@ -29,6 +29,7 @@ from taskcard.errors import TaskcardError
 from taskcard.turns.agent import Turn
 from taskcard_agent import history
 from taskcard_agent.briefing import briefed
+from taskcard_agent.files import Files
 from taskcard_agent.sanitize import storable
 
 
@@ -55,6 +56,7 @@ class Recorder(AbstractCapability[Any]):
 
     turn: Turn
     trimmer: Trimmer
+    files: Files
     # The latest response with all before it, and those of its results that are not stored yet.
     _answered: list[ModelMessage] = field(default_factory=list, init=False)
     _results: list[ToolReturnPart] = field(default_factory=list, init=False)
@@ -70,7 +72,8 @@ class Recorder(AbstractCapability[Any]):
             # Before what the person wrote since is added: that is stored apart until the model has answered it.
             await self.turn.save(history.written(messages))
         self._results = []
-        if text := await self.turn.new_text():
+        if (text := await self.turn.new_text()) is not None:
+            text = await self.files.with_files(text)
             *earlier, request = messages
             assert isinstance(request, ModelRequest)
             messages = [*earlier, replace(request, parts=[*request.parts, UserPromptPart(text)])]
@@ -83,7 +86,7 @@ class Recorder(AbstractCapability[Any]):
         self._answered, self._sent = [*ctx.messages, response], []
         if response.tool_calls or not response.text:
             # Before its tools run, so that after a crash the model knows what it had begun.
-            await self.turn.save(history.written(self._answered))
+            await self.turn.save(history.written(self._answered), said=response.text or "")
         else:
             self.turn.save_at_end(history.written(self._answered))
         return response

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_ai import Agent, AgentRunResult, ApprovalRequired, DeferredToolRequests, DeferredToolResults, ToolFailed
 from pydantic_ai.agent import EventStreamHandler
+from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior
 from pydantic_ai.messages import ModelMessage, ModelRequest, UserContent
 from pydantic_ai.usage import RunUsage, UsageLimits
 
 from taskcard.api import Tasks, session_of
 from taskcard.briefing import outcomes
+from taskcard.i18n import Words
 from taskcard.service.tool_gate import ToolGate
 from taskcard.tasks.refusal import Refusal
 from taskcard.tasks.requests import Request
@@ -25,11 +27,13 @@ from taskcard.turns.agent import Suspension, Turn
 from taskcard_agent import history, models, prompts
 from taskcard_agent.briefing import briefing
 from taskcard_agent.config import AgentConfig
+from taskcard_agent.files import Files
 from taskcard_agent.guard import is_read_only
 from taskcard_agent.limits import TurnLimits
 from taskcard_agent.recorder import Recorder, Trimmer
 from taskcard_agent.sanitize import Sanitizer, storable
 from taskcard_agent.toolset import PlainTool, PlainToolset, object_in
+from taskcard_agent.transcription import Transcriber
 from taskcard_agent.waiting import HostedGuard, HostedTurn, Paused
 
 if TYPE_CHECKING:
@@ -47,6 +51,8 @@ class TurnRun:
     config: AgentConfig
     servers: Sequence["ToolServer"]
     turn: Turn
+    words: Words
+    transcriber: Transcriber | None = None
     usage: RunUsage = field(default_factory=RunUsage)
     limits: TurnLimits = field(init=False)
     wanted: list[Request] = field(default_factory=list, init=False)
@@ -57,7 +63,8 @@ class TurnRun:
     async def answer(self) -> str | Suspension:
         turn = self.turn
         paused = Paused.model_validate_json(turn.suspended) if turn.suspended else None
-        recorder = Recorder(turn, Trimmer(turn.tasks, self.config.history_bytes, is_listed=paused is None))
+        files = Files(turn, self.words, int(self.config.history_bytes * RESULT_SHARE), self.transcriber)
+        recorder = Recorder(turn, Trimmer(turn.tasks, self.config.history_bytes, is_listed=paused is None), files)
         await asyncio.gather(*(server.refresh() for server in self.servers))
         if paused:
             earlier = history.unchanged(paused.history)
@@ -70,10 +77,10 @@ class TurnRun:
         result = await self._run(
             turn.tasks,
             guard,
-            turn.text or briefing(prompts.CONTINUE).content,
+            briefing(prompts.CONTINUE).content if turn.text is None else await files.with_files(turn.text),
             earlier,
             prompts.CHAT,
-            recorder,
+            [recorder, files],
             self._tools(guard, depth=0, read_only=False),
             recorder.show_drafts if turn.wants_drafts else None,
         )
@@ -94,7 +101,7 @@ class TurnRun:
         prompt: str | Sequence[UserContent],
         earlier: list[ModelMessage],
         instructions: str,
-        keeper: Recorder | Trimmer,
+        own: Sequence[AbstractCapability[Any]],
         tools: PlainToolset,
         on_events: EventStreamHandler[None] | None = None,
     ) -> str | Paused:
@@ -105,7 +112,7 @@ class TurnRun:
             deferred_tool_results=DeferredToolResults(approvals=dict.fromkeys(deferred, True)) if deferred else None,
             output_type=[str, DeferredToolRequests],
             instructions=[instructions, self.config.instructions.strip()],
-            capabilities=[keeper, HostedTurn(tasks, guard, goes_on=bool(deferred)), self.limits, Sanitizer()],
+            capabilities=[*own, HostedTurn(tasks, guard, goes_on=bool(deferred)), self.limits, Sanitizer()],
             toolsets=[tools],
             usage=self.usage,
             usage_limits=UsageLimits(request_limit=None, total_tokens_limit=self.config.max_tokens),
@@ -179,7 +186,7 @@ class TurnRun:
                     storable(prompt),
                     history.unchanged(paused.history) if paused else [],
                     f"{prompts.DELEGATED} {kind.instructions}",
-                    Trimmer(tasks, self.config.history_bytes, is_listed=paused is None),
+                    [Trimmer(tasks, self.config.history_bytes, is_listed=paused is None)],
                     self._tools(guard, depth=depth, read_only=kind.read_only),
                 )
             if guard.was_ever_refused:

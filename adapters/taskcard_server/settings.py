@@ -86,6 +86,7 @@ class Settings(BaseSettings, EveryPlatform):
     pin: bool = True
 
     model: str | None = None
+    transcription_model: str | None = None
     max_turns: int = Field(8, ge=1)
     agent: AgentConfig = Field(default_factory=AgentConfig)
     permissions: Permissions = Field(default_factory=Permissions)

@@ -60,7 +60,9 @@ async def hosted_turns(
         if agent is None and settings.model:
             from taskcard_agent.hosted import HostedAgent
 
-            agent = await stack.enter_async_context(HostedAgent(settings.model, settings.agent, words))
+            agent = await stack.enter_async_context(
+                HostedAgent(settings.model, settings.agent, words, settings.transcription_model)
+            )
         if agent is None:
             yield None
             return
@@ -125,6 +127,7 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
                 delivery,
                 turns,
                 connector,
+                read_threads=settings.agent.read_threads,
             )
             intake = Intake(Dispatcher(context), delivery, connection.transport)
             platforms.append(Platform(lists, connection, intake, delivery, turns))

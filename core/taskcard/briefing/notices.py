@@ -77,7 +77,7 @@ def _deed(task_list: TaskList, record: Record) -> str:
         case Kind.STOPPED:
             return "stopped your turn, which returned running tasks to pending"
         case Kind.WROTE:
-            return f"wrote to you: {quoted(record.text, MESSAGE_BYTES)}"
+            return f"wrote to you: {quoted(record.text, MESSAGE_BYTES)}\n{record.context}".rstrip()
     return record.text
 
 

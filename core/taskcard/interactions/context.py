@@ -65,6 +65,7 @@ class PlatformContext:
     turns: Turns | None = None
     connector: Connector | None = None
     withheld: tuple[str, ...] = ()  # verbs of typed commands that this surface leaves to others
+    read_threads: bool = True
 
 
 class Declined(TaskcardError):

@@ -7,21 +7,21 @@ With `reply`, a Toast or PrivateLink goes to that chat through the outbox, and i
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 from taskcard.access.authorization import Right
 from taskcard.access.rate_limit import RateLimit
 from taskcard.errors import ListGone, StoreUnavailable
-from taskcard.interactions import buttons, command_handlers, commands, routing, screens
+from taskcard.interactions import buttons, command_handlers, commands, messages, routing, screens
 from taskcard.interactions.context import ChatReply, Declined, NotAdmitted, PlatformContext, RequestContext, Sender
-from taskcard.service import replies
+from taskcard.interactions.extras import NO_EXTRAS, Extras
 from taskcard.service.edits import Editor
 from taskcard.service.events import Event, RepeatedEvent
 from taskcard.tasks.changes import Update
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import Driver
 from taskcard.tasks.refusal import Refusal
-from taskcard.text import UNSTORABLE
-from taskcard.turns.messages import MessageToAgent, TurnRefused
+from taskcard.turns.messages import TurnRefused
 from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard.views.components import Toast, UiResponse
 from taskcard.views.errors import explain
@@ -149,44 +149,16 @@ class Dispatcher:
         event_id: str | None = None,
         message_id: str | None = None,
         reply: ChatReply | None = None,
+        extras: Extras = NO_EXTRAS,
         in_public: bool = True,
     ) -> Toast | None:
         """A message to the agent, without the mention.
 
         Where a reply spends no chat's budget, turn `in_public` off, and no refusal is left unsaid.
         """
-        platform, said = self.platform, UNSTORABLE.sub("\ufffd", text).strip()
-        say = platform.words.say
-
-        async def work(context: RequestContext) -> Toast | None:
-            admission = context.admit()
-            if not said:
-                return Toast(say("Tell me what to do, or see {command} help.", command=platform.command))
-
-            def edit(editor: Editor) -> Toast | None:
-                closed_request = editor.wrote(said)
-                replies.keep_persons_message(editor.change, said)
-                if closed_request and not editor.task_list.driver.is_hosted:
-                    return None  # whoever asked gets the words with the decision
-                if editor.task_list.is_connected(editor.change.now):
-                    editor.tell_outside_agent(said)
-                    # With no card, there is no other place for the receipt.
-                    has_card = editor.task_list.has_open_work
-                    return None if has_card else Toast(say("Your agent will get this when it next checks in."))
-                if platform.turns is None:
-                    raise Declined(
-                        say(
-                            "No model is set, so I cannot answer. Whoever runs me can set TASKCARD_MODEL. "
-                            "Lists work all the same: see {command} help.",
-                            command=platform.command,
-                        )
-                    )
-                platform.turns.submit(editor.change, MessageToAgent(said, admission, message_id))
-                return None
-
-            return await context.change(Address(context.scope()), edit, create=True)
-
-        answer = await self._serve(sender, work, event_id, reply, self._messages, in_public=in_public)
+        work = partial(messages.take, text=text, message_id=message_id, extras=extras)
+        limit = self._actions if extras.is_later_part else self._messages
+        answer = await self._serve(sender, work, event_id, reply, limit, in_public=in_public)
         return answer if isinstance(answer, Toast) else None
 
     async def suggest(self, sender: Sender, text: str) -> list[routing.Suggestion]:

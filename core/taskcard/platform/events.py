@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from taskcard.interactions.context import Sender
+from taskcard.interactions.extras import NO_EXTRAS, Extras
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,3 +20,4 @@ class IncomingMessage:
     above_threads: str | None = None
     unreadable: str = ""  # what to tell the sender, if the platform kept the text from us
     is_addressed: bool = True  # False if it is handed in only because of `Intake.awaits_answer`
+    extras: Extras = NO_EXTRAS  # none of it is ever read as a command

@@ -2,6 +2,7 @@
 
 from taskcard.access.allow import OUTSIDER
 from taskcard.api import Service
+from taskcard.briefing.heard import Quote, QuoteKind
 from taskcard.delivery.errors import (
     ChatGone,
     ChatMoved,
@@ -19,6 +20,7 @@ from taskcard.errors import SetupError, StoreUnavailable, TaskcardError
 from taskcard.i18n import Words, words_for
 from taskcard.interactions.commands import read_command
 from taskcard.interactions.context import ChatReply, Sender
+from taskcard.interactions.extras import Extras
 from taskcard.markdown.tree import Block, Span, Style, spelt_out
 from taskcard.markdown.urls import as_typed
 from taskcard.platform.attach import Attachment, attached
@@ -29,6 +31,7 @@ from taskcard.platform.intake import Intake
 from taskcard.platform.markdown import ListItem, split_markdown
 from taskcard.platform.responses import as_message, is_refusal, opens_something, stated_wait
 from taskcard.text import drawn, fitting_length, one_line, shorten, utf8_bytes, utf16_units
+from taskcard.turns.files import FileTooLarge, IncomingFile
 from taskcard.views.actions import Action, Expect, Origin, Verb, expects, is_ours, read_action
 from taskcard.views.card import SEPARATOR, CardLimits, CardView
 from taskcard.views.components import (
@@ -61,9 +64,12 @@ __all__ = [
     "ChatReply",
     "Exclusive",
     "Expect",
+    "Extras",
+    "FileTooLarge",
     "Finding",
     "Form",
     "HttpAnswer",
+    "IncomingFile",
     "IncomingMessage",
     "Intake",
     "Item",
@@ -75,6 +81,8 @@ __all__ = [
     "PanelLimits",
     "PlatformError",
     "PrivateLink",
+    "Quote",
+    "QuoteKind",
     "Rejected",
     "RetryAfter",
     "Screen",

@@ -96,7 +96,12 @@ class Intake:
             answer = Toast(message.unreadable) if answer and not answer.refused else answer
         elif command is None:
             answer = await self._dispatcher.message(
-                sender, message.text, event_id=event_id, message_id=message.message_id, reply=reply
+                sender,
+                message.text,
+                event_id=event_id,
+                message_id=message.message_id,
+                reply=reply,
+                extras=message.extras,
             )
         else:
             # A command that needs no list yet, such as `add`, begins one where an answer to the message would go.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from taskcard.access.authorization import Right, authorize
-from taskcard.briefing.notices import check_message
+from taskcard.briefing.notices import MESSAGE_BYTES, check_message
 from taskcard.service import unfinished
 from taskcard.service.agent_session import apply
 from taskcard.service.lists import Change, ListService
@@ -13,8 +13,10 @@ from taskcard.tasks import interventions, limits, notices, turn_state
 from taskcard.tasks.changes import NewTask, Update, existing
 from taskcard.tasks.identity import Person
 from taskcard.tasks.model import Status, Task, TaskList
+from taskcard.tasks.quoting import escaped_bytes
 from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
+from taskcard.text import utf8_bytes
 from taskcard.tools.arguments import Create, Delete, Request
 from taskcard.views.actions import Verb
 
@@ -29,6 +31,9 @@ WANTED_STATE = {
     Verb.RETRY: Update(0, failure=""),
     Verb.SKIP: Update(0, skipped=True),
 }
+
+
+_CONTEXT_LEFT_OUT = "(A quote or file came with it, and did not fit.)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,11 +108,16 @@ class Editor:
         cards.ask_repost(self.change.connection, self.task_list.scope.platform, self.task_list.id, self.change.now)
         self.change.wake(self.task_list.scope)
 
-    def tell_outside_agent(self, text: str) -> None:
+    def tell_outside_agent(self, text: str, context: str = "") -> None:
         self.require(Right.MANAGE)
         check_message(self.task_list, text)
+        context = (
+            context if escaped_bytes(text) + utf8_bytes(context) <= MESSAGE_BYTES else _CONTEXT_LEFT_OUT * bool(context)
+        )
         author = self.person.at(self.task_list.scope)
-        notices.record(self.task_list, Record.by(author, Kind.WROTE, self.change.now, text=text))
+        notices.record(
+            self.task_list, Record.by(author, Kind.WROTE, self.change.now, text=text)._replace(context=context)
+        )
 
     def wrote(self, text: str) -> bool:
         """Any message to the agent overtakes what it had decided. Returns whether this one closed a request."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection
@@ -51,6 +52,14 @@ class Event:
         result = await self.lists.change(ref, once, create=create)
         self.is_stored, self.is_answered = True, self._message(result) is not None
         return result
+
+    async def refuse_repeat(self) -> None:
+        """Raises RepeatedEvent before work that is costly to do twice. The effect's own transaction decides."""
+        if self.id is None:
+            return
+        was_seen = partial(seen_events.was_seen, platform=self.platform, event_id=self.id, now=self.lists.now())
+        if await self.lists.database.read(was_seen):
+            raise RepeatedEvent("This event was handled before.")
 
     async def finish(self, response: object) -> None:
         """For an event that had no effect. Raises RepeatedEvent."""

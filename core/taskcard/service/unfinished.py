@@ -18,7 +18,7 @@ def end_subagents(change: Change, *, only_unended: bool = False) -> None:
 def clear_up(change: Change) -> None:
     """For a turn that no process has, so that nobody else will close it."""
     unread = inbox.messages(change.connection, change.task_list.id)
-    turn_state.set_unread(change.task_list, any(message.text for message in unread))
+    turn_state.set_unread(change.task_list, any(message.text is not None for message in unread))
     requests.withdraw_unused_approvals(change)
     end_subagents(change)
 

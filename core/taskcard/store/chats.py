@@ -1,6 +1,6 @@
 """What the hosted agent remembers of a list and of its user."""
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from taskcard.store.statements import upsert
 from taskcard.store.tables.chat import ALLOWANCES, CHATS, HISTORIES
@@ -13,6 +13,27 @@ def next_delegation(connection: Connection, list_id: str) -> int:
     first = upsert(connection, CHATS).values(list_id=list_id, delegations=1)
     counted = first.on_conflict_do_update(index_elements=["list_id"], set_={"delegations": CHATS.c.delegations + 1})
     return int(connection.execute(counted.returning(CHATS.c.delegations)).scalar_one())
+
+
+def thread_reading(connection: Connection, list_id: str) -> tuple[str | None, bool]:
+    """Up to which message the thread was read, and whether people were told that it cannot be."""
+    row = connection.execute(
+        select(CHATS.c.read_until, CHATS.c.no_access_told).where(CHATS.c.list_id == list_id)
+    ).first()
+    return (row.read_until, row.no_access_told) if row else (None, False)
+
+
+def set_thread_reading(connection: Connection, list_id: str, **values: str | bool) -> None:
+    first = upsert(connection, CHATS).values(list_id=list_id, delegations=0, **values)
+    connection.execute(first.on_conflict_do_update(index_elements=["list_id"], set_=values))
+
+
+def unsaid(connection: Connection, list_id: str) -> str:
+    return connection.scalar(select(HISTORIES.c.unsaid).where(HISTORIES.c.list_id == list_id)) or ""
+
+
+def set_unsaid(connection: Connection, list_id: str, markdown: str) -> None:
+    connection.execute(update(HISTORIES).where(HISTORIES.c.list_id == list_id).values(unsaid=markdown))
 
 
 def history(connection: Connection, list_id: str) -> str:

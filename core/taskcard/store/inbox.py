@@ -10,6 +10,7 @@ from taskcard.store.tables.lists import LISTS, NOT_IN_TURN
 from taskcard.store.tables.requests import REQUESTS
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Driver
+from taskcard.tasks.turn_state import PAUSE_SECONDS
 
 _DUE_AT_ONCE = 500
 
@@ -19,6 +20,7 @@ class InboxMessage(NamedTuple):
     text: str | None  # None for Continue
     admission: str
     message_id: str | None
+    context: str = ""
     tries: int = 0
 
 
@@ -72,13 +74,16 @@ _HOSTED = LISTS.c.driver == Driver.HOSTED.value
 _DUE = (
     _SERVED.where(_HOSTED, LISTS.c.lease_until <= bindparam("now")),
     _SERVED.where(_HOSTED, LISTS.c.lease_until > bindparam("too_far")),
+    _SERVED.where(LISTS.c.queued_at > bindparam("soon"), or_(~_HOSTED, NOT_IN_TURN)),  # the clock has stepped back
     _SERVED.where(LISTS.c.id.in_(select(REQUESTS.c.list_id).where(REQUESTS.c.wakes_at <= bindparam("now")))),
-    _SERVED.where(LISTS.c.queued_at >= 0, or_(~_HOSTED, NOT_IN_TURN)).order_by(LISTS.c.queued_at),
+    _SERVED.where(LISTS.c.queued_at.between(0, bindparam("now")), or_(~_HOSTED, NOT_IN_TURN)).order_by(
+        LISTS.c.queued_at
+    ),
 )
 
 
 def due(connection: Connection, platforms: Collection[str], now: float, too_far: float) -> list[Due]:
     """The lists that need a runner: first for a lease (over, or past `too_far`) or a request, then by their wait."""
-    values = {"platforms": list(platforms), "now": now, "too_far": too_far}
+    values = {"platforms": list(platforms), "now": now, "too_far": too_far, "soon": now + PAUSE_SECONDS}
     rows = dict.fromkeys(tuple(row) for query in _DUE for row in connection.execute(query, values))
     return [Due(row[0], Scope(*row[1:4]), *row[4:]) for row in rows]

@@ -30,7 +30,7 @@ class Rule(Enum):
 
 # A test fails for a table that is missing here.
 RULES = {
-    **dict.fromkeys([LISTS, TASKS, chat.CHATS, chat.HISTORIES, web.TRANSCRIPTS], Rule.BACKUP),
+    **dict.fromkeys([LISTS, TASKS, chat.CHATS, chat.HISTORIES, chat.FILES, web.TRANSCRIPTS], Rule.BACKUP),
     **dict.fromkeys([CARDS, OUTBOX, delivery.BUDGETS, ALIASES, chat.ALLOWANCES], Rule.PRESENT),
     **dict.fromkeys([shared.SEEN_EVENTS, shared.LEASES, web.ACCOUNTS], Rule.PRESENT),
     **dict.fromkeys([access.TOKENS, web.SECRETS], Rule.ACCESS),

@@ -38,6 +38,7 @@ class Record(NamedTuple):
     diffs: tuple[Diff, ...] = ()
     left_out: int = 0  # diffs that a brief record lacks
     text: str = ""
+    context: str = ""  # what came with a message, framed for the model
 
     @classmethod
     def by(cls, person: Person | None, kind: Kind, at: float, diffs: tuple[Diff, ...] = (), text: str = "") -> "Record":

@@ -14,6 +14,7 @@ from taskcard.tasks.requests import Decision, Result
 # The hosted agent renews on a timer. An outside one renews only when it calls, and its tools may run long.
 HOSTED_LEASE_SECONDS = 30.0
 OUTSIDE_LEASE_SECONDS = 3600.0
+PAUSE_SECONDS = 1.5  # between the parts of one message, at the most
 # Platforms show relative times by the minute, so a finer one would only cost edits.
 HEARD_RESOLUTION_SECONDS = 60.0
 
@@ -22,6 +23,11 @@ def queue(task_list: TaskList, now: float) -> None:
     """A message waits for the hosted agent."""
     if task_list.turn.queued_at is None:
         task_list.turn = task_list.turn._replace(queued_at=now, queue_announced=False)
+
+
+def wait_for_more(task_list: TaskList, now: float) -> None:
+    """The message is a part of an album or a long paste, so its turn waits a moment for the next part."""
+    task_list.turn = task_list.turn._replace(queued_at=now + PAUSE_SECONDS)
 
 
 def announce_queue(task_list: TaskList, now: float) -> bool:

@@ -10,6 +10,7 @@ from taskcard.api import Tasks
 from taskcard.errors import TaskcardError
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.requests import Decision, Request
+from taskcard.turns.files import StoredFile
 
 
 class TurnFailed(TaskcardError):
@@ -35,7 +36,10 @@ class Turn(Protocol):
 
     @property
     def text(self) -> str | None:
-        """What the person wrote. None for Continue, and for a turn that goes on: `new_text` has it then."""
+        """What the person wrote, after what came with it. It is "" for files alone.
+
+        None for Continue, and for a turn that goes on: `new_text` has it then.
+        """
 
     @property
     def tasks(self) -> Tasks:
@@ -61,10 +65,23 @@ class Turn(Protocol):
     async def new_text(self) -> str | None:
         """What the person wrote since. Whatever an agent does not fetch starts the next turn."""
 
-    async def save(self, history: str) -> None:
+    async def new_files(self) -> list[StoredFile]:
+        """Those that came with the text handed over since the last call."""
+
+    async def read_file(self, file_id: str) -> bytes | None:
+        """Also one of an earlier turn. None once it is gone."""
+
+    async def drop_file(self, file_id: str) -> None:
+        """For one that the model cannot take."""
+
+    async def tell(self, text: str) -> None:
+        """Post one plain line of our own now, such as what could not be read."""
+
+    async def save(self, history: str, *, said: str = "") -> None:
         """Store the history. It must hold all the text handed so far, and the model's answer to it.
 
         Until then that text stays stored apart, and an interrupted turn is run again with it.
+        `said` is Markdown for people that the model wrote beside its tool calls. It reaches them before the answer.
         """
 
     def save_at_end(self, history: str) -> None:

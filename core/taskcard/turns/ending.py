@@ -81,7 +81,7 @@ def close_turn(change: Change, ending: Ending, words: Words) -> Outcome:
 def keep_unread(change: Change, messages: list[InboxMessage]) -> None:
     """For the next turn. A press of Continue has nothing to say then."""
     inbox.drop(change.connection, change.task_list.id, [each.number for each in messages if each.text is None])
-    turn_state.set_unread(change.task_list, any(each.text for each in messages))
+    turn_state.set_unread(change.task_list, any(each.text is not None for each in messages))
 
 
 def last_message_id(messages: list[InboxMessage]) -> str | None:
@@ -107,7 +107,9 @@ def _remark(
     goes_on = task_list.turn.queued_at is not None
     if outcome is Outcome.STOPPED:
         # A card says so itself.
-        if not (goes_on or task_list.has_open_work) and any(each.text and not each.tries for each in unread):
+        if not (goes_on or task_list.has_open_work) and any(
+            each.text is not None and not each.tries for each in unread
+        ):
             return say("The agent has not read your last message. It comes with the next turn.")
         return None
     if outcome is Outcome.ANSWERED or (goes_on and outcome is Outcome.INTERRUPTED):

@@ -8,6 +8,7 @@ from taskcard.access.allow import Admission
 from taskcard.errors import TaskcardError
 from taskcard.service.lists import Change
 from taskcard.service.replies import FormattedAnswer
+from taskcard.store.files import StoredFile
 from taskcard.tasks.identity import Scope
 
 
@@ -15,9 +16,12 @@ from taskcard.tasks.identity import Scope
 class MessageToAgent:
     """A person's message to the hosted agent."""
 
-    text: str | None  # None for Continue
+    text: str | None  # their own words; None for Continue
     admission: Admission = Admission.NAMED
     message_id: str | None = None  # on the platform, for the answer to refer to
+    context: str = ""  # what came with it, framed for the model
+    files: tuple[tuple[StoredFile, bytes], ...] = ()
+    more_follows: bool = False
 
 
 class TurnRefused(TaskcardError):

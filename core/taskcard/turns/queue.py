@@ -10,7 +10,7 @@ from taskcard.i18n import Words
 from taskcard.service import replies, requests
 from taskcard.service.agent_session import begin_turn
 from taskcard.service.lists import Change, ListService
-from taskcard.store import cards, chats, inbox
+from taskcard.store import cards, chats, files, inbox
 from taskcard.store.inbox import InboxMessage
 from taskcard.tasks import turn_state
 from taskcard.tasks.model import Driver, TaskList
@@ -71,10 +71,13 @@ class TurnQueue:
         inbox.add(
             connection,
             task_list.id,
-            InboxMessage(task_list.revision, text, message.admission.value, message.message_id),
+            InboxMessage(task_list.revision, text, message.admission.value, message.message_id, message.context),
             now,
         )
+        files.add(connection, task_list.id, task_list.revision, list(message.files), now)
         turn_state.queue(task_list, now)
+        if message.more_follows:
+            turn_state.wait_for_more(task_list, now)
 
     def forget(self, change: Change) -> None:
         task_list = change.task_list
@@ -82,6 +85,7 @@ class TurnQueue:
             raise TurnRefused(self.words.say("The agent is working. Stop it first, or wait for its answer."))
         chats.drop_history(change.connection, task_list.id)
         inbox.drop_all(change.connection, task_list.id)
+        files.drop(change.connection, task_list.id)
         turn_state.set_unread(task_list, False)
 
     async def due(self, platforms: Collection[str]) -> list[inbox.Due]:

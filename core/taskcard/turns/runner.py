@@ -13,6 +13,7 @@ from taskcard.errors import ListGone, StoreUnavailable
 from taskcard.i18n import Words
 from taskcard.service.lists import Change, ListService, Watch
 from taskcard.tasks.identity import Scope
+from taskcard.turns import progress
 from taskcard.turns.agent import Agent
 from taskcard.turns.ending import Outcome
 from taskcard.turns.messages import MessageToAgent, Output
@@ -131,6 +132,7 @@ class TurnRunner:
         output, started = self._outputs[scope.platform], time.monotonic()
         try:
             with suppress(ListGone):
+                await progress.post(self._lists, list_id, output)  # of a turn that died
                 if claim := None if interruption.done() else await self._queue.claim(list_id):
                     outcome = await Supervisor(self._queue, claim, output, interruption).run(self._agent)
                     if self._on_turn:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import traceback
 from typing import Any
 
@@ -10,6 +11,7 @@ from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from taskcard.tasks.turn_state import HOSTED_LEASE_SECONDS
+from taskcard.turns import progress
 from taskcard.turns.agent import Agent, Suspension, TurnFailed
 from taskcard.turns.ending import Ending, Outcome
 from taskcard.turns.messages import Output
@@ -48,6 +50,7 @@ class Supervisor:
                 cut_off=tuple(dict.fromkeys(turn.cut_off)),
             )
             try:
+                await patiently(lambda: progress.post(self._lists, self._claim.task_list.id, self._output))
                 return await patiently(lambda: self._queue.close(self._claim, ending))
             except ListGone:
                 return Outcome.REMOVED
@@ -89,7 +92,9 @@ class Supervisor:
             return Outcome.FAILED, say("Something went wrong on our side.")
         if isinstance(answer, Suspension):
             return Outcome.WAITING, answer
-        return Outcome.ANSWERED, answer if answer.strip() else say("I have finished, and have nothing to add.")
+        return Outcome.ANSWERED, answer if answer.strip() or self._turn.has_spoken else say(
+            "I have finished, and have nothing to add."
+        )
 
     async def _guard(self) -> tuple[Outcome, str | None]:
         """Renew the lease, and return once the turn must end."""
@@ -107,6 +112,8 @@ class Supervisor:
                     if abs((now := lists.now()) + HOSTED_LEASE_SECONDS - lease_until) >= RENEW_AFTER_SECONDS:
                         await session.renew()
                         lease_until = now + HOSTED_LEASE_SECONDS
+                    if (self._turn.progress_due or math.inf) <= now:
+                        await self._turn.post_progress()
                 except (TurnLost, ListGone):
                     return Outcome.INTERRUPTED, None
                 except StoreUnavailable as error:

@@ -2,26 +2,29 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
 from taskcard.api import Tasks
-from taskcard.briefing import moments
+from taskcard.briefing import heard, moments
 from taskcard.errors import StoreUnavailable, TurnLost
-from taskcard.service import requests
+from taskcard.service import replies, requests
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.lists import Change, ListService
-from taskcard.store import chats, inbox
+from taskcard.store import chats, files, inbox
+from taskcard.store.files import StoredFile
 from taskcard.store.inbox import InboxMessage
 from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from taskcard.tasks.requests import Decision
+from taskcard.turns import progress
 from taskcard.turns.messages import Output
 from taskcard.turns.queue import Claim
+from taskcard.views.components import TextMessage
 
 T = TypeVar("T")
 
@@ -82,6 +85,10 @@ class RunningTurn:
         self.handed: set[int] = set()  # the messages that the agent has, and that no stored history holds
         self.last_history: str | None = None  # to be stored with the turn's end
         self.unfinished = ""  # what people have seen of an answer so far
+        self.has_spoken = False
+        self.progress_due: float | None = None
+        self._next_progress = 0.0
+        self._unopened: list[int] = []  # the messages whose files the agent has not asked for
         self.scope = claim.task_list.scope
         self.reply_to: str | None = None
         self.suspended = claim.suspended
@@ -109,15 +116,51 @@ class RunningTurn:
 
         return self._hand_over(await self._change(take))
 
-    async def save(self, history: str) -> None:
+    async def new_files(self) -> list[StoredFile]:
+        numbers, self._unopened = self._unopened, []
+        return (
+            await self._session.read(lambda c: files.of_messages(c, self._claim.task_list.id, numbers))
+            if numbers
+            else []
+        )
+
+    async def read_file(self, file_id: str) -> bytes | None:
+        return await self._session.read(lambda connection: files.data(connection, self._claim.task_list.id, file_id))
+
+    async def drop_file(self, file_id: str) -> None:
+        await self._change(lambda change: files.drop(change.connection, change.task_list.id, file_id))
+
+    async def tell(self, text: str) -> None:
+        await self.post_progress()
+        with suppress(StoreUnavailable):  # a second try could say it twice
+            await self._session.change(lambda change: replies.add_message(change, TextMessage(text)))
+
+    async def post_progress(self) -> None:
+        if self.progress_due is not None:
+            self.progress_due, self._next_progress = None, self._lists.now() + progress.GAP_SECONDS
+            with suppress(StoreUnavailable):  # it stays stored, and goes with the next
+                await progress.post(self._lists, self._claim.task_list.id, self._output)
+
+    async def save(self, history: str, *, said: str = "") -> None:
         done = set(self.handed)
 
         def store(change: Change) -> bool:
+            is_repeat = bool(said) and chats.history(change.connection, change.task_list.id) == history
             chats.save_history(change.connection, change.task_list.id, history)
+            if said and not is_repeat:
+                progress.add(change, said)
             inbox.drop(change.connection, change.task_list.id, done)
             return change.task_list.turn.stopping
 
+        if said := said.strip():
+            self.has_spoken, self.unfinished = True, ""
+            self.progress_due = self.progress_due or max(
+                self._lists.now() + progress.FIRST_SECONDS, self._next_progress
+            )
         stopping = await self._change(store)
+        if said and self.wants_drafts:  # where drafts are shown, a message floods nobody, and takes its draft's place
+            await self.post_progress()
+            await self._output.draft(self.scope, "")
         self.handed -= done
         self.history, self.last_history = history, None
         # What has happened is on record, and nothing more may begin.
@@ -154,8 +197,9 @@ class RunningTurn:
         for message in messages:
             self.handed.add(message.number)
             self.reply_to = message.message_id or self.reply_to
-            texts.append(message.text)
-        return "\n\n".join(filter(None, texts)) or None
+            self._unopened.append(message.number)
+            texts += [] if message.text is None else [message.context, heard.inert(message.text)]
+        return "\n\n".join(filter(None, texts)) if texts else None
 
     async def _change(self, edit: Callable[[Change], T]) -> T:
         def fenced(change: Change) -> T:

@@ -17,6 +17,7 @@ class InboxRow(Row, table=True):
     admission: str
     message_id: str | None
     sent_at: float
+    context: str  # what came with it, framed for the model
     tries: int  # how many turns were handed it
 
 
@@ -27,6 +28,8 @@ class ChatRow(Row, table=True):
 
     list_id: str = of_list(primary_key=True)
     delegations: int = Field(sa_type=BigInteger)
+    read_until: str | None  # the id of the message up to which the agent has read the thread
+    no_access_told: bool  # that the bot may not read the thread
 
 
 class HistoryRow(Row, table=True):
@@ -35,6 +38,22 @@ class HistoryRow(Row, table=True):
     list_id: str = of_list(primary_key=True)
     history: str
     suspended: str | None  # what the agent needs to go on with a turn that waits for answers
+    unsaid: str  # what the model wrote for people beside its tool calls, until that is in the outbox
+
+
+class FileRow(Row, table=True):
+    __tablename__ = "taskcard_files"
+
+    id: str = Field(primary_key=True)
+    list_id: str = of_list(index=True)
+    message: int = Field(sa_type=BigInteger)
+    place: int  # within its message
+    name: str
+    kind: str
+    media_type: str
+    size: int
+    created_at: float = Field(index=True)
+    data: bytes
 
 
 class AllowanceRow(Row, table=True):
@@ -49,4 +68,4 @@ class AllowanceRow(Row, table=True):
 
 
 INBOX, CHATS, HISTORIES = table_of(InboxRow), table_of(ChatRow), table_of(HistoryRow)
-ALLOWANCES = table_of(AllowanceRow)
+ALLOWANCES, FILES = table_of(AllowanceRow), table_of(FileRow)

@@ -1,0 +1,74 @@
+"""A message to the agent: what is stored of it, and whom it reaches."""
+
+from taskcard.briefing import heard
+from taskcard.briefing.heard import Reason, Unread
+from taskcard.interactions import extras as fetching
+from taskcard.interactions.context import Declined, RequestContext
+from taskcard.interactions.extras import Extras, Fetched
+from taskcard.service import replies, threads
+from taskcard.service.edits import Editor
+from taskcard.tasks.identity import Address
+from taskcard.text import UNSTORABLE
+from taskcard.turns.messages import MessageToAgent
+from taskcard.views.components import Toast
+
+_QUOTES_IN_A_NOTICE = 600  # bytes
+
+
+async def take(context: RequestContext, text: str, message_id: str | None, extras: Extras) -> Toast | None:
+    platform, admission, say = context.platform, context.admit(), context.platform.words.say
+    fetched = await _fetched(context, extras)
+    said = UNSTORABLE.sub("\ufffd", "\n\n".join([text.strip(), *fetched.spoken])).strip()
+    if not (said or fetched.quotes or fetched.files or fetched.earlier):
+        if any(each.name for each in fetched.unread):
+            return Toast(fetching.explain(fetched.unread, platform.words), refused=True)
+        return Toast(say("Tell me what to do, or see {command} help.", command=platform.command))
+
+    def edit(editor: Editor) -> Toast | None:
+        change, task_list = editor.change, editor.task_list
+        names = [f"📎 {file.name}" for file, _ in fetched.files]
+        closed_request = editor.wrote(said or " ".join(names))
+        replies.keep_persons_message(change, "\n".join(filter(None, [said, *names])))
+        if Unread(None, Reason.NO_ACCESS) in fetched.unread and not threads.first_refusal(change):
+            unread = [each for each in fetched.unread if each.name]
+        else:
+            unread = fetched.unread
+        notes = [fetching.explain(unread, platform.words)] if unread else []
+        if closed_request and not task_list.driver.is_hosted:
+            pass  # whoever asked gets the words with the decision
+        elif task_list.is_connected(change.now):
+            editor.tell_outside_agent(
+                said, heard.context_of((), fetched.quotes[:1], fetched.unread[:2], _QUOTES_IN_A_NOTICE)
+            )
+            # With no card, there is no other place for the receipt.
+            notes += [] if task_list.has_open_work else [say("Your agent will get this when it next checks in.")]
+        elif platform.turns is None:
+            raise Declined(
+                say(
+                    "No model is set, so I cannot answer. Whoever runs me can set TASKCARD_MODEL. "
+                    "Lists work all the same: see {command} help.",
+                    command=platform.command,
+                )
+            )
+        else:
+            framed = heard.context_of(fetched.earlier, fetched.quotes, unread)
+            message = MessageToAgent(said, admission, message_id, framed, tuple(fetched.files), extras.more_follows)
+            platform.turns.submit(change, message)
+            if fetched.has_read_thread and message_id:
+                threads.mark_read(change, message_id)
+        return Toast(" ".join(notes)) if notes else None
+
+    return await context.change(Address(context.scope()), edit, create=True)
+
+
+async def _fetched(context: RequestContext, extras: Extras) -> Fetched:
+    platform, scope = context.platform, context.scope()
+    reads_thread = extras.read_earlier is not None and platform.read_threads
+    if platform.turns is None or not (extras.files or reads_thread):
+        return fetching.without_fetching(extras)
+    await context.event.refuse_repeat()
+    task_list = await platform.lists.read(Address(scope))
+    if task_list and task_list.is_connected(platform.lists.now()):
+        return fetching.without_fetching(extras)
+    read_until = await threads.read_until(platform.lists, scope) if reads_thread else None
+    return await fetching.fetch(extras, read_until, read_threads=reads_thread)
