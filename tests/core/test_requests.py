@@ -79,6 +79,19 @@ async def test_ask_returns_none_after_its_timeout_and_withdraws_when_cancelled(t
     assert "Withdrawn" in (await latest(lists)).text
 
 
+async def test_ask_withdraws_a_question_that_was_being_stored_when_it_was_cancelled(tasks, lists, monkeypatch):
+    loop, open_request = asyncio.get_running_loop(), requests.open_request
+
+    def cancelling(*arguments, **options):
+        loop.call_soon_threadsafe(asking.cancel)
+        return open_request(*arguments, **options)
+
+    monkeypatch.setattr(requests, "open_request", cancelling)
+    asking = asyncio.create_task(tasks.ask("Now?"))
+    await asyncio.wait([asking])
+    assert "Withdrawn" in (await latest(lists)).text
+
+
 @pytest.mark.parametrize("arguments", [{"options": "yes"}, {"options": list("abcdefg")}, {"timeout": 0}])
 async def test_ask_names_a_wrong_argument(tasks, arguments):
     with pytest.raises(ValueError, match=r"options|timeout"):

@@ -1,5 +1,6 @@
 """Opening, answering and waiting for requests."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -96,7 +97,7 @@ async def get(lists: ListService, request_id: str) -> Request | None:
 
 
 async def wait(lists: ListService, address: Address, request: Request) -> Decision:
-    """For a request that was opened `in_process`. If the wait is cancelled, the request is withdrawn."""
+    """For a request that was opened `in_process`."""
 
     def renew(change: Change) -> None:
         task_list, until = change.task_list, min(request.deadline, change.now + ALIVE_SECONDS)
@@ -107,11 +108,6 @@ async def wait(lists: ListService, address: Address, request: Request) -> Decisi
                 r._replace(expires_at=until) if r.id == request.id else r for r in task_list.requests
             )
         turn_state.heard(task_list, change.now)
-
-    def withdraw(change: Change) -> None:
-        close_expired(change)
-        mine = [each for each in change.task_list.requests if each.id == request.id]
-        change.task_list.close_requests(mine, Decision(Result.WITHDRAWN))
 
     renewed_at = request.created_at
     try:
@@ -125,9 +121,17 @@ async def wait(lists: ListService, address: Address, request: Request) -> Decisi
                     if current is None or current.decision:
                         return (current and current.decision) or Decision(Result.WITHDRAWN)
                 await watch.wait(min(LOOK_SECONDS, max(request.deadline - lists.now(), 0.01)))
-    except BaseException as error:
-        with suppress(TaskcardError):
-            await lists.change(request.list_id, withdraw)
-        if isinstance(error, ListGone):
-            return Decision(Result.WITHDRAWN)
-        raise
+    except ListGone:
+        return Decision(Result.WITHDRAWN)
+
+
+async def withdraw(lists: ListService, address: Address, request_ids: Collection[str]) -> None:
+    """Nobody waits for these any longer. If that cannot be stored, they lapse by themselves."""
+
+    def edit(change: Change) -> None:
+        mine = [each for each in change.task_list.open_requests(change.now) if each.id in request_ids]
+        change.task_list.close_requests(mine, Decision(Result.WITHDRAWN))
+        close_expired(change)
+
+    with suppress(TaskcardError):
+        await lists.change(address, edit)

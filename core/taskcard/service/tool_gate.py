@@ -123,14 +123,12 @@ class ToolGate:
                 raise Refusal(outcomes.OVERTAKEN)
             return [requests.open_request(change, each, seconds=seconds, in_process=True) for each in wanted]
 
-        opened = await root.change(put, create=True)
-        if not opened:
-            return []
-        waits = [asyncio.create_task(requests.wait(root.lists, root.address, each)) for each in opened]
         try:
-            return await asyncio.gather(*waits)
-        finally:
-            await asyncio.wait(waits)  # each withdraws its request when it is cancelled
+            opened = await root.change(put, create=True)
+            return await asyncio.gather(*(requests.wait(root.lists, root.address, each) for each in opened))
+        except asyncio.CancelledError:  # perhaps with the requests stored and no wait begun
+            await requests.withdraw(root.lists, root.address, {each.id for each in wanted})
+            raise
 
     async def until_taken_away(self, task_id: int) -> None:
         root = self.session.root
