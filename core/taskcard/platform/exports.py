@@ -26,6 +26,7 @@ from taskcard.markdown.urls import as_typed
 from taskcard.platform.attach import Attachment, attached
 from taskcard.platform.connection import Exclusive, HttpAnswer
 from taskcard.platform.doctor import Finding, findings_of
+from taskcard.platform.downloads import is_on, read_limited
 from taskcard.platform.events import IncomingMessage
 from taskcard.platform.intake import Intake
 from taskcard.platform.markdown import ListItem, split_markdown
@@ -109,12 +110,14 @@ __all__ = [
     "expects",
     "findings_of",
     "fitting_length",
+    "is_on",
     "is_ours",
     "is_refusal",
     "one_line",
     "opens_something",
     "read_action",
     "read_command",
+    "read_limited",
     "sending_a_file",
     "shorten",
     "spelt_out",
