@@ -211,7 +211,7 @@ class Conversations(Storms):
             call.answers.append(label := self.rng.choice(["Approve", "Approve", "Approve", "Deny"]))
             await self.press_on(call, label, person, person)
 
-    async def answer_as_stranger(self, person, server):
+    async def answer_as_stranger(self, person, server=None):
         for call in self.asked(person):
             await self.press_on(call, "Approve", person, Person(Sender("eve", "Eve", person.sender.conversation)))
 
@@ -287,6 +287,7 @@ class Conversations(Storms):
             task_list = await self.list_of(person)
             waiting = {request.tool for request in task_list.requests} if task_list else set()
             assert waiting <= {call.tool for call in self.asked(person)}
+            await self.answer_as_stranger(person)
             if self.rng.random() < 0.7:
                 await self.answer(person)
         await self.settle()
