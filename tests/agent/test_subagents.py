@@ -108,7 +108,8 @@ async def test_stop_stops_subagents_at_every_depth(hosting, model, files, tmp_pa
         await until(lambda: requests_of(model, "Think")[-1].abandoned and "cancelled" in journal.read_text())
         plans = [await chat.plan(f"general-{number}") for number in (1, 2, 3)]
         assert [task.status for plan in plans for task in plan.tasks.values()] == ["pending"] * 4
-    assert len(model.requests) == 5 and chat.answers == []
+    assert len(model.requests) == 5
+    assert chat.answers == ["Cut off while running: files_slow. Check whether it took effect."]
 
 
 async def test_a_subagent_whose_model_fails_is_a_refusal_for_its_parent(chat, model):
