@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -39,16 +39,23 @@ class Rest:
         self._client = client
         self._spent_until: TLRUCache[str, float] = TLRUCache(_SPENT_ROUTES_KEPT, lambda _, until, now: until)
 
-    async def request(self, route: Route, body: object = None, file: discord.File | None = None) -> Any:
+    async def request(
+        self,
+        route: Route,
+        body: object = None,
+        file: discord.File | None = None,
+        query: Mapping[str, int] | None = None,
+    ) -> Any:
         """Raises RetryAfter, Unavailable, or discord.HTTPException for any other refusal."""
         if self._client.user is None or self._client.is_closed():
             raise Unavailable("the Discord client is not logged in")
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 if self._client.http.connector:
-                    return await self._send(route, {"data": _multipart(body, file)} if file else {"json": body})
+                    content = {"data": _multipart(body, file)} if file else {"json": body}
+                    return await self._send(route, content | {"params": query})
                 # Logged in without a network: an emulator, such as simcord, has replaced the client's HTTP layer.
-                return await self._client.http.request(route, files=[file] if file else None, json=body)
+                return await self._client.http.request(route, files=[file] if file else None, json=body, params=query)
         except NETWORK_ERRORS as error:
             raise out_of_reach(error) from None
 

@@ -15,7 +15,6 @@ from discord import InteractionType, app_commands
 from taskcard.platform import (
     Button,
     Form,
-    IncomingMessage,
     Intake,
     PrivateLink,
     Screen,
@@ -28,6 +27,7 @@ from taskcard_discord import incoming, render
 from taskcard_discord.addresses import sender_of
 from taskcard_discord.client import NETWORK_ERRORS
 from taskcard_discord.incoming import is_on_panel
+from taskcard_discord.reading import MessageReader
 from taskcard_discord.transport import DiscordTransport
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,7 @@ class Handlers:
         self._client = client
         self._intake = intake
         self._transport = transport
+        self._reader = MessageReader(client, intake.words)
         self._takes_command = takes_command
         self._late_forms: LRUCache[tuple[int, str], Form] = LRUCache(_LATE_FORMS_KEPT)
 
@@ -188,18 +189,10 @@ class Handlers:
 
     async def _pass_on_answer(self, message: discord.Message) -> None:
         if await self._intake.awaits_answer(str(message.author.id), str(message.channel.id)):
-            content, key = await incoming.content_of(message, self._client), str(message.id)
-            text = incoming.message_text(content or "", message, self._client)
-            await self._intake.message(IncomingMessage(sender_of(message), text, key, key, is_addressed=False))
+            await self._intake.message(await self._reader.read(message, is_addressed=False))
 
     async def _pass_on(self, message: discord.Message) -> None:
-        content, key = await incoming.content_of(message, self._client), str(message.id)
-        text = incoming.message_text(content or "", message, self._client)
-        hidden = self._intake.words.say(
-            "Discord hid that message from me. Mention me rather than my role, and leave the ping on in a reply."
-        )
-        unreadable = hidden if content is None else ""
-        await self._intake.message(IncomingMessage(sender_of(message), text, key, key, unreadable=unreadable))
+        await self._intake.message(await self._reader.read(message))
 
     def _on_thread_join(self, thread: discord.Thread) -> None:
         """discord.py forgets an archived thread, so one that reopens looks new."""

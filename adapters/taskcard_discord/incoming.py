@@ -1,17 +1,12 @@
 """Which events are for us, and the text that the person saw themselves type."""
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import discord
 
 from taskcard.platform import SEPARATOR, Intake, read_command
-from taskcard_discord.client import NETWORK_ERRORS
-
-_MENTION = re.compile(r"<(?:@[!&]?|#)([0-9]{1,20})>")
-_CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]{1,20}>")
+from taskcard_discord.content import names_in, with_names
 
 
 def command_definition(intake: Intake) -> dict[str, Any]:
@@ -53,7 +48,7 @@ def command_text(data: Any) -> str:
         names[int(key)] = f"@{nick or user.get('global_name') or user['username']}"
     for kind, sign in ("roles", "@"), ("channels", "#"):
         names |= {int(key): sign + named["name"] for key, named in resolved.get(kind, {}).items() if named.get("name")}
-    return _with_names(text, names)
+    return with_names(text, names)
 
 
 def is_for_bot(message: discord.Message, client: discord.Client) -> bool:
@@ -72,28 +67,14 @@ def may_be_answer(message: discord.Message, client: discord.Client) -> bool:
     quoted = message.reference.resolved if message.reference else None
     if message.reference and not (isinstance(quoted, discord.Message) and quoted.author == message.author):
         return False
-    return bool(message.content) or _may_read_content(client)
-
-
-async def content_of(message: discord.Message, client: discord.Client) -> str | None:
-    """None if Discord withholds it, as it does in a server unless the bot's own user is pinged."""
-    if message.content or message.guild is None or client.user in message.mentions:
-        return message.content
-    if _may_read_content(client):
-        # With the switch on, this one message can be read without subscribing to everybody's.
-        with suppress(discord.HTTPException, *NETWORK_ERRORS):
-            return (await message.fetch()).content
-    return None
+    return bool(message.content) or may_read_content(client)
 
 
 def message_text(content: str, message: discord.Message, client: discord.Client) -> str:
     """Without the mention of the bot, and the comma or colon after that."""
-    names = {user.id: f"@{user.display_name}" for user in message.mentions}
-    names |= {role.id: f"@{role.name}" for role in message.role_mentions}
-    names |= {channel.id: f"#{channel.name}" for channel in message.channel_mentions}
     for own_id in _own_ids(message, client):
         content = re.sub(rf"<@[!&]?{own_id}>[,:]?[^\S\n]*", "", content)
-    return _with_names(content, names).strip()
+    return with_names(content, names_in(message)).strip()
 
 
 def is_on_panel(interaction: discord.Interaction) -> bool:
@@ -117,7 +98,7 @@ def _is_written(message: discord.Message) -> bool:
     return is_person and message.type in (discord.MessageType.default, discord.MessageType.reply)
 
 
-def _may_read_content(client: discord.Client) -> bool:
+def may_read_content(client: discord.Client) -> bool:
     flags = client.application_flags
     return flags.gateway_message_content or flags.gateway_message_content_limited
 
@@ -126,7 +107,3 @@ def _own_ids(message: discord.Message, client: discord.Client) -> set[int]:
     """Discord gives a bot a role of the same name, which people often pick in its place."""
     role = message.guild.self_role if message.guild else None
     return {own.id for own in (client.user, role) if own}
-
-
-def _with_names(text: str, names: Mapping[int, str]) -> str:
-    return _MENTION.sub(lambda match: names.get(int(match[1]), match[0]), _CUSTOM_EMOJI.sub(r"\1", text))

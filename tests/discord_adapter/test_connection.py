@@ -173,6 +173,13 @@ async def test_doctor_prints_an_invite_with_the_rights_needed_and_changes_nothin
     assert ({call.method for call in fake.calls}, fake.gateway.identifies) == ({"GET"}, [])
 
 
+@pytest.mark.parametrize("content_switch", [False, True])
+async def test_doctor_says_how_to_let_the_agent_read_and_calls_nothing_broken(fake, content_switch):
+    fake.gateway.message_content = content_switch
+    good, bad = await examine(fake)
+    assert (bad, "Message Content Intent" in good, "Read Message History" in good) == ("", not content_switch, True)
+
+
 async def test_doctor_says_how_to_mend_each_problem(fake):
     fake.guilds.clear()
     fake.interactions_url = "https://bot.example.com/interactions"

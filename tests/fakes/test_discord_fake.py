@@ -286,3 +286,17 @@ async def test_events_go_to_their_shard(fake):
         await fake.until(lambda: len(first.heard) >= 2 and second.heard)
     assert [message.channel.id for message in first.heard] == [fake.owner.dm_channel.id, even.id]
     assert [message.channel.id for message in second.heard] == [odd.id]
+
+
+async def test_history_and_files_follow_the_intent_and_the_right(fake):
+    await fake.add_user("ann").say(fake.channel, "Look", attachments=[fake.files.upload("a.txt", b"text")])
+    async with running(fake, Bot()) as bot:
+        channel = bot.get_channel(fake.channel.id)
+        assert [(each.content, each.attachments) async for each in channel.history()] == [("", [])]
+        fake.gateway.message_content = True
+        [shown] = [each async for each in channel.history()]
+        assert (shown.content, await shown.attachments[0].read()) == ("Look", b"text")
+        fake.channel.can_read_history = False
+        assert [each async for each in channel.history()] == []
+        with pytest.raises(discord.Forbidden):
+            await channel.fetch_message(shown.id)

@@ -14,7 +14,7 @@
 
 Ids are integers. What people do is in `people.User`, what they see in `model`, sockets in `gateway.Gateway`, failures
 in `faults.Faults`, and the route names that faults and `fake.calls_to` take in `rest.ROUTES`. Permissions are not
-modelled, `channel.can_attach` aside: inject the 403.
+modelled, `channel.can_attach` and `channel.can_read_history` aside: inject the 403. `fake.files` holds uploads.
 `spec_problems(method, path, json)` checks any request against Discord's OpenAPI file.
 """
 

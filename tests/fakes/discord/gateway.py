@@ -43,7 +43,7 @@ class Connection:
 
 
 @dataclass(eq=False)
-class AgentSession:
+class Session:
     shard: tuple
     intents: int
     connection: Connection | None = field(repr=False)
@@ -164,7 +164,7 @@ class Gateway:
             connection.close(refused)
             return
         self.logins_left -= 1
-        session = AgentSession(shard, intents, connection)
+        session = Session(shard, intents, connection)
         self._sessions[session.id] = session
         guilds = [guild for guild in fake.guilds if session.covers(guild)]
         ready = {

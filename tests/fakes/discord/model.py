@@ -11,7 +11,9 @@ from .checks import BUTTON, TEXT, limit_problems, walk
 
 EPHEMERAL, LOADING, SILENT, V2 = 1 << 6, 1 << 7, 1 << 12, 1 << 15
 GUILD_TEXT, DM, CATEGORY, THREAD = 0, 1, 4, 11
-DEFAULT, PIN_NOTICE, REPLY = 0, 6, 19
+DEFAULT, PIN_NOTICE, REPLY, THREAD_STARTER = 0, 6, 19, 21
+NO_EMBEDS, VOICE = 1 << 2, 1 << 13
+_WITHHELD = {"content": "", "embeds": [], "components": [], "attachments": []}
 COMMAND, CLICK, AUTOCOMPLETE = 2, 3, 4
 # View, send, read history, send in threads and pin.
 PERMISSIONS = str(1 << 10 | 1 << 11 | 1 << 16 | 1 << 38 | 1 << 51)
@@ -89,6 +91,7 @@ class Channel:
     archived: bool = False
     locked: bool = False
     can_attach: bool = True  # Whether the bot has Attach Files.
+    can_read_history: bool = True  # Whether it has Read Message History.
     log: list = field(default_factory=list, repr=False)  # Every message ever, deleted and ephemeral ones included.
 
     @property
@@ -146,6 +149,8 @@ class Message:
     embeds: list = field(default_factory=list)
     components: list = field(default_factory=list)
     files: dict = field(default_factory=dict)  # The bytes of each that the bot uploaded, by name.
+    fields: dict = field(default_factory=dict)  # More of its JSON, such as attachments or a poll.
+    resolved: bool = True  # Discord does not promise to look up the message that a reply answers.
     pinned: bool = False
     deleted: bool = False
     mentions: set = field(default_factory=set)  # User ids, role ids and "everyone", as of the last write.
@@ -194,7 +199,7 @@ class Message:
         both = [kind for kind in allowed.get("parse") or () if allowed.get(kind)]
         refuse_invalid([f"allowed_mentions both parses and lists {kind}" for kind in both])
         refuse_invalid(limit_problems(content, embeds, components, flags & V2))
-        if not (content.strip() or embeds or components or self.files):
+        if not (content.strip() or embeds or components or self.files or self.fields):
             raise ApiError(400, 50006, "Cannot send an empty message", ["the message is empty"])
         self.content, self.embeds, self.components, self.flags = content.strip(), embeds, components, flags
         for number, part in enumerate(walk(components), 1):
@@ -219,7 +224,7 @@ class Message:
             found.add(self.reference.author.id)
         return found
 
-    def json(self, users, nested=False):
+    def json(self, users, nested=False, content_intent=True):
         guild = self.channel.guild
         data = self.channel.place() | {
             "id": str(self.id),
@@ -240,10 +245,16 @@ class Message:
         }
         if self.nonce is not None:
             data["nonce"] = self.nonce
-        if self.reference:
-            data["message_reference"] = self.channel.place() | {"type": 0, "message_id": str(self.reference.id)}
-        if self.type == REPLY and not nested:
-            data["referenced_message"] = None if self.reference.deleted else self.reference.json(users, nested=True)
+        data |= self.fields
+        if target := self.reference:
+            data["message_reference"] = target.channel.place() | {"type": 0, "message_id": str(target.id)}
+        if self.type in (REPLY, THREAD_STARTER) and self.resolved and not nested:
+            data["referenced_message"] = None if target.deleted else target.json(users, True, content_intent)
+        is_for_app = self.author.is_app or any(user.is_app and user.id in self.mentions for user in users)
+        if guild and not (content_intent or is_for_app):
+            data = {key: value for key, value in data.items() if key != "poll"} | _WITHHELD
+            if snapshots := data.get("message_snapshots"):
+                data["message_snapshots"] = [{"message": each["message"] | _WITHHELD} for each in snapshots]
         return data
 
 

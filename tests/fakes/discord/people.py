@@ -11,6 +11,7 @@ from .model import (
     DM,
     PERMISSIONS,
     REPLY,
+    THREAD_STARTER,
     Button,
     Channel,
     Interaction,
@@ -41,18 +42,33 @@ class User:
         names = {"username": self.name, "global_name": None, "discriminator": "0"}
         return names | {"id": str(self.id), "avatar": None, "bot": self.bot}
 
-    async def say(self, channel, text):
-        return self._post(channel, text)
+    async def say(self, channel, text, **fields):
+        """`fields` are more of the message's JSON, such as `attachments=[fake.files.upload(...)]`."""
+        return self._post(channel, text, **fields)
 
-    async def mention(self, channel, text):
-        return self._post(channel, f"<@{self._fake.bot.id}> {text}")
+    async def mention(self, channel, text, **fields):
+        return self._post(channel, f"<@{self._fake.bot.id}> {text}", **fields)
 
-    async def dm(self, text):
-        return self._post(self.dm_channel, text)
+    async def dm(self, text, **fields):
+        return self._post(self.dm_channel, text, **fields)
 
-    async def reply(self, message, text, *, ping=True):
+    async def reply(self, message, text, *, ping=True, resolved=True):
         """Reply to a message. Without the ping, a bot that lacks the content intent gets no text."""
-        return self._post(message.channel, text, message, ping)
+        return self._post(message.channel, text, message, ping, resolved)
+
+    async def forward(self, message, channel):
+        """A forward has no text of its own, and its copy of the message names no author."""
+        original = message.json(self._fake.users)
+        kept = "type content mentions mention_roles attachments embeds timestamp edited_timestamp flags components"
+        reference = message.channel.place() | {"type": 1, "message_id": str(message.id)}
+        snapshot = {"message": {key: original[key] for key in kept.split()}}
+        return self._post(channel, "", message_reference=reference, message_snapshots=[snapshot])
+
+    async def start_thread(self, message, name):
+        """The message stays in its channel, and the thread begins with an empty one that refers to it."""
+        thread = self._fake.add_thread(name, message.channel)
+        self._fake.publish(Message(thread, self, THREAD_STARTER, reference=message))
+        return thread
 
     async def edit(self, message, text):
         message.write({"content": text})
@@ -105,8 +121,10 @@ class User:
         data = {"component_type": 2, "custom_id": button.custom_id}
         return await self._interact(CLICK, message.channel, message, data, wait)
 
-    def _post(self, channel, text, reference=None, ping=False):
-        message = Message(channel, self, REPLY if reference else DEFAULT, reference=reference)
+    def _post(self, channel, text, reference=None, ping=False, resolved=True, **fields):
+        message = Message(
+            channel, self, REPLY if reference else DEFAULT, reference=reference, resolved=resolved, fields=fields
+        )
         allowed = {"parse": ["users", "roles", "everyone"], "replied_user": ping}
         message.write({"content": text, "allowed_mentions": allowed})
         return self._fake.publish(message)

@@ -31,6 +31,7 @@ ROUTES = {
     "pin": "PUT /channels/{channel}/messages/pins/{message}",
     "unpin": "DELETE /channels/{channel}/messages/pins/{message}",
     "send": "POST /channels/{channel}/messages",
+    "list_messages": "GET /channels/{channel}/messages",
     "get_message": "GET /channels/{channel}/messages/{message}",
     "edit": "PATCH /channels/{channel}/messages/{message}",
     "delete": "DELETE /channels/{channel}/messages/{message}",
@@ -157,7 +158,15 @@ class Rest:
             self.nonces[str(nonce)] = message
         return self._json(self._fake.publish(message))
 
+    def list_messages(self, body, channel, limit="50"):
+        """The latest, newest first. Without the right there are none, and no error."""
+        refuse_invalid([] if 1 <= int(limit) <= 100 else ["limit: not in 1..100"])
+        channel = self._channel(channel)
+        return [self._json(each) for each in channel.messages[::-1][: int(limit)] if channel.can_read_history]
+
     def get_message(self, body, channel, message):
+        if not self._channel(channel).can_read_history:
+            raise ApiError(403, 50001, "Missing Access")
         return self._json(self._find(self._channel(channel).messages, message))
 
     def edit(self, body, channel, message):
@@ -220,7 +229,7 @@ class Rest:
         self._fake.remove(self._find_answer(app, token, message))
 
     def _json(self, message):
-        return message.json(self._fake.users)
+        return message.json(self._fake.users, content_intent=self._fake.gateway.message_content)
 
     def _channel(self, channel_id):
         if not channel_id.isdecimal():

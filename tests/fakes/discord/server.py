@@ -17,6 +17,7 @@ from discord.http import Route
 
 from .checks import spec_problems
 from .faults import Faults
+from .files import Files
 from .gateway import DIRECT_MESSAGES, GUILD_MESSAGES, GUILDS, Gateway
 from .model import GUILD_TEXT, THREAD, ApiError, Channel, Guild, Role, refuse_invalid, snowflake
 from .people import User
@@ -44,6 +45,7 @@ class FakeDiscord:
         self.interaction_deadline = interaction_deadline
         self.interactions_url = None  # The developer portal's Interactions Endpoint URL.
         self.gateway, self.faults, self._rest = Gateway(self, shards, message_content), Faults(), Rest(self)
+        self.files = Files(self)
         self.calls, self.violations, self.users, self.guilds = [], [], [], []
         self.channels, self.commands, self.interactions, self._events = {}, {}, {}, {}
         self.bot, self.owner = self.add_user("taskbot", bot=True), self.add_user("owner")
@@ -55,6 +57,7 @@ class FakeDiscord:
         app = web.Application(client_max_size=2**25)
         app.router.add_get("/gateway", self.gateway.serve)
         app.router.add_get("/gateway/", self.gateway.serve)
+        app.router.add_get("/attachments/{key}/{name}", self.files.serve)
         for name, route in ROUTES.items():
             method, path = route.split()
             app.router.add_route(method, "/api/v10" + path, partial(self._serve, name))
@@ -187,8 +190,7 @@ class FakeDiscord:
         data = message.channel.place() | {"id": str(message.id)} if message.deleted else message.json(self.users)
         if guild and not message.deleted:
             data["member"] = {key: value for key, value in guild.member_json(message.author).items() if key != "user"}
-            if not message.author.is_app and self.bot.id not in message.mentions:
-                without_content = data | {"content": "", "embeds": [], "components": []}
+            without_content = message.json(self.users, content_intent=False) | {"member": data["member"]}
         self.deliver(message, event, data, guild, GUILD_MESSAGES if guild else DIRECT_MESSAGES, without_content)
 
     def deliver(self, subject, *event):
@@ -211,9 +213,9 @@ class FakeDiscord:
             if refusal:
                 call.status, body, headers = *refusal[:2], headers | refusal[2]
             else:
-                uploads = {"files": files} if files else {}
+                more = {"files": files} if files else request.query if route == "list_messages" else {}
                 # The handler gets its own copy, so that the log keeps the body as it was sent.
-                body = getattr(self._rest, route)(json.loads(raw or "{}"), **request.match_info, **uploads)
+                body = getattr(self._rest, route)(json.loads(raw or "{}"), **request.match_info, **more)
                 call.status = 204 if body is None else 200
         except ApiError as error:
             call.status, body = error.status, error.body
