@@ -22,6 +22,7 @@ oauth_config:
       - commands
       - im:history
       - pins:write
+      - files:read
       - files:write
       - users:read
       - channels:history

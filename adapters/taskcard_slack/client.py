@@ -19,7 +19,14 @@ from taskcard_slack.errors import ALREADY_SO, APP_GONE, meaning
 Json = dict[str, Any]
 
 TIMEOUT_SECONDS = 15
-_NO_JSON = ("users.info", "files.getUploadURLExternal", "files.completeUploadExternal")  # these take a form
+# These take a form.
+_NO_JSON = (
+    "users.info",
+    "conversations.replies",
+    "files.info",
+    "files.getUploadURLExternal",
+    "files.completeUploadExternal",
+)
 
 # At lower levels the SDK logs whole payloads, and a panel's hold private text.
 sdk_log = logging.getLogger("slack_sdk.taskcard")
@@ -64,7 +71,7 @@ class Api:
         """Answer a click or a command for that person alone, which works where the app is no member."""
         client = self.client
         webhook = AsyncWebhookClient(url, TIMEOUT_SECONDS, client.ssl, client.proxy, logger=sdk_log, retry_handlers=[])
-        with _reaching_slack():
+        with reaching_slack():
             # Left unsaid, these two would put the answer in place of the card, for all to see.
             response = await webhook.send_dict({**message, "response_type": "ephemeral", "replace_original": False})
         if response.status_code != 200:
@@ -74,7 +81,7 @@ class Api:
         """Returns the id of a file that nobody sees until `files.completeUploadExternal` shares it."""
         slot = await self.call("files.getUploadURLExternal", filename=name, length=len(content))
         client, timeout = self.client, aiohttp.ClientTimeout(total=TIMEOUT_SECONDS)
-        with _reaching_slack():
+        with reaching_slack():
             # The address is its own authority, and gets no token.
             async with (
                 aiohttp.ClientSession(timeout=timeout, trust_env=client.trust_env_in_session) as session,
@@ -118,7 +125,7 @@ class Api:
     async def _request(self, method: str, arguments: Json) -> AsyncSlackResponse | None:
         given = {name: value for name, value in arguments.items() if value is not None}
         try:
-            with _reaching_slack():
+            with reaching_slack():
                 if method in _NO_JSON:
                     return await self.client.api_call(method, data=given)
                 return await self.client.api_call(method, json=given)
@@ -133,7 +140,7 @@ class Api:
 
 
 @contextmanager
-def _reaching_slack() -> Iterator[None]:
+def reaching_slack() -> Iterator[None]:
     try:
         yield
     except (aiohttp.ClientError, OSError) as error:

@@ -6,6 +6,7 @@ An acknowledgement is due in three seconds, and a trigger, which alone can open 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -32,10 +33,11 @@ from taskcard.platform import (
     is_ours,
     is_refusal,
 )
-from taskcard_slack import incoming, modals, render
+from taskcard_slack import content, incoming, modals, render
 from taskcard_slack.addresses import Place, is_direct
 from taskcard_slack.client import Api, Identity, Json
 from taskcard_slack.modals import Modals
+from taskcard_slack.threads import Threads
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +64,7 @@ class Handlers(AsyncMiddleware):
         self._api = api
         self._me = me
         self._intake = intake
+        self._threads = Threads(api, me, self.people, intake.words)
         if not intake.guest:
             intake.help_note = intake.words.say(
                 "Slack allows no slash commands in a thread. There, mention me and write: {command} done 3",
@@ -112,15 +115,27 @@ class Handlers(AsyncMiddleware):
         is_addressed, asked_in = await self._is_for_us(event, shown_in), await self._question_place(event, shown_in)
         if not (is_addressed or asked_in):
             return
-        sender, text = await asyncio.gather(
-            self.people.sender(body, event["channel"], (asked_in or Place.of_event(self._me.team, event)).key),
-            incoming.typed_text(event, self._me.user, self.people),
+        place = asked_in or Place.of_event(self._me.team, event)
+        sender, (text, extras) = await asyncio.gather(
+            self.people.sender(body, event["channel"], place.key),
+            content.of_message(event, self._api, self._me, self.people, self._intake.words),
         )
+        if place.thread:  # also for its first message, so that the next look starts after that
+            on_gap = partial(self._tell_of_gap, event, place)
+            extras = replace(extras, read_earlier=partial(self._threads.read, place, event["ts"], on_gap))
         # Each kind of event has an id of its own, so the message's address is what tells a repeat.
         event_id, top = f"{event['channel']}/{event['ts']}", None if shown_in.thread else shown_in.key
         await self._intake.message(
-            IncomingMessage(sender, text, event_id, event["ts"], above_threads=top, is_addressed=is_addressed)
+            IncomingMessage(
+                sender, text, event_id, event["ts"], above_threads=top, is_addressed=is_addressed, extras=extras
+            )
         )
+
+    def _tell_of_gap(self, event: Json, place: Place) -> None:
+        text = self._intake.words.say(
+            "Slack let me read only a part of this thread. Forward or paste what matters most."
+        )
+        self._intake.tell(event["user"], place.key, Toast(text), reply_to=event["ts"])
 
     async def _question_place(self, event: Json, shown_in: Place) -> Place | None:
         """The conversation whose open question this message answers, if any."""
@@ -204,7 +219,7 @@ class Handlers(AsyncMiddleware):
         async def run() -> UiResponse:
             sender, text = await asyncio.gather(
                 self.people.sender(body, place.channel, place.key),
-                incoming.typed_text(body, self._me.user, self.people),
+                incoming.command_text(body, self._me.user, self.people),
             )
             if not text:
                 return await self._intake.own_lists(sender)

@@ -1,9 +1,9 @@
-"""What Slack's payloads mean: who sent one, whether it is a message, and the text that the person typed."""
+"""What Slack's payloads mean: who sent one, whom it names, and whether it is a message."""
 
 import asyncio
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cachetools import TTLCache
@@ -11,6 +11,7 @@ from cachetools import TTLCache
 from taskcard.platform import OUTSIDER, PlatformError, Sender
 from taskcard_slack.addresses import is_direct_channel
 from taskcard_slack.client import Api, Json
+from taskcard_slack.markup import unescape
 
 log = logging.getLogger(__name__)
 
@@ -18,12 +19,9 @@ PROFILES_KEPT = 5_000
 FRESH_SECONDS = 3_600
 RETRY_SECONDS = 60
 LOOKUP_SECONDS = 1.0
-_WRITTEN_BY_PEOPLE = (None, "thread_broadcast", "file_share")
+_WRITTEN_BY_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
 _NAMES_LOOKED_UP = 10  # in one message; the rest stay ids
 _MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
-_SHORTCODE = re.compile(r":([\w+'-]+):(?::skin-tone-[2-6]:)?")
-_CODE_POINTS = re.compile(r"[0-9a-f]{2,5}(?:-[0-9a-f]{2,5})*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +68,12 @@ class People:
     def known_name(self, user: str) -> str:
         return self._profiles.get(user, Profile()).name
 
+    async def names_in(self, texts: Iterable[str], most: int = _NAMES_LOOKED_UP) -> dict[str, str]:
+        """The names of the people mentioned, by id. Of those not yet known, the first `most` are looked up."""
+        users = dict.fromkeys(user for text in texts for user in _MENTION.findall(text))
+        await asyncio.gather(*map(self.profile, [user for user in users if user not in self._profiles][:most]))
+        return {user: self.known_name(user) for user in users}
+
     async def profile(self, user: str) -> Profile:
         """Empty if Slack does not give it promptly."""
         if user not in self._profiles:
@@ -110,36 +114,10 @@ def has_mention(text: str) -> bool:
     return re.search(r"<(?:@|!(?:here|channel|everyone|subteam))", text) is not None
 
 
-async def typed_text(source: Json, bot: str, people: People) -> str:
-    """The text of a message or slash command, without the mention of the bot."""
-    text = re.sub(rf"<@{re.escape(bot)}(?:\|[^<>]*)?>[:,]?[^\S\n]*", "", source.get("text") or "")
-    users = list(dict.fromkeys(_MENTION.findall(text)))[:_NAMES_LOOKED_UP]
-    profiles = await asyncio.gather(*map(people.profile, users))
-    names = {user: profile.name for user, profile in zip(users, profiles, strict=True)}
-    emoji = dict(_emoji_in(source.get("blocks") or []))
-    return unescape(_SHORTCODE.sub(lambda match: emoji.get(match[1], match[0]), text), names).strip()
+def without_mention(text: str, bot: str) -> str:
+    return re.sub(rf"<@{re.escape(bot)}(?:\|[^<>]*)?>[:,]?[^\S\n]*", "", text)
 
 
-def unescape(text: str, names: Mapping[str, str]) -> str:
-    def undone(match: re.Match[str]) -> str:
-        target, label = match[1], match[2] or ""
-        if target.startswith("@"):
-            return "@" + (names.get(target[1:]) or label or target[1:])
-        if target.startswith("#"):
-            return "#" + (label or target[1:])
-        if target.startswith("!"):  # @here, a user group or a date
-            return label if label and "^" in target else "@" + target[1:].rpartition("^")[2]
-        # Slack makes links of what only looks like one, such as "setup.py", and keeps what was typed as the label.
-        if not label or label in (target, target.partition(":")[2].removeprefix("//")):
-            return label or target
-        return f"{label} ({target})"
-
-    return _MARKUP.sub(undone, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-
-
-def _emoji_in(nodes: list[Json]) -> Iterator[tuple[str, str]]:
-    """Slack's text has an emoji's name alone. The character is in the message's blocks."""
-    for node in nodes:
-        if node.get("type") == "emoji" and _CODE_POINTS.fullmatch(node.get("unicode", "")):
-            yield node["name"], "".join(chr(int(point, 16)) for point in node["unicode"].split("-"))
-        yield from _emoji_in(node.get("elements", []))
+async def command_text(body: Json, bot: str, people: People) -> str:
+    text = without_mention(body.get("text") or "", bot)
+    return unescape(text, await people.names_in([text])).strip()

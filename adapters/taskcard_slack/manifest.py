@@ -11,11 +11,12 @@ NEEDED_SCOPES = {
 }
 OPTIONAL_SCOPES = {
     "pins:write": "cards are not pinned",
+    "files:read": "the agent cannot read files, images or voice clips",
     "files:write": "a long answer comes as many messages, in place of a file",
     "users:read": "cards show ids or handles in place of names",
-    "channels:history": "every reply in a public channel needs a mention",
-    "groups:history": "every reply in a private channel needs a mention",
-    "mpim:history": "every reply in a group message needs a mention",
+    "channels:history": "every reply in a public channel needs a mention, and the agent cannot read the thread",
+    "groups:history": "every reply in a private channel needs a mention, and the agent cannot read the thread",
+    "mpim:history": "every reply in a group message needs a mention, and the agent cannot read the thread",
     "channels:read": "after /invite to a public channel, a card may wait for the next message",
     "groups:read": "after /invite to a private channel, a card may wait for the next message",
 }

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import aiohttp
 import pytest
 from aiohttp.test_utils import TestServer as Server
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
@@ -303,3 +304,30 @@ async def test_faults_and_rate_limits():
         assert caught.value.response.headers["Retry-After"] == "6"
         now = 10
         assert (await client.chat_postMessage(channel=slack.general.id, text="x"))["ok"]
+
+
+async def test_replies_come_oldest_first_in_pages_and_to_an_unlisted_app_once_a_minute():
+    async with FakeSlack() as slack:
+        client, root = AsyncWebClient(slack.bot_token, base_url=slack.api_url), slack.ann.write("Root")
+        replies = [slack.bob.write(str(number), thread=root) for number in range(20)]
+        thread = {"channel": root.channel, "ts": root.ts}
+        pages = await client.conversations_replies(**thread, oldest=replies[1].ts, latest=replies[5].ts, limit=2)
+        texts = [[message["text"] for message in page["messages"]] async for page in pages]
+        assert texts == [["Root", "2", "3"], ["Root", "4"]]
+        slack.is_unlisted = True
+        assert len((await client.conversations_replies(**thread))["messages"]) == 1 + 15
+        with pytest.raises(SlackApiError, match="ratelimited"):
+            await client.conversations_replies(**thread)
+
+
+async def test_a_download_without_the_token_or_the_scope_gets_the_sign_in_page():
+    async with FakeSlack() as slack:
+        url = slack.ann.upload("a.log", b"disk full")["url_private_download"]
+
+        async def download(token):
+            async with aiohttp.request("GET", url, headers={"Authorization": f"Bearer {token}"}) as response:
+                return response.status, response.content_type
+
+        assert (await download(slack.bot_token), await download("none")) == ((200, "text/plain"), (200, "text/html"))
+        slack.scopes.remove("files:read")
+        assert await download(slack.bot_token) == (200, "text/html")

@@ -165,6 +165,12 @@ async def test_doctor_fails_a_needed_scope_and_notes_an_optional_one(workspace):
     )
 
 
+async def test_doctor_gives_the_fix_for_files_and_threads_and_still_passes(workspace):
+    workspace.scopes -= {"files:read", "channels:history"}
+    good, bad = await examine(workspace, app_token=workspace.app_token)
+    assert bad == "" and all(text in good for text in ("files:read", "cannot read the thread", "reinstall"))
+
+
 async def test_doctor_names_the_setting_that_is_wrong(workspace):
     for token in ("xoxb-wrong", workspace.app_token, "xoxb-two\nlines"):
         assert "SLACK_BOT_TOKEN" in (await examine(workspace, token))[1]

@@ -7,7 +7,7 @@ import pytest
 from taskcard.access.allow import AllowList
 from taskcard.tasks.model import Driver
 from taskcard_slack import transport
-from taskcard_slack.incoming import unescape
+from taskcard_slack.markup import unescape
 from tests.contract.acts import asking, card, cards, contents, database_busy, plan, session
 from tests.contract.answers import send_answer
 from tests.fakes.slack.text import read, walk
@@ -32,7 +32,7 @@ async def test_a_message_is_answered_in_its_thread_and_a_plain_direct_message_in
     expected = [f"T0HOME/C0GENERAL/{top.ts}", stage.conversation, "T0HOME/D0ANN", f"T0HOME/D0ANN/{direct.ts}"]
     assert [prompt.scope.conversation for prompt in stage.turns.prompts] == expected
     assert {(prompt.scope.user, prompt.name) for prompt in stage.turns.prompts} == {(ann.id, "ann")}
-    assert len(slack.calls_to("users.info")) == 1
+    assert [call.args["user"] for call in slack.calls_to("users.info")] == [ann.id, slack.bob.id]  # he is in the thread
 
 
 async def test_twin_and_retried_events_count_once_also_after_a_restart(stage, slack, ann):
@@ -47,6 +47,7 @@ async def test_twin_and_retried_events_count_once_also_after_a_restart(stage, sl
 
 async def test_a_message_is_not_acknowledged_before_it_is_stored(stage, slack, ann, bob, database_url, hurried):
     slack.deadlines = False  # Slack would send it again, which is the point
+    await stage.handled()  # or a write of the start-up would wait for the lock, and every read behind it
     with database_busy(database_url):
         message = asyncio.create_task(ann.dm("Hello"))
         await slack.until(lambda: slack.calls_to("users.info"))
@@ -119,7 +120,10 @@ async def test_the_agent_reads_names_and_characters(stage, slack, ann, bob):
     emoji = {"type": "emoji", "name": "+1", "unicode": "1f44d-1f3fd"}
     event = {"type": "message", "user": ann.id, "channel": ann.dm_channel.id, "ts": slack.next_ts()}
     text = f"<@{slack.bot_user_id}>, ask <@{bob.id}> if a &lt; b :+1::skin-tone-4: :our-logo:"
-    blocks = [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [emoji]}]}]
+    parts = [{"type": "user", "user_id": slack.bot_user_id}, ", ask ", {"type": "user", "user_id": bob.id}]
+    parts += [" if a < b ", emoji, " ", {"type": "emoji", "name": "our-logo"}]
+    elements = [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
+    blocks = [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]}]
     await slack.send_event(event | {"text": text, "blocks": blocks})
     assert await heard(stage) == ["ask @bob if a < b 👍🏽 :our-logo:"]
 

@@ -38,6 +38,10 @@ class Events:
         body = message.wire() | {"team": team}
         if channel.shared or team != TEAM_ID:
             body |= {"user_team": team, "source_team": team}
+        if channel.shared and "files" in body:
+            body["files"] = [
+                {"id": each["id"], "mode": "file_access", "file_access": "check_file_info"} for each in body["files"]
+            ]
         if root := self.slack.find(channel, message.thread_ts):
             body["parent_user_id"] = root.user
         if before and not message.bot_id:

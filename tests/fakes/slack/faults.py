@@ -12,6 +12,8 @@ RATE_LIMITS = {
     "chat.postMessage": (3, 3),
     **dict.fromkeys(["pins.add", "pins.remove"], (20, 60)),
     **dict.fromkeys(["chat.update", "chat.delete", "conversations.open", "conversations.info"], (50, 60)),
+    "conversations.replies": (50, 60),
+    "files.info": (100, 60),
     **dict.fromkeys(["chat.postEphemeral", "users.info", "views.open", "views.update", "views.push"], (100, 60)),
 }
 

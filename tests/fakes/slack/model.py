@@ -104,6 +104,7 @@ class Message(Surface):
     edits: int = 0
     files: dict = field(default_factory=dict, repr=False)  # the bytes of each that the app uploaded, by name
     args: dict = field(default_factory=dict, repr=False)  # of the call that last wrote it
+    carried: dict = field(default_factory=dict, repr=False)  # a person's `files`, `attachments` and other fields
 
     @property
     def visible_text(self):
@@ -146,7 +147,7 @@ class Message(Surface):
         fields = {"text": self.text, "blocks": self.blocks, "thread_ts": self.thread_ts, "bot_id": self.bot_id}
         fields |= {"app_id": self.bot_id == BOT_ID and APP_ID, "metadata": self.args.get("metadata")}
         basics = {"type": "message", "user": self.user, "ts": self.ts, "team": TEAM_ID, "text": ""}
-        return basics | {name: value for name, value in fields.items() if value}
+        return basics | {name: value for name, value in fields.items() if value} | self.carried
 
 
 @dataclass(eq=False, kw_only=True)

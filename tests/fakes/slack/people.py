@@ -44,28 +44,33 @@ class Person:
     def _sees(self, shown):
         return shown.audience == self.id if shown.audience else self.slack.channels[shown.channel].admits(self.id)
 
-    def write(self, text, channel=None, thread=None):
+    def write(self, text, channel=None, thread=None, **fields):
         """Put a message in place without telling the app, say to have a thread. `thread` is any message in it."""
         channel = self.slack.channels[thread.channel] if thread else channel or self.slack.general
         _need(channel.admits(self.id) and not channel.archived, f"{self.name} cannot write in {channel.name}")
         message = Message(channel=channel.id, ts=self.slack.next_ts(), user=self.id, audience=channel.user)
         message.text, message.bot_id = _escape(text), f"B{self.id[1:]}" if self.is_bot else None
         message.thread_ts = thread and (thread.thread_ts or thread.ts)
+        message.carried = fields | ({"subtype": "file_share"} if fields.get("files") else {})
         self.slack.all_messages.append(message)
         return message
 
-    async def say(self, text, channel=None, thread=None, *, raw=False):
-        """Send text as typed, which Slack escapes; or, with `raw`, as it goes over the wire."""
-        message = self.write(text, channel, thread)
+    async def say(self, text, channel=None, thread=None, *, raw=False, **fields):
+        """Send text as typed, which Slack escapes; or, with `raw`, as it goes over the wire, with any `fields`."""
+        message = self.write(text, channel, thread, **fields)
         if raw:
             message.text = text
         return await self.slack.events.announce(message)
 
-    async def mention(self, text, channel=None, thread=None):
-        return await self.say(f"<@{BOT_USER_ID}> {_escape(text)}".strip(), channel, thread, raw=True)
+    async def mention(self, text, channel=None, thread=None, **fields):
+        return await self.say(f"<@{BOT_USER_ID}> {_escape(text)}".strip(), channel, thread, raw=True, **fields)
 
-    async def dm(self, text):
-        return await self.say(text, self.dm_channel)
+    async def dm(self, text, **fields):
+        return await self.say(text, self.dm_channel, **fields)
+
+    def upload(self, name, content, mimetype="text/plain", **fields):
+        """A file object, for a message's `files`."""
+        return self.slack.files.add(self.id, name, content, mimetype, fields)
 
     async def reply(self, message, text):
         return await self.say(text, thread=message)

@@ -12,12 +12,22 @@ from aiohttp import web
 from .delivery import Delivery
 from .events import Events
 from .faults import Fault, RateLimiter
+from .files import Files
 from .model import BOT_USER_ID, TEAM_ID, Channel, SlackError, Violation
 from .people import Person
 from .text import walk
 from .webapi import FORM_ONLY, METHODS, WebApi
 
-SCOPES = ["app_mentions:read", "chat:write", "commands", "pins:write", "files:write", "users:read", "im:write"]
+SCOPES = [
+    "app_mentions:read",
+    "chat:write",
+    "commands",
+    "pins:write",
+    "files:read",
+    "files:write",
+    "users:read",
+    "im:write",
+]
 SCOPES += [f"{kind}:{right}" for kind in ("channels", "groups", "im") for right in ("history", "read")]
 _JSON_ARGUMENTS = {"blocks", "attachments", "view", "metadata", "files"}
 _FLAG_ARGUMENTS = {"link_names", "mrkdwn", "include_locale"}
@@ -61,6 +71,8 @@ class FakeSlack:
         self.history = []  # a snapshot of each message and view, whenever the app drew it
         self.statuses = {}  # the "is thinking" line, by channel id and thread
         self.is_agent, self.sessions = False, {}  # only an app that is declared as an agent has sessions
+        self.is_unlisted = False  # sold outside the Marketplace, so it reads 15 replies once a minute
+        self.files = Files(self)
         self.people, self.channels = {}, {}
         self.api, self.delivery, self.events = WebApi(self), Delivery(self), Events(self)
         self._faults, self._limiter = [], RateLimiter(rate_limits)
@@ -90,6 +102,7 @@ class FakeSlack:
         app.router.add_route("*", "/api/{method}", self._serve)
         app.router.add_post("/respond/{key}", self._serve)
         app.router.add_post("/upload/{file}", self._serve)
+        app.router.add_get("/files-pri/{id}", self.files.serve)
         app.router.add_get("/link/", self.delivery.serve_socket)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
         await self._runner.setup()

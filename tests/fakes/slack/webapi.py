@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass
+from decimal import Decimal
 
 from ..specs import load_spec
 from .model import BOT_ID, BOT_USER_ID, TEAM_ID, Message, SlackError, View, Violation
@@ -31,6 +32,8 @@ METHODS = {
     "agents.sessions.setStatus": ("chat:write", "channel_id status", "thread_ts title"),
     "files.getUploadURLExternal": ("files:write", "filename length", "snippet_type"),
     "files.completeUploadExternal": ("files:write", "files", "channel_id thread_ts"),
+    "files.info": ("files:read", "file", ""),
+    "conversations.replies": (None, "channel ts", "cursor inclusive latest limit oldest"),
     "conversations.open": ("im:write", "users", "return_im"),
     "conversations.info": (None, "channel", "include_locale include_num_members"),
 }
@@ -39,7 +42,7 @@ _ALWAYS_ALLOWED = {"token", "team_id"}
 _NEWER_THAN_SPEC = {"apps.connections.open", "assistant.threads.setStatus", "markdown_text", "metadata"}
 _NEWER_THAN_SPEC |= {"agents.sessions.setStatus", "files.getUploadURLExternal", "files.completeUploadExternal"}
 # These do not read a JSON body.
-FORM_ONLY = {"users.info", "files.getUploadURLExternal"}
+FORM_ONLY = {"users.info", "files.getUploadURLExternal", "files.info", "conversations.replies"}
 
 
 def check_arguments(method, args):
@@ -83,6 +86,7 @@ class WebApi:
     def __init__(self, slack):
         self.slack = slack
         self.grants, self.uploads = {}, {}
+        self._replies_read_at = None
 
     def grant(self, user, channel=None, source=None):
         key = secrets.token_hex(12)
@@ -217,6 +221,29 @@ class WebApi:
             return {"channel": info | {"user": channel.user}}
         info |= {"name": channel.name, "is_channel": True, "is_private": channel.private}
         return {"channel": info | {"is_member": channel.bot_is_member, "is_ext_shared": channel.shared}}
+
+    def conversations_replies(self, args):
+        """Oldest first, and on each page the thread's first message, whatever the range."""
+        slack, channel = self.slack, self._channel(args["channel"], archived=None)
+        self._need_scope(f"{channel.scope_prefix}:history")
+        if not (root := slack.find(channel, args["ts"])):
+            raise SlackError("thread_not_found")
+        limit = min(int(args.get("limit", 1000)), 1000)
+        if slack.is_unlisted:
+            if self._replies_read_at is not None and slack.clock() < self._replies_read_at + 60:
+                raise SlackError("ratelimited", status=429, headers={"Retry-After": "60"})
+            limit, self._replies_read_at = min(limit, 15), slack.clock()
+        oldest, latest = Decimal(args.get("oldest", 0)), Decimal(args.get("latest", "inf"))
+        replies = [each for each in slack.messages(channel, thread=root) if oldest < Decimal(each.ts) < latest]
+        start = int(args.get("cursor", "at0").removeprefix("at"))
+        has_more = start + limit < len(replies)
+        page = {"messages": [each.wire() for each in [root, *replies[start : start + limit]]], "has_more": has_more}
+        return page | ({"response_metadata": {"next_cursor": f"at{start + limit}"}} if has_more else {})
+
+    def files_info(self, args):
+        if args["file"] not in self.slack.files.objects:
+            raise SlackError("file_not_found")
+        return {"file": self.slack.files.objects[args["file"]]}
 
     def assistant_threads_setStatus(self, args):
         channel = self._channel(args["channel_id"])
