@@ -47,10 +47,9 @@ async def test_twin_and_retried_events_count_once_also_after_a_restart(stage, sl
 
 async def test_a_message_is_not_acknowledged_before_it_is_stored(stage, slack, ann, bob, database_url, hurried):
     slack.deadlines = False  # Slack would send it again, which is the point
-    await stage.handled()  # or a write of the start-up would wait for the lock, and every read behind it
     with database_busy(database_url):
         message = asyncio.create_task(ann.dm("Hello"))
-        await slack.until(lambda: slack.calls_to("users.info"))
+        await slack.until(lambda: any(socket.waiting for socket in slack.delivery.live))
         assert (await bob.command("/tasks add Milk")).acked  # after the store has had all the time that it gets
         assert not message.done()
     assert ((await message).acked, len(stage.turns.prompts)) == (True, 1)
