@@ -24,7 +24,7 @@ from taskcard.platform import (
     StoreUnavailable,
     Unavailable,
 )
-from taskcard_telegram import client, doctor, render
+from taskcard_telegram import client, doctor, files, render
 from taskcard_telegram.errors import translate, translated
 from taskcard_telegram.handlers import Handlers
 from taskcard_telegram.incoming import ASK, STOP, UPDATE_KINDS
@@ -62,7 +62,9 @@ class TelegramConnection:
         client.keep_messages_out_of_logs()
         self._request = HTTPXRequest(read_timeout=REQUEST_SECONDS, pool_timeout=REQUEST_SECONDS)
         base_url = (api_url or API_URL).rstrip("/")
-        self._bot = Bot(token, base_url, request=self._request, get_updates_request=self._request)
+        self._bot = Bot(
+            token, base_url, files.file_url_for(base_url), request=self._request, get_updates_request=self._request
+        )
         self._webhook_url, self._webhook_secret = webhook_url, webhook_secret or ""
         self.transport = TelegramTransport(self._bot)
         self.exclusive = None if webhook_url else Exclusive("telegram:polling")
@@ -71,7 +73,7 @@ class TelegramConnection:
 
     async def open(self, intake: Intake) -> None:
         await self._log_in()
-        self._handlers = Handlers(intake, self.transport)
+        self._handlers = Handlers(intake, self.transport, waits_for_parts=not self._webhook_url)
         await self._offer_commands(intake)
         if not self._webhook_url:
             await self._make_way_for_polling()

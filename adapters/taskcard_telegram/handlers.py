@@ -13,6 +13,7 @@ from taskcard.platform import (
     Call,
     ChatReply,
     Expect,
+    Extras,
     Form,
     IncomingMessage,
     Intake,
@@ -29,18 +30,21 @@ from taskcard.platform import (
     opens_something,
     read_action,
 )
-from taskcard_telegram import addresses, incoming, render
+from taskcard_telegram import addresses, extras, incoming, render
 from taskcard_telegram.errors import translated
 from taskcard_telegram.incoming import FormAnswer, Link, Press, Request, Text, Written
+from taskcard_telegram.parts import Joined, Part, Parts, Series
 from taskcard_telegram.transport import TelegramTransport
 
 _BANNER_CHARACTERS = 50  # a longer banner fades before it is read
+_NOTHING = Extras()
 
 
 class Handlers:
     """An update is handled once its effect is stored. What is said in reply follows in the background."""
 
-    def __init__(self, intake: Intake, transport: TelegramTransport) -> None:
+    def __init__(self, intake: Intake, transport: TelegramTransport, *, waits_for_parts: bool = False) -> None:
+        self._parts = Parts(waits=waits_for_parts)
         self._intake = intake
         self._transport = transport
         self._me, self._name = transport.bot.bot, transport.bot.username
@@ -57,7 +61,7 @@ class Handlers:
         # Changes first, so that a message in a new supergroup already finds the old group's lists.
         for update in updates:
             await self.note_change(update)
-        return {each.update_id: self.start(each, request) for each in updates if (request := self.request_in(each))}
+        return {each.update_id: work for each in updates if (work := self._begin(each))}
 
     async def note_change(self, update: Update) -> None:
         """What happened to the chat itself, if anything did."""
@@ -76,11 +80,31 @@ class Handlers:
             intake.tidy(addresses.key_of(message), str(message.id))
 
     def start(self, update: Update, request: Request) -> asyncio.Task[None]:
-        event_id, user = f"{self._me.id}:{update.update_id}", update.effective_user
+        event_id, user = self._event_id(update), update.effective_user
         assert user, "every request has one"
+        self._parts.end(user.id)
         if isinstance(request, Press):
             return self._intake.start(self._press(request, event_id), after=str(user.id))
         return self._intake.start(self._written(request, user, event_id), after=str(user.id))
+
+    def _event_id(self, update: Update) -> str:
+        return f"{self._me.id}:{update.update_id}"
+
+    def _begin(self, update: Update) -> asyncio.Task[None] | None:
+        request, message, user = self.request_in(update), incoming.written_in(update), update.effective_user
+        if message is None or user is None or message.sender_chat or isinstance(request, Press | Link):
+            return self.start(update, request) if request else None
+        series = self._parts.add(user.id, Part(message, request, self._event_id(update)))
+        return self._intake.start(self._series(series, user), after=str(user.id)) if series.lead else None
+
+    async def _series(self, series: Series, user: User) -> None:
+        if joined := await series.take():
+            await self._written(joined.request, user, joined.event_id, self._extras(joined))
+
+    def _extras(self, joined: Joined) -> Extras:
+        bot, words = self._transport.bot, self._intake.words
+        found = extras.extras_of(joined.messages, bot, words, with_reply=not joined.is_later_part)
+        return replace(found, more_follows=joined.more_follows, is_later_part=joined.is_later_part)
 
     async def _press(self, press: Press, event_id: str) -> None:
         query, expected, intake = press.query, expects(press.data), self._intake
@@ -105,7 +129,7 @@ class Handlers:
             in_place = isinstance(answer, Screen) and expected is Expect.SCREEN and not render.is_card(message)
             self._show(sender, addresses.key_of(message), answer, str(message.message_id) if in_place else None)
 
-    async def _written(self, written: Written, user: User, event_id: str) -> None:
+    async def _written(self, written: Written, user: User, event_id: str, besides: Extras = _NOTHING) -> None:
         intake, message = self._intake, written.message
         conversation, reference = addresses.key_of(message), addresses.reference_to(message)
         is_addressed = not isinstance(written, Text) or written.is_addressed
@@ -125,7 +149,14 @@ class Handlers:
             case Text(text=text, meant_for=meant_for):
                 answer = await intake.message(
                     IncomingMessage(
-                        sender, text, event_id, reference, meant_for, sender.is_direct, is_addressed=is_addressed
+                        sender,
+                        text,
+                        event_id,
+                        reference,
+                        meant_for,
+                        sender.is_direct,
+                        is_addressed=is_addressed,
+                        extras=besides,
                     )
                 )
             case Link(data=data):

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from telegram import CallbackQuery, Chat, Message, MessageEntity, Update, User
+from telegram.ext import filters
 
 from taskcard.platform import is_ours, opens_something
-from taskcard_telegram import render
+from taskcard_telegram import extras, render
 
 UPDATE_KINDS = (Update.MESSAGE, Update.CALLBACK_QUERY, Update.MY_CHAT_MEMBER)
 ASK, STOP = "ask", "stop"
@@ -56,19 +57,18 @@ def read_request(update: Update, me: User, command: str, *, guest: bool) -> Requ
     if query := update.callback_query:
         data = query.data if isinstance(query.data, str) else ""
         return Press(query, data) if not guest or is_ours(data) else None
-    message = update.message
-    if message is None or message.from_user is None or message.is_automatic_forward:
+    message = written_in(update)
+    if message is None:
         return None
-    if message.from_user.is_bot and message.sender_chat is None:
-        return None
-    text, private = (message.text or message.caption or "").strip(), message.chat.type == Chat.PRIVATE
+    text, private = extras.own_words(message), message.chat.type == Chat.PRIVATE
     name, addressee, rest = "", "", ""
-    if message.forward_origin is None and (typed := _COMMAND.fullmatch(text)):
+    if typed := _COMMAND.fullmatch(text):
         name, addressee, rest = typed[1].lower(), (typed[2] or "").lower(), typed[3] or ""
         if addressee not in ("", (me.username or "").lower()):
             return None
     if name == command:
-        return Text(message, rest, "command")
+        plain = _COMMAND.fullmatch(_plain(message, text))
+        return Text(message, _with_checklist(message, (plain[3] or "") if plain else rest), "command")
     # Anyone can get a person to follow a link, so a link may only show something and never change a list.
     if private and name == "start" and opens_something(rest):
         return Link(message, rest)
@@ -84,7 +84,26 @@ def read_request(update: Update, me: User, command: str, *, guest: bool) -> Requ
         return Text(message, "help", "command") if private or addressee else None
     if addressee:
         return Text(message, f"/{name} {rest}".strip(), "agent")
-    return (_form_answer(message, text, me) if private else None) or _question(message, text, me)
+    return (_form_answer(message, text, me) if private else None) or _question(message, text, me, command)
+
+
+def written_in(update: Update) -> Message | None:
+    """What a person sent, as opposed to a bot's message or a line such as "… joined"."""
+    message = update.message
+    if message is None or message.from_user is None or message.is_automatic_forward:
+        return None
+    is_bots = message.from_user.is_bot and message.sender_chat is None
+    return None if is_bots or filters.StatusUpdate.ALL.check_update(update) else message
+
+
+def _plain(message: Message, text: str) -> str:
+    """A subject is plain text, so commands and forms get no Markdown for entities."""
+    return (message.text or message.caption or text).strip()
+
+
+def _with_checklist(message: Message, command: str) -> str:
+    """A bare `add` in reply to a checklist means that checklist."""
+    return f"add {extras.replied_checklist(message)}".strip() if command.lower() == "add" else command
 
 
 def _form_answer(message: Message, text: str, me: User) -> FormAnswer | None:
@@ -92,30 +111,30 @@ def _form_answer(message: Message, text: str, me: User) -> FormAnswer | None:
     data = render.form_data(prompt) if prompt and prompt.from_user == me else None
     if prompt is None or data is None or not is_ours(data) or not text:
         return None
+    text = _plain(message, text)
     return FormAnswer(message, data, "" if text in _EMPTY_ANSWERS else text, str(prompt.id))
 
 
-def _question(message: Message, text: str, me: User) -> Text | None:
+def _question(message: Message, text: str, me: User, command: str) -> Text | None:
     kinds: list[str | None] = [MessageEntity.MENTION]
     mentions = {**message.parse_entities(kinds), **message.parse_caption_entities(kinds)}.values()
-    if message.forward_origin is None and me.name.lower() in map(str.lower, mentions):
-        rest = re.sub(rf"(?<!\w){me.name}\b[,:]? ?", "", text, flags=re.IGNORECASE)
+    rest, found = re.subn(rf"(?<!\w){me.name}\b[,:]? ?", "", text, flags=re.IGNORECASE)
+    # A rich message and a checklist have no entities of their own.
+    if found and (me.name.lower() in map(str.lower, mentions) or not (message.text or message.caption)):
+        if rest.lower().split() == [command, "add"]:
+            return Text(message, _with_checklist(message, "add"), "command")
         return Text(message, rest.strip(), "either")
-    if message.chat.type == Chat.PRIVATE:
-        return Text(message, text, "agent") if text or message.effective_attachment else None
-    quoted = message.reply_to_message
-    # In a topic, every message quotes the one that opened it.
-    is_reply = quoted is not None and quoted.from_user == me and quoted.forum_topic_created is None
-    if is_reply:
-        return Text(message, text, "agent") if text else None
+    quoted = extras.replied_to(message)
+    if message.chat.type == Chat.PRIVATE or (quoted and quoted.from_user == me):
+        return Text(message, text, "agent")
     return Text(message, text, "either", is_addressed=False) if text and _is_for_nobody(message) else None
 
 
 def _is_for_nobody(message: Message) -> bool:
     """A person's own words, which may answer a question. Only an admin, or a bot without privacy mode, gets them."""
-    quoted = message.reply_to_message
-    if quoted and quoted.forum_topic_created is None and quoted.from_user != message.from_user:
+    quoted = extras.replied_to(message)
+    if quoted and quoted.from_user != message.from_user:
         return False
     addressing = (MessageEntity.MENTION, MessageEntity.TEXT_MENTION, MessageEntity.BOT_COMMAND)
     names_someone = any(entity.type in addressing for entity in (*message.entities, *message.caption_entities))
-    return not (names_someone or message.sender_chat or message.forward_origin or message.external_reply)
+    return not (names_someone or message.sender_chat or message.external_reply)

@@ -221,3 +221,21 @@ async def test_rate_limits_follow_the_clock():
 async def test_commands_are_kept_per_language(telegram, bot):
     await bot.set_my_commands([("tasks", "Úkoly")], language_code="cs")
     assert (await bot.get_my_commands(), telegram.commands(language="cs")) == ((), ["tasks"])
+
+
+async def test_a_file_is_served_after_get_file_and_only_up_to_20_mb(telegram):
+    file_url = telegram.api_url.replace("/bot", "/file/bot")
+    small, large = telegram.files.add(b"log"), telegram.files.add(bytes(20 * 2**20 + 1))
+    async with Bot(telegram.token, telegram.api_url, file_url, request=patient()) as bot:
+        assert await (await bot.get_file(small["file_id"])).download_as_bytearray() == b"log"
+        with pytest.raises(BadRequest, match="too big"):
+            await bot.get_file(large["file_id"])
+
+
+async def test_an_album_and_a_long_paste_come_as_several_messages(telegram, bot):
+    ann = telegram.user()
+    await ann.send_album("Look", [{"photo": telegram.files.photo(b"x")}] * 2)
+    await ann.paste("a" * 5000)
+    first, second, *texts = [update.message for update in await bot.get_updates()]
+    assert (first.caption, second.caption, first.media_group_id) == ("Look", None, second.media_group_id)
+    assert [len(message.text) for message in texts] == [4096, 904]

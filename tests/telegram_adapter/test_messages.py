@@ -107,13 +107,12 @@ async def test_a_channels_post_and_a_forwarded_command_do_nothing(stage, ann):
     assert group.bot_messages == []
 
 
-async def test_a_picture_counts_by_its_caption(stage, ann):
-    ann.chat.bot_status = "member"
-    photo = {"photo": [{"file_id": "a", "file_unique_id": "a", "width": 1, "height": 1}]}
-    for extra in (photo | {"caption": "Plan this"}, photo):
-        ann.chat.deliver(ann.chat.add(ann, extra=extra))
-    assert await heard(stage) == [(stage.ann.id, "Plan this")]
-    assert ["Tell me what to do" in message.text for message in ann.chat.bot_messages] == [True]
+async def test_a_picture_arrives_with_or_without_a_caption(stage, ann):
+    for caption in ("Plan this", ""):
+        await ann.send(caption, photo=stage.telegram.files.photo(b"\xff\xd8\xff"))
+    assert await heard(stage) == [(stage.ann.id, "Plan this"), (stage.ann.id, "")]
+    assert [len(prompt.files) for prompt in stage.turns.prompts] == [1, 1]
+    assert ann.chat.bot_messages == []
 
 
 async def test_start_greets_and_tells_a_stranger_the_entry_to_add(stage, ann, bob):

@@ -31,6 +31,7 @@ class Methods:
         self._updates = telegram.updates
         self._commands = {}
         self.getUpdates = self._updates.get_updates
+        self.getFile = telegram.files.get_file
         self.setWebhook = self._updates.set_webhook
 
     def getMe(self):
@@ -79,7 +80,7 @@ class Methods:
         chat = self._chat(chat_id)
         if not (chat.can_send and chat.can_send_documents):
             raise bad_request("not enough rights to send documents to the chat")
-        extra = {"document": {"file_id": name, "file_unique_id": name, "file_name": name, "file_size": len(content)}}
+        extra = {"document": self._telegram.files.add(content, file_name=name)}
         fields = {"files": {name: content}, "extra": extra, "silent": disable_notification}
         return self._post(chat, message_thread_id, reply_parameters, **fields)
 

@@ -14,12 +14,13 @@ from . import schema
 from .chat import Chat
 from .errors import ApiError, Violation, invalid
 from .faults import Faults
+from .files import Files
 from .methods import Methods
 from .updates import Updates
 from .user import User
 
 # In a form every value is a string; all but these hold JSON.
-STRING_PARAMS = {"text", "callback_query_id", "secret_token", "url"}
+STRING_PARAMS = {"text", "callback_query_id", "secret_token", "url", "file_id"}
 RATE_LIMITED = {"sendMessage", "sendDocument", "editMessageText", "editMessageReplyMarkup", "sendChatAction"}
 ANONYMOUS_ADMIN_ID = 1087968824
 
@@ -50,6 +51,7 @@ class FakeTelegram:
         self.anonymous_admin = User(self, ANONYMOUS_ADMIN_ID, "Group", "GroupAnonymousBot", is_bot=True)
         self.updates = Updates(self._record_violation)
         self.faults = Faults()
+        self.files = Files(self)
         self._methods = Methods(self)
         self._clock = clock
         self._numbers = itertools.count(1)
@@ -57,6 +59,7 @@ class FakeTelegram:
     async def __aenter__(self):
         app = web.Application()
         app.router.add_route("*", "/bot{token}/{method}", self._handle)
+        app.router.add_get("/file/bot{token}/{path:.+}", self.files.serve)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()

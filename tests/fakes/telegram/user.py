@@ -4,7 +4,9 @@ import re
 import uuid
 from dataclasses import dataclass
 
-from .content import parse_text
+from .content import MAX_TEXT_CODE_POINTS, parse_text
+
+CAPTIONED = {"animation", "audio", "document", "paid_media", "photo", "video", "voice"}
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,11 @@ class User:
         """The private chat with the bot."""
         return self.telegram.chats[self.id]
 
-    async def send(self, text, chat=None, *, topic=None, reply_to=None, anonymous=False):
-        """Write in a chat (the private one by default) and return the message; privacy mode may hide it."""
+    async def send(self, text, chat=None, *, topic=None, reply_to=None, anonymous=False, html=False, **fields):
+        """Write in a chat (the private one by default) and return the message; privacy mode may hide it.
+
+        `fields` are further ones of the API's Message. Beside media, the text is its caption.
+        """
         chat = chat or self.chat
         assert not chat.migrated_to, "this group has become a supergroup"
         assert not chat.private or chat.bot_status != "kicked", "unblock the bot first"
@@ -46,17 +51,38 @@ class User:
             chat.bot_status = "member"
         elif self not in chat.members:
             chat.members.append(self)
-        text, entities = parse_text(text)
+        text, entities = parse_text(text, "html" if html else None) if text else ("", [])
+        if text and fields.keys() & CAPTIONED:
+            fields |= {"caption": text, "caption_entities": entities}
+            text, entities = "", []
         message = chat.add(
             self.telegram.anonymous_admin if anonymous else self,
             text=text,
             entities=entities,
             topic=reply_to.topic if reply_to else topic,
             reply_to=reply_to,
-            extra={"sender_chat": chat.to_json()} if anonymous else {},
+            extra={"sender_chat": chat.to_json()} if anonymous else fields,
         )
         chat.deliver(message)
         return message
+
+    async def paste(self, text, chat=None, **where):
+        """Send a text of any length, cut at the limit as the apps do."""
+        starts = range(0, len(text), MAX_TEXT_CODE_POINTS)
+        return [await self.send(text[start : start + MAX_TEXT_CODE_POINTS], chat, **where) for start in starts]
+
+    async def send_album(self, caption, media, chat=None, **where):
+        """Each item is a message of its own, and only the first has the caption."""
+        album = {"media_group_id": str(uuid.uuid4().int >> 65)}
+        return [await self.send("" if n else caption, chat, **where, **album, **each) for n, each in enumerate(media)]
+
+    async def forward(self, message, chat=None, *, hidden=False, **where):
+        """With `hidden`, its author lets no forward link to their account."""
+        author = message.sender
+        origin = {"type": "hidden_user", "sender_user_name": author.name}
+        origin = origin if hidden else {"type": "user", "sender_user": author.to_json()}
+        fields = {"forward_origin": origin | {"date": message.date}} | message.extra
+        return await self.send(message.text, chat, **where, **fields)
 
     async def reply(self, message, text):
         """Reply to a message, which is also how a ForceReply prompt is answered."""
