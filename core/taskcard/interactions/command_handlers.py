@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from taskcard.access.authorization import Right
-from taskcard.interactions import screens
+from taskcard.interactions import adding, screens
 from taskcard.interactions.context import Declined, RequestContext
 from taskcard.service import accounts, tokens
 from taskcard.service.edits import Editor
@@ -14,7 +14,7 @@ from taskcard.views import receipts
 from taskcard.views.actions import Action, Verb
 from taskcard.views.components import Screen, Toast, UiResponse
 from taskcard.views.panel import add_form
-from taskcard.views.parsing import TypedIds, read_subjects
+from taskcard.views.parsing import TypedIds
 
 _NO_IDS = TypedIds()
 
@@ -38,11 +38,11 @@ async def add(context: RequestContext, scope: Scope, command: Command) -> UiResp
 
 
 async def add_tasks(context: RequestContext, scope: Scope, text: str, description: str = "") -> Toast:
-    subjects = read_subjects(text)
+    words = context.platform.words
+    checklist = adding.read(text, words)
 
     def edit(editor: Editor) -> Toast:
-        added = editor.add(subjects, description)
-        return Toast(receipts.added(added, context.platform.words), task=added[0].id)
+        return adding.add(editor, checklist, words, description)
 
     return await context.change(Address(scope), edit, create=True)
 
