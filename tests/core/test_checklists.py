@@ -35,6 +35,13 @@ def test_a_subject_that_only_looks_marked_stays_whole(subject):
     assert read(subject) == [(subject, False)]
 
 
+def test_a_pasted_list_loses_its_marks_and_nothing_else():
+    pasted = "\ufeff- [ ] Milk\r\n\r\n  * [x] Eggs\n1. Bread\n2)\tJam\n• Tea\n-\n\u200b\n"
+    pasted += "3.5 kg of flour\n-v flag\n[draft] Letter"
+    subjects = ["Milk", "Eggs", "Bread", "Jam", "Tea", "3.5 kg of flour", "-v flag", "[draft] Letter"]
+    assert read(pasted) == [(subject, subject == "Eggs") for subject in subjects]
+
+
 def test_any_mix_of_marks_and_line_ends_gives_the_subjects_and_ticks():
     chance = random.Random(1)
     for _ in range(200):

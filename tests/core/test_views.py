@@ -178,13 +178,6 @@ def test_the_filter_finds_letters_with_a_stroke():
     assert [[task.id for task in matching(plan, query)] for query in ("lodz", "SOREN")] == [[1], [2]]
 
 
-def test_a_pasted_list_loses_its_marks_and_nothing_else():
-    pasted = "\ufeff- [ ] Milk\r\n\r\n  * [x] Eggs\n1. Bread\n2)\tJam\n• Tea\n-\n\u200b\n"
-    pasted += "3.5 kg of flour\n-v flag\n[draft] Letter"
-    subjects = ["Milk", "Eggs", "Bread", "Jam", "Tea", "3.5 kg of flour", "-v flag", "[draft] Letter"]
-    assert parsing.read_subjects(pasted) == subjects
-
-
 @pytest.mark.parametrize(
     ("platform", "user", "groups", "admission"),
     [

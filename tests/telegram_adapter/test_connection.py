@@ -138,6 +138,7 @@ async def test_what_came_while_no_server_ran_is_handled_once(telegram, service):
         await ann.send("One")
         with pytest.raises(Unavailable):
             await first.listening
+        await telegram.until(lambda: turns.prompts)  # it waited in case forwards follow
         assert (texts(turns.prompts), len(telegram.updates.pending)) == (["One"], 1)
     await ann.send("Two")
     async with bot(telegram, service, turns):

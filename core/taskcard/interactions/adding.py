@@ -21,7 +21,7 @@ def read(text: str, words: Words) -> Checklist:
     """Refuses all of it for one bad line, so that the mended paste adds nothing twice."""
     checklist = read_checklist(text)
     if not checklist.entries and checklist.passed_over:
-        raise Declined(f"{words.say('There is no task in that.')} {_passed_over(checklist, words)}")
+        raise Declined(words.say("There is no task in that.") + " " + _passed_over(checklist, words))
     if not checklist.entries:
         raise Refusal("There is nothing to add.", Reason.BLANK)
     for entry in checklist.entries:

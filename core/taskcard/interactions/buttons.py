@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from taskcard.access.authorization import Right, authorize
-from taskcard.interactions import requests, screens
+from taskcard.interactions import adding, requests, screens
 from taskcard.interactions.context import Declined, RequestContext
 from taskcard.service.edits import WANTED_STATE, Editor
 from taskcard.tasks import turn_state
@@ -68,13 +68,13 @@ async def submit(context: RequestContext, action: Action, text: str) -> UiRespon
     task_list = await _admitted_to(context, action)
     match action.verb:
         case Verb.ADD:
-            subjects = parsing.read_subjects(text)
-            added, task_list = await context.change(
-                task_list.id, lambda editor: (editor.add(subjects), editor.task_list)
+            checklist = adding.read(text, context.platform.words)
+            receipt, task_list = await context.change(
+                task_list.id, lambda editor: (adding.add(editor, checklist, context.platform.words), editor.task_list)
             )
             # Unfiltered, or the new tasks might not show.
-            panel = screens.new_panel(context, task_list, receipts.added(added, context.platform.words))
-            return await screens.list_screen(context, panel, panel.page_of(added[0].id))
+            panel = screens.new_panel(context, task_list, receipt.text)
+            return await screens.list_screen(context, panel, panel.page_of(receipt.task))
         case Verb.FILTER:
             query = " ".join(text.split())
             if len(query) > FILTER_CHARACTERS:

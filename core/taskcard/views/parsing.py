@@ -1,17 +1,15 @@
-"""Reading what people type: task numbers and pasted lists."""
+"""Reading what people type: verbs and task numbers."""
 
 import re
 from typing import NamedTuple
 
-from taskcard.tasks.limits import LIST_TASKS, check_task_count
+from taskcard.tasks.limits import LIST_TASKS
 from taskcard.tasks.model import TaskList
 from taskcard.tasks.refusal import Reason, Refusal
-from taskcard.text import is_blank
 
 # Enough to name every task of a list one by one.
 _IDS_CHARACTERS = 20 * LIST_TASKS
 _ID_RANGE = re.compile(r"#?([0-9]{1,15})(?:-#?([0-9]{1,15}))?")
-_LIST_MARK = re.compile(r"^(?:[-*+–—](?:\s+|$)|[•◦▪‣●]\s*|\(?[0-9]{1,4}[.)](?:\s+|$))?(?:\[[ xX]?\](?:\s+|$)|[☐☑]\s*)?")
 
 
 class TypedIds(NamedTuple):
@@ -46,14 +44,3 @@ def read_ids(text: str) -> TypedIds:
     if len(ids) > LIST_TASKS:
         raise not_ids
     return TypedIds(tuple(ids), frozenset(typed))
-
-
-def read_subjects(text: str) -> list[str]:
-    """One subject for each line that has one, without its bullet, number or checkbox."""
-    lines = list(filter(None, map(str.strip, text.lstrip("\ufeff").splitlines())))
-    if len(lines) > 2 * LIST_TASKS:
-        check_task_count(len(lines))
-    subjects = [_LIST_MARK.sub("", line.replace("\t", " ")) for line in lines]
-    if not (visible := [subject for subject in subjects if not is_blank(subject)]):
-        raise Refusal("There is nothing to add.", Reason.BLANK)
-    return visible
