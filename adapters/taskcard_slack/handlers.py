@@ -142,6 +142,8 @@ class Handlers(AsyncMiddleware):
         intake, user = self._intake, event["user"]
         if event["type"] == "message" and not is_direct(event) and incoming.has_mention(event.get("text") or ""):
             return None
+        if is_direct(event) and not shown_in.thread:
+            return None  # it goes to that conversation anyway
         if await intake.awaits_answer(user, shown_in.key):
             return shown_in
         # People answer a question at the top of a channel in a thread under it.
