@@ -76,7 +76,8 @@ SETTINGS = """
 """
 VERBS = """
     done start reopen hold release stop continue manage show task add rename owner blockers filter delete prune
-    clear confirm helpers helper approve retry skip holds grant deny review choose answer enter
+    clear confirm helpers helper approve retry skip holds grant deny review choose answer
+    take undo log all team close enter
 """
 
 

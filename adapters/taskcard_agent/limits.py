@@ -9,22 +9,23 @@ from pydantic_ai.exceptions import UsageLimitExceeded
 from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.models import ModelRequestContext
 
-from taskcard.access.permissions import Rights
 from taskcard.tools.schemas import TOOLS
+from taskcard.turns.agent import Turn
 from taskcard_agent import prompts
 
 
 @dataclass
 class TurnLimits(AbstractCapability[Any]):
-    rights: Rights
+    turn: Turn
     requests_left: int
 
     def get_instructions(self) -> str | None:
-        denied = [name for name in TOOLS if not self.rights.allows(name)]
+        denied = [name for name in TOOLS if not self.turn.rights.allows(name)]
         return prompts.TOOLS_DENIED.format(", ".join(denied)) if denied else None
 
     async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
-        return [tool for tool in tool_defs if tool.name == prompts.ASK_USER.name or self.rights.allows(tool.name)]
+        rights = await self.turn.current_rights()
+        return [tool for tool in tool_defs if tool.name == prompts.ASK_USER.name or rights.allows(tool.name)]
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
@@ -38,6 +39,7 @@ class TurnLimits(AbstractCapability[Any]):
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
-        if call.tool_name != prompts.ASK_USER.name and (denied := self.rights.denied_tool(call.tool_name, call.args)):
+        rights = await self.turn.current_rights()
+        if call.tool_name != prompts.ASK_USER.name and (denied := rights.denied_tool(call.tool_name, call.args)):
             raise ToolFailed(f"Nothing changed. This user may not use {denied}.")
         return args

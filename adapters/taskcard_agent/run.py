@@ -58,7 +58,7 @@ class TurnRun:
     wanted: list[Request] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
-        self.limits = TurnLimits(self.turn.rights, self.config.max_requests)
+        self.limits = TurnLimits(self.turn, self.config.max_requests)
 
     async def answer(self) -> str | Suspension:
         turn = self.turn
@@ -91,8 +91,7 @@ class TurnRun:
 
     def _guard(self, tasks: Tasks, paused: Paused | None, delegated_for: int | None = None) -> HostedGuard:
         gate, paused = ToolGate(session_of(tasks), delegated_for), paused or Paused()
-        rights = self.turn.rights
-        return HostedGuard(gate, paused.mark, paused.meets_hold, rights=rights, wanted=self.wanted, resumed=paused)
+        return HostedGuard(gate, paused.mark, paused.meets_hold, turn=self.turn, wanted=self.wanted, resumed=paused)
 
     async def _run(
         self,

@@ -12,12 +12,13 @@ from pydantic import BaseModel
 from pydantic_ai import AgentRunResult, ApprovalRequired, DeferredToolRequests, ToolDefinition, ToolFailed
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 
-from taskcard.access.permissions import Approval, Rights
+from taskcard.access.permissions import Approval
 from taskcard.briefing import outcomes
 from taskcard.service.tool_gate import ToolCall
 from taskcard.tasks.requests import MOST_OPEN, Request
 from taskcard.text import literal_json
 from taskcard.tools.schemas import TOOLS
+from taskcard.turns.agent import Turn
 from taskcard_agent import prompts
 from taskcard_agent.capability import OneTurn
 from taskcard_agent.guard import Guard, is_read_only
@@ -40,7 +41,7 @@ class Paused(BaseModel):
 
 @dataclass(kw_only=True)
 class HostedGuard(Guard):
-    rights: Rights
+    turn: Turn
     wanted: list[Request]  # of all the turn's runs, to be put to people when the turn is suspended
     resumed: Paused = field(default_factory=Paused)  # until the model is asked again
     waiting: Paused = field(default_factory=Paused)
@@ -95,7 +96,8 @@ class HostedGuard(Guard):
             raise ApprovalRequired
 
     async def _before_outside_call(self, call: ToolCallPart, tool: ToolDefinition) -> None:
-        approval = self.rights.approval(tool.name, read_only=is_read_only(tool))
+        rights = await self.turn.current_rights()
+        approval = rights.approval(tool.name, read_only=is_read_only(tool))
         request_id = self.resumed.requests.get(call.tool_call_id)
         if approval is Approval.NONE and request_id is None:  # an answer stands, even if the tool no longer asks
             return
@@ -103,7 +105,7 @@ class HostedGuard(Guard):
             raise ApprovalRequired
         if self._was_refused and request_id is None:
             raise ToolFailed(outcomes.AFTER_DENIAL)
-        approvers = self.rights.approvers_on(self.gate.session.address.scope.platform)
+        approvers = rights.approvers_on(self.gate.session.address.scope.platform)
         arguments = literal_json(object_in(call.args or {}))
         try:
             request = await self.check(ToolCall(tool.name, arguments, approval, approvers), request_id)

@@ -6,7 +6,7 @@ import pytest
 
 from taskcard import Scope
 from taskcard.service.requests import open_request
-from taskcard.store import accounts, cards, conversations, inbox, outbox, requests, transcripts
+from taskcard.store import accounts, cards, conversations, inbox, outbox, requests, teams, transcripts
 from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address
 from taskcard.tasks.requests import question
@@ -22,7 +22,11 @@ WORK = {
     "a new request": lambda c: requests.add(c, replace(question("Who?", []), list_id=own_list(c)), in_chat=True),
     "due cards": lambda c: outbox.next_due(c, PLATFORM),
     "waiting messages": lambda c: inbox.waiting_of_user(c, SCOPE),
-    "a user's lists": lambda c: conversations.lists_with_tasks(c, PLATFORM, USER, 10),
+    "a user's lists": lambda c: teams.work_of(c, PLATFORM, USER, 0),
+    "the team list": lambda c: teams.team_in(c, SCOPE),
+    "team lists in threads": lambda c: teams.joined_beneath(c, SCOPE),
+    "others' lists here": lambda c: teams.neighbours(c, SCOPE, 0, 10),
+    "a card by its message": lambda c: cards.shown_by(c, PLATFORM, CONVERSATION, "1"),
     "a user's lists in threads": lambda c: conversations.lists_beneath(c, SCOPE, 10),
     "a user's conversations": lambda c: transcripts.conversations(c, PLATFORM, USER, 10),
     "counting a user's lists": lambda c: accounts.count_lists(c, PLATFORM, USER),
@@ -35,7 +39,7 @@ WORK = {
 
 
 def own_list(connection):
-    return conversations.lists_with_tasks(connection, PLATFORM, USER, 1)[0]
+    return teams.work_of(connection, PLATFORM, USER, 0)[0]
 
 
 def wait_for_answer(change):

@@ -275,4 +275,4 @@ async def test_a_confirmation_deletes_only_what_still_exists_and_matches(tasks, 
         await update(tasks, task_id, status="completed")
     await update(tasks, 3, status="deleted")
     deleted = await PersonAt(lists, SCOPE, ANN).delete([1, 2, 3], only_completed=True)
-    assert (deleted, list(await statuses(tasks))) == (1, [2, 4])
+    assert ([task.id for task in deleted], list(await statuses(tasks))) == ([1], [2, 4])

@@ -60,7 +60,7 @@ async def test_sign_off_waits_for_its_blockers_and_then_calls_once(tasks, card, 
     view = await card()
     assert (view.rows[-1].text, await mentions()) == ("👉 Waiting for you: #1 needs approval.", 0)
     assert labels(view) == ["Approve 1", "Skip 1", "Hold…"]
-    assert await dispatcher.press(SENDER, view.task_buttons[0].data) is None
+    assert (await dispatcher.press(SENDER, view.task_buttons[0].data)).text == "Approved: #1 Deploy."
     assert (await dispatcher.press(SENDER, view.task_buttons[0].data)).refused
     assert '"Ann" changed #1 "Deploy": approved it' in await tasks.begin_turn()
     await update(tasks, 1, status="in_progress")

@@ -1,7 +1,7 @@
 """Who may use the bot on a chat platform."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -27,6 +27,7 @@ class Admission(StrEnum):
 @dataclass(frozen=True, slots=True)
 class AllowList:
     entries: frozenset[tuple[str, str]] = frozenset()
+    denied: frozenset[tuple[str, str]] = frozenset()  # in the same form, and it wins
 
     @classmethod
     def parse(cls, text: str | Iterable[str]) -> "AllowList":
@@ -47,8 +48,13 @@ class AllowList:
     def platforms(self) -> set[str]:
         return {platform for platform, _ in self.entries}
 
-    def admission(self, scope: Scope, groups: Iterable[str] = ()) -> Admission | None:
+    def denies(self, scope: Scope, groups: Iterable[str] = ()) -> bool:
+        return any((scope.platform, key.lower()) in self.denied for key in (scope.user, "*", *groups))
+
+    def admission(self, scope: Scope, groups: Collection[str] = ()) -> Admission | None:
         """`groups` are the ids of the servers, roles, channels and group chats through which the user came."""
+        if self.denies(scope, groups):
+            return None
         if scope.is_local or (scope.platform, scope.user.lower()) in self.entries:
             return Admission.NAMED
         keys = set(groups)

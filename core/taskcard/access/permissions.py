@@ -21,7 +21,7 @@ _PATTERN = re.compile(r"[\w*?-]+", re.ASCII)
 
 
 class Approval(Enum):
-    """What a call needs before it runs."""
+    """What a call needs before it runs, from the least to the most."""
 
     NONE = auto()
     AUTO = auto()  # none, unless a task is held and none is in progress
@@ -39,8 +39,15 @@ class Rights:
     auto: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
     approvers: tuple[str, ...] = ()  # as "platform:user"
+    teammates: tuple["Rights", ...] = ()  # of those whom the turn has heard; it gets only what they have too
 
     def approval(self, tool_name: str, *, read_only: bool) -> Approval:
+        own = (rights._own_approval(tool_name, read_only) for rights in (self, *self.teammates))
+        strictest = max(own, key=lambda approval: approval.value)
+        # "Approve for this task" was the user's word for their own work, and a teammate must not borrow it.
+        return Approval.ALWAYS if self.teammates and strictest is Approval.ASK else strictest
+
+    def _own_approval(self, tool_name: str, read_only: bool) -> Approval:
         if _denies(tool_name, self.ask):
             return Approval.ALWAYS
         return Approval.NONE if read_only else Approval.AUTO if _matches(tool_name, self.auto) else Approval.ASK
@@ -53,7 +60,7 @@ class Rights:
         return tuple(on_platform) if self.approvers else None
 
     def allows(self, tool_name: str) -> bool:
-        return _matches(tool_name, self.allow) and not _denies(tool_name, self.deny)
+        return all(_matches(tool_name, r.allow) and not _denies(tool_name, r.deny) for r in (self, *self.teammates))
 
     def may_allow(self, prefix: str) -> bool:
         """Whether any tool whose name starts so might be allowed, for a server whose tools are not known yet."""

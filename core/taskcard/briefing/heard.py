@@ -56,6 +56,19 @@ def inert(text: str) -> str:
     return _OUR_TAGS.sub("&lt;", drawn(text))
 
 
+def writer(name: str, *, is_user: bool) -> str:
+    """On a team list, this stands before each person's own words."""
+    role = "the list's user" if is_user else "a teammate"
+    return f'<from name={quoted(name)} role="{role}"/>'
+
+
+def other_agent(name: str) -> str:
+    return (
+        f"<people>\nAnother agent works for {quoted(name)} in this conversation. It does not hear this person, and you "
+        "can neither see nor steer it. If their words are meant for it, say so plainly and promise nothing.\n</people>"
+    )
+
+
 def framed_file(name: str, text: str, limit: int) -> str:
     """A text file or a transcript, cut to `limit` bytes. Of a log the end matters as much as the start."""
     if utf8_bytes(text) > limit:

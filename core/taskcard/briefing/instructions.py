@@ -11,6 +11,8 @@ step needs no list.
 - When a step fails and you cannot mend it, set its failure to one short line. A person can then retry or skip it.
 - Create a step that needs a person's sign-off, such as a release, with held: true. End your turn when only such work \
 is left.
+- To give a step to a person in the chat, set its owner to their name. They are told when it is ready and tick it \
+themselves, and then you are called again.
 - Bring the list up to date when you resume, when the scope changes, at the end of a phase, and before your final \
 answer.
 - Never guess an id. Take it from a tool result, or call TaskList.

@@ -20,7 +20,7 @@ def headline(task_list: TaskList, task: Task, subject_bytes: int) -> str:
     """A task's public fields, on one line."""
     parts = [f"#{task.id} [{task.status}] {quoted(task.subject, subject_bytes)}"]
     if task.owner:
-        parts.append(f"owner {quoted(task.owner)}")
+        parts.append(f"{'for a person to do:' if task.assignee else 'owner'} {quoted(task.owner)}")
     if task.held_by is not None:
         parts.append(f"held by {quoted(task.held_by)}")
     elif task.sign_off:

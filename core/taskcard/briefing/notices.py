@@ -3,6 +3,7 @@
 from taskcard.briefing.lines import fitting, id_list
 from taskcard.tasks.interventions import overtakes
 from taskcard.tasks.model import Status, TaskList
+from taskcard.tasks.people import name_of
 from taskcard.tasks.quoting import escaped_bytes, quoted
 from taskcard.tasks.records import Diff, Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
@@ -50,10 +51,10 @@ def hand_over(task_list: TaskList) -> str | None:
     return "\n".join([_HEAD, *changes, *messages, _FOOT])
 
 
-def for_subagent(task_list: TaskList, messages: list[str]) -> str | None:
+def for_subagent(task_list: TaskList, messages: list[tuple[str | None, str]]) -> str | None:
     """What people did to the parent's work and that the parent has not answered, without handing any of it over."""
     lines = [_line(task_list, n.record) for n in task_list.notices if n.record and overtakes(n.record)]
-    lines += [f"- {quoted(task_list.user_name)} wrote: {quoted(text, MESSAGE_BYTES)}" for text in messages]
+    lines += [f"- {quoted(name_of(task_list, user))} wrote: {quoted(text, MESSAGE_BYTES)}" for user, text in messages]
     shown = fitting(reversed(lines), _ROOM - len(_FOR_SUBAGENT))[::-1]
     return "\n".join([_FOR_SUBAGENT, *shown, _FOOT]) if shown else None
 
@@ -97,11 +98,13 @@ def _field_deed(field: str, diff: Diff) -> str | None:
         case "held_by":
             return "released the hold" if value is None else "put it on hold, so it is held until released"
         case "sign_off" if "status" not in diff.after:
-            return "approved it"
+            return "took back the approval" if value else "approved it"
         case "failure" if value or "status" not in diff.after:
             return f"marked it as failed: {quoted(value, 400)}" if value else "asked you to try it again"
         case "subject":
             return f"renamed it to {quoted(value, 400)}"
+        case "assignee":
+            return "made it a person's task, so leave it to them" if value else "gave it back to you"
         case "owner":
             return f"set the owner to {quoted(value)}" if value else "cleared the owner"
         case "blocked_by":

@@ -2,7 +2,7 @@
 
 from taskcard.briefing.lines import fitting, headline
 from taskcard.tasks.graph import waits_for_people
-from taskcard.tasks.model import Status, TaskList
+from taskcard.tasks.model import TaskList
 from taskcard.text import utf8_bytes
 
 REMINDER_BYTES = 900
@@ -35,7 +35,7 @@ def take_reminder(task_list: TaskList, interval: int) -> str | None:
 
 
 def _first_line(task_list: TaskList) -> str:
-    running = task_list.with_status(Status.IN_PROGRESS)
+    running = task_list.running()
     if not running:
         return "Task reminder: no task is in progress although work remains. Start the one that you are working on."
     if sum(task.owner is None for task in running) > 1:

@@ -11,7 +11,7 @@ from taskcard.delivery.calls import Caller, Observer
 from taskcard.delivery.kinds.base import Context
 from taskcard.delivery.priority_calls import PriorityCalls
 from taskcard.delivery.timing import RunningClock
-from taskcard.delivery.transport import Call, Transport
+from taskcard.delivery.transport import Call, Locating, Transport
 from taskcard.delivery.typing_indicator import TypingIndicator
 from taskcard.delivery.worker import Worker
 from taskcard.errors import StoreUnavailable
@@ -19,6 +19,7 @@ from taskcard.i18n import Words
 from taskcard.service.lists import ListService
 from taskcard.store.replies import FormattedAnswer
 from taskcard.tasks.identity import Scope
+from taskcard.views.components import Location
 
 T = TypeVar("T")
 
@@ -82,6 +83,9 @@ class Delivery:
         """
         if duplicates.are_buttons_of_card(list_id, buttons):
             self._worker.tell(duplicates.Sighting(list_id, conversation, message_id))
+
+    async def locate(self, conversation: str, message_id: str | None) -> Location | None:
+        return await self._transport.locate(conversation, message_id) if isinstance(self._transport, Locating) else None
 
     async def moved(self, old: str, new: str) -> None:
         await self._lists.move_conversation(self._transport.platform, old, new)

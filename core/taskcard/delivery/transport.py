@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import TextMessage
+from taskcard.views.components import Location, TextMessage
 
 
 class Call(StrEnum):
@@ -68,3 +68,11 @@ class Transport(Protocol):
         """Buttons that `message` lacks go."""
 
     async def typing(self, conversation: str) -> None: ...
+
+
+@runtime_checkable
+class Locating(Protocol):
+    """A transport that can say where a conversation is."""
+
+    async def locate(self, conversation: str, message_id: str | None) -> Location:
+        """With a link to that message, or else to the conversation. It is quick, and raises for no platform's fault."""

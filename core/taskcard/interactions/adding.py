@@ -47,7 +47,7 @@ def add(editor: Editor, checklist: Checklist, words: Words, description: str = "
         receipt.append(words.say("Ticked, so already done: {ids}.", ids=id_list(ticked)))
     if checklist.passed_over:
         receipt.append(_passed_over(checklist, words))
-    return Toast(" ".join(receipt), task=added[0].id)
+    return receipts.undoable(" ".join(receipt), editor.task_list, words, added[0].id)
 
 
 def _passed_over(checklist: Checklist, words: Words) -> str:

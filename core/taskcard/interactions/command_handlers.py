@@ -10,6 +10,7 @@ from taskcard.service.edits import Editor
 from taskcard.tasks.changes import Update, existing
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import TaskList
+from taskcard.text import one_line, shorten
 from taskcard.views import receipts
 from taskcard.views.actions import Action, Verb
 from taskcard.views.components import Screen, Toast, UiResponse
@@ -17,6 +18,7 @@ from taskcard.views.panel import add_form
 from taskcard.views.parsing import TypedIds
 
 _NO_IDS = TypedIds()
+_TITLE_CHARACTERS = 80
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,17 +50,21 @@ async def add_tasks(context: RequestContext, scope: Scope, text: str, descriptio
 
 
 async def set_state(verb: Verb, context: RequestContext, scope: Scope, command: Command) -> UiResponse:
+    words = context.platform.words
+
     def edit(editor: Editor) -> Toast:
         tasks = editor.set_state(verb, command.ids.within(editor.task_list))
-        return Toast(receipts.state_set(verb, tasks, context.platform.words))
+        return receipts.undoable(receipts.state_set(verb, tasks, words), editor.task_list, words)
 
     return await context.change(Address(scope), edit)
 
 
 async def rename(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
+    words = context.platform.words
+
     def edit(editor: Editor) -> Toast:
         task = editor.update(Update(command.ids.all[0], subject=command.text))
-        return Toast(context.platform.words.say("Renamed {ids}.", ids=receipts.named([task])))
+        return receipts.undoable(words.say("Renamed {ids}.", ids=receipts.named([task])), editor.task_list, words)
 
     return await context.change(Address(scope), edit)
 
@@ -80,7 +86,8 @@ async def repost_card(context: RequestContext, scope: Scope, _: Command) -> UiRe
     say = context.platform.words.say
 
     def edit(editor: Editor) -> Toast:
-        if not editor.task_list.has_open_work:
+        editor.require(Right.EDIT)
+        if not editor.task_list.shows_card:
             raise Declined(say("There is no card, because no task is open."))
         editor.repost_card()
         return Toast(say("The card is moving to the bottom of the chat."))
@@ -88,36 +95,29 @@ async def repost_card(context: RequestContext, scope: Scope, _: Command) -> UiRe
     return await context.change(Address(scope), edit)
 
 
-async def share(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
-    platform = context.platform
+async def set_title(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
+    words = context.platform.words
 
     def edit(editor: Editor) -> Toast:
-        editor.share(True)
-        return Toast(
-            platform.words.say(
-                "Shared. Others here can now use Done, Hold and Release on your card. {command} unshare ends it.",
-                command=platform.command,
-            )
-        )
+        editor.set_title(command.text)
+        title = shorten(one_line(editor.task_list.title or ""), _TITLE_CHARACTERS)
+        text = words.say("Title: {title}", title=title) if title else words.say("The title is gone.")
+        return receipts.undoable(text, editor.task_list, words)
 
-    return await context.change(Address(scope), edit, create=True)
+    return await context.change(Address(scope), edit, create=bool(command.text))
 
 
-async def unshare(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
-    def edit(editor: Editor) -> Toast:
-        editor.share(False)
-        return Toast(context.platform.words.say("Only you can use your card now."))
-
-    return await context.change(Address(scope), edit)
+async def undo(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    words = context.platform.words
+    return await context.change(Address(scope), lambda editor: Toast(receipts.undone(editor.undo(), words)))
 
 
-async def stop(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
-    def edit(editor: Editor) -> Toast:
-        if not editor.stop():
-            raise Declined(receipts.nothing_to_stop(context.platform.words))
-        return Toast(receipts.stopped(editor.task_list, context.platform.words))
+async def log(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+    return await screens.log_screen(context, await _list_of(context, scope))
 
-    return await context.change(Address(scope), edit)
+
+async def overview(context: RequestContext, _scope: Scope, _: Command) -> UiResponse:
+    return await screens.overview(context)
 
 
 async def forget(context: RequestContext, scope: Scope, _: Command) -> UiResponse:

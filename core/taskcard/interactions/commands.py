@@ -7,8 +7,10 @@ from enum import Enum, auto
 from functools import partial
 from typing import Literal
 
+from taskcard.access.authorization import Right
 from taskcard.i18n import Words
 from taskcard.interactions import command_handlers as handlers
+from taskcard.interactions import moderation, teamwork
 from taskcard.interactions.command_handlers import Command
 from taskcard.interactions.context import PlatformContext, RequestContext
 from taskcard.tasks.identity import Scope
@@ -32,6 +34,9 @@ class CommandSpec:
     usage: Callable[[Words], str] | None = None  # None for one that help does not list
     syntax: Syntax = Syntax.BARE
     needs: Literal["cards", "turns", "connector"] | None = None  # of the platform's context
+    # What a teammate needs for it to act on the team's list. With None, the handler gets the sender's own scope.
+    right: Right | None = Right.MANAGE
+    is_open_to_moderators: bool = False  # whom the allow list need not name
     is_private: bool = False  # it answers with a screen
     applies: Callable[[Task], bool] = lambda _: True  # to a task that it names
     # Whether a list could be the one that is meant. None for a command that is about the place where it is typed.
@@ -39,7 +44,18 @@ class CommandSpec:
 
 
 def _state(verb: Verb, usage: Callable[[Words], str], applies: Callable[[Task], bool]) -> CommandSpec:
-    return CommandSpec(partial(handlers.set_state, verb), usage, Syntax.IDS, applies=applies)
+    return CommandSpec(partial(handlers.set_state, verb), usage, Syntax.IDS, right=Right.STEER, applies=applies)
+
+
+def _moderated(verb: Verb, usage: Callable[[Words], str], fits: Callable[[TaskList, float], bool]) -> CommandSpec:
+    return CommandSpec(
+        lambda context, scope, _: moderation.command(verb, context, scope),
+        usage,
+        needs="cards" if verb is Verb.CLOSE else None,
+        right=None,
+        is_open_to_moderators=True,
+        fits=fits,
+    )
 
 
 async def _help(context: RequestContext, _scope: Scope, _command: Command) -> UiResponse:
@@ -53,9 +69,13 @@ async def _help(context: RequestContext, _scope: Scope, _command: Command) -> Ui
 
 
 COMMANDS = {
-    "": CommandSpec(handlers.open_panel, is_private=True),
+    "": CommandSpec(handlers.open_panel, right=Right.LOOK, is_private=True),
     "add": CommandSpec(
-        handlers.add, lambda w: w.say("add Buy milk: add a task, or paste a list"), Syntax.TEXT, fits=None
+        handlers.add,
+        lambda w: w.say("add Buy milk: add a task, or paste a list"),
+        Syntax.TEXT,
+        right=Right.EDIT,
+        fits=None,
     ),
     "done": _state(Verb.DONE, lambda w: w.say("done 3: complete a task"), lambda task: task.is_open),
     "start": _state(Verb.START, lambda w: w.say("start 3: set it in progress"), lambda t: t.status is Status.PENDING),
@@ -73,7 +93,27 @@ COMMANDS = {
         Verb.RETRY, lambda w: w.say("retry 3: have a failed task tried again"), lambda t: t.failure is not None
     ),
     "skip": _state(Verb.SKIP, lambda w: w.say("skip 3: go on without it"), lambda task: task.is_open),
-    "rename": CommandSpec(handlers.rename, lambda w: w.say("rename 3 New name: rename it"), Syntax.ID_AND_TEXT),
+    "rename": CommandSpec(
+        handlers.rename, lambda w: w.say("rename 3 New name: rename it"), Syntax.ID_AND_TEXT, right=Right.EDIT
+    ),
+    "take": _state(Verb.TAKE, lambda w: w.say("take 3: do it yourself"), lambda task: task.is_open),
+    "assign": CommandSpec(
+        teamwork.assign, lambda w: w.say("assign 3 @name: give it to a person"), Syntax.ID_AND_TEXT, "cards", Right.EDIT
+    ),
+    "undo": CommandSpec(
+        handlers.undo, lambda w: w.say("undo: take back your last change"), right=Right.UNDO, fits=lambda *_: True
+    ),
+    "log": CommandSpec(
+        handlers.log, lambda w: w.say("log: see who did what"), right=Right.LOOK, is_private=True, fits=lambda *_: True
+    ),
+    "title": CommandSpec(handlers.set_title, lambda w: w.say("title Release 2.4: name the list"), Syntax.TEXT),
+    "all": CommandSpec(
+        handlers.overview,
+        lambda w: w.say("all: your lists, and what waits for you"),
+        right=None,
+        is_private=True,
+        fits=None,
+    ),
     "delete": CommandSpec(handlers.delete, lambda w: w.say("delete 3: delete it"), Syntax.IDS, is_private=True),
     "clear": CommandSpec(
         partial(handlers.clear, only_completed=False),
@@ -85,19 +125,38 @@ COMMANDS = {
         handlers.repost_card,
         lambda w: w.say("card: move the card to the bottom of the chat"),
         needs="cards",
+        right=Right.EDIT,
         fits=lambda task_list, _: task_list.has_open_work,
     ),
+    "close": _moderated(
+        Verb.CLOSE, lambda w: w.say("close: take a card down"), lambda task_list, _: task_list.shows_card
+    ),
+    "team": CommandSpec(teamwork.propose, lambda w: w.say("team: work this list together"), needs="cards", right=None),
+    "mine": CommandSpec(
+        partial(teamwork.set_apart, True),
+        lambda w: w.say("mine: leave the team's list for your own"),
+        needs="cards",
+        right=None,
+        fits=lambda task_list, _: task_list.team,
+    ),
+    "join": CommandSpec(
+        partial(teamwork.set_apart, False),
+        lambda w: w.say("join: come back to the team's list"),
+        needs="cards",
+        right=None,
+        fits=lambda *_: True,
+    ),
     "share": CommandSpec(
-        handlers.share, lambda w: w.say("share: let others here use Done, Hold and Release"), needs="cards"
+        teamwork.share, lambda w: w.say("share: let others here use Done, Hold and Release"), needs="cards"
     ),
     "unshare": CommandSpec(
-        handlers.unshare,
+        teamwork.unshare,
         lambda w: w.say("unshare: keep the card's buttons to yourself"),
         needs="cards",
-        fits=lambda task_list, _: task_list.shared,
+        fits=lambda task_list, _: task_list.shared or task_list.team,
     ),
-    "stop": CommandSpec(
-        handlers.stop, lambda w: w.say("stop: stop the agent"), fits=lambda task_list, now: task_list.turn.can_stop(now)
+    "stop": _moderated(
+        Verb.STOP, lambda w: w.say("stop: stop the agent"), lambda task_list, now: task_list.turn.can_stop(now)
     ),
     "new": CommandSpec(
         handlers.forget, lambda w: w.say("new: start a fresh conversation with the agent"), needs="turns"
@@ -115,7 +174,7 @@ COMMANDS = {
         needs="connector",
         fits=lambda task_list, now: task_list.is_connected(now),
     ),
-    "help": CommandSpec(_help, lambda w: w.say("help: show the commands"), fits=None),
+    "help": CommandSpec(_help, lambda w: w.say("help: show the commands"), right=None, fits=None),
 }
 
 _ID_AND_TEXT = re.compile(r"#?([0-9]{1,15})[.:]?\s+(\S.*)", re.DOTALL)

@@ -1,10 +1,11 @@
 """Who sent an event, and what there is to handle it with."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 from taskcard.access.allow import Admission, AllowList
+from taskcard.access.authorization import EVERYTHING, Right
 from taskcard.errors import TaskcardError
 from taskcard.i18n import Words
 from taskcard.service import ui_state
@@ -13,7 +14,7 @@ from taskcard.service.events import ChatReply, Event
 from taskcard.service.lists import Change, ListService, Ref
 from taskcard.tasks.identity import Person, Scope
 from taskcard.turns.messages import Turns
-from taskcard.views.components import PanelLimits, Screen
+from taskcard.views.components import Location, PanelLimits, Screen
 
 __all__ = ["Cards", "ChatReply", "Connector", "Declined", "NotAdmitted", "PlatformContext", "RequestContext", "Sender"]
 
@@ -30,6 +31,11 @@ class Sender:
     conversation: str | None
     groups: tuple[str, ...] = ()  # see AllowList.admission
     is_direct: bool = False  # nobody else can read the conversation
+    handle: str = ""  # their user name, without the @, where people type that to name someone
+    mentioned: tuple[Person, ...] = ()  # the people, and no bots, whom their command mentions
+    replied_to: str | None = None  # the id of the message that their command answers
+    # Whether they may manage messages in that conversation. It is asked only when it matters, and never raises.
+    moderates: Callable[[str], Awaitable[bool]] | None = field(default=None, compare=False)
 
     @property
     def person(self) -> Person:
@@ -42,6 +48,8 @@ class Cards(Protocol):
     def heard_from(self, conversation: str) -> None: ...
 
     def saw_card(self, list_id: str, conversation: str, message_id: str, buttons: Sequence[str]) -> None: ...
+
+    async def locate(self, conversation: str, message_id: str | None) -> Location | None: ...
 
 
 class Connector(Protocol):
@@ -81,6 +89,10 @@ class RequestContext:
     platform: PlatformContext
     sender: Sender
     event: Event
+    # These three are settled by `access.enter`, for the list that the event is about.
+    rights: Right = EVERYTHING
+    moderates: bool = False
+    known_groups: tuple[str, ...] = ()  # they stand in when the sender acts from outside the conversation
 
     def scope(self) -> Scope:
         """The sender's own list in the conversation that they are in."""
@@ -88,41 +100,52 @@ class RequestContext:
             raise self.outdated()
         return Scope(self.platform.name, self.sender.user, self.sender.conversation)
 
-    def admit(self, known_groups: tuple[str, ...] = ()) -> Admission:
-        """`known_groups` stand in when the sender acts from outside the conversation that admitted them."""
-        platform, sender = self.platform, self.sender
-        if platform.allow is None:
-            return Admission.NAMED
-        groups = sender.groups if sender.conversation else (*sender.groups, *known_groups)
-        if admission := platform.allow.admission(Scope(platform.name, sender.user, "-"), groups):
+    def admission(self) -> Admission | None:
+        allow = self.platform.allow
+        return Admission.NAMED if allow is None else allow.admission(*self._as_listed())
+
+    def is_denied(self) -> bool:
+        return self.platform.allow is not None and self.platform.allow.denies(*self._as_listed())
+
+    def admit(self) -> Admission:
+        if admission := self.admission():
             return admission
-        entry = f"{platform.name}:{sender.user}"
+        say, entry = self.platform.words.say, f"{self.platform.name}:{self.sender.user}"
+        if self.is_denied():
+            raise NotAdmitted(say("You are not allowed to use this bot."))
         raise NotAdmitted(
-            platform.words.say(
-                "You are not allowed to use this bot. Whoever runs it can add {entry} to TASKCARD_ALLOW.", entry=entry
-            )
+            say("You are not allowed to use this bot. Whoever runs it can add {entry} to TASKCARD_ALLOW.", entry=entry)
+        )
+
+    def editor(self, change: Change) -> Editor:
+        sender = self.sender
+        where = (sender.groups if sender.conversation else None, sender.conversation, sender.is_direct)
+        return Editor(
+            self.platform.lists, change, sender.person, *where, self.admission(), sender.handle, self.moderates
         )
 
     async def change(self, ref: Ref, edit: Callable[[Editor], T], *, create: bool = False) -> T:
         """The event's one effect. A Toast that `edit` returns is its receipt, and is stored with it."""
-        lists, sender = self.platform.lists, self.sender
-        where = (sender.groups if sender.conversation else None, sender.conversation, sender.is_direct)
-        return await self.event.change(
-            ref, lambda change: edit(Editor(lists, change, sender.person, *where)), create=create
-        )
+        return await self.event.change(ref, lambda change: edit(self.editor(change)), create=create)
 
     async def remember(self, scope: Scope, **payload: Any) -> str:
-        return await ui_state.put(self.platform.lists, scope, payload)
+        """For the sender alone, in that list's conversation."""
+        return await ui_state.put(self.platform.lists, replace(scope, user=self.sender.user), payload)
 
-    async def recall(self, key: str, field: str) -> ui_state.UiState | None:
+    async def recall(self, key: str, having: str) -> ui_state.UiState | None:
         """What is stored under this key, if it has not expired and is of the kind that has this field."""
         state = await ui_state.get(self.platform.lists, key)
         if state and (state.scope.platform, state.scope.user) != (self.platform.name, self.sender.user):
             raise Declined(self.platform.words.say("This button is for someone else."))
-        return state if state and field in state.payload else None
+        return state if state and having in state.payload else None
 
     def outdated(self) -> Declined:
         return Declined(self.platform.words.say("This card is outdated, so nothing changed."))
 
     def expired(self) -> Declined:
         return Declined(self.platform.words.say("That has expired, so nothing changed. Please start again."))
+
+    def _as_listed(self) -> tuple[Scope, tuple[str, ...]]:
+        sender = self.sender
+        groups = sender.groups if sender.conversation else (*sender.groups, *self.known_groups)
+        return Scope(self.platform.name, sender.user, "-"), groups

@@ -12,20 +12,23 @@ from functools import partial
 from taskcard.access.authorization import Right
 from taskcard.access.rate_limit import RateLimit
 from taskcard.errors import ListGone, StoreUnavailable
-from taskcard.interactions import buttons, command_handlers, commands, messages, routing, screens
+from taskcard.interactions import access, buttons, command_handlers, commands, messages, routing, screens
 from taskcard.interactions.context import ChatReply, Declined, NotAdmitted, PlatformContext, RequestContext, Sender
 from taskcard.interactions.extras import NO_EXTRAS, Extras
+from taskcard.service import teams
 from taskcard.service.edits import Editor
 from taskcard.service.events import Event, RepeatedEvent
+from taskcard.tasks import people
 from taskcard.tasks.changes import Update
 from taskcard.tasks.identity import Address, Scope
-from taskcard.tasks.model import Driver
+from taskcard.tasks.model import Driver, TaskList
 from taskcard.tasks.refusal import Refusal
 from taskcard.turns.messages import TurnRefused
 from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard.views.components import Toast, UiResponse
 from taskcard.views.errors import explain
 from taskcard.views.parsing import split_verb
+from taskcard.views.receipts import undoable
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +68,9 @@ class Dispatcher:
 
         async def work(context: RequestContext) -> UiResponse:
             action = _read(context, data)
+            if action.verb is Verb.ALL:
+                context.admit()
+                return await screens.overview(context, action.page)
             if not action.list_id:
                 return await routing.run_stored(context, action.key)
             if self.platform.cards and message_id and sender.conversation and action.place is Origin.CARD:
@@ -83,7 +89,7 @@ class Dispatcher:
             if action.list_id or action.verb is not Verb.ADD:
                 return await buttons.submit(context, action, text)
             context, scope, _ = await routing.recall_command(context, action.key)
-            return await command_handlers.add_tasks(context, scope, text)
+            return await command_handlers.add_tasks(*await access.enter_at(context, scope, Right.EDIT), text)
 
         return await self._serve(sender, work, event_id, reply)
 
@@ -103,7 +109,6 @@ class Dispatcher:
         """
 
         async def work(context: RequestContext) -> UiResponse:
-            context.admit()
             return await routing.run(context, context.scope(), text, private=private, beneath=beneath)
 
         return await self._serve(sender, work, event_id, reply, in_public=reply is not None or not private)
@@ -114,6 +119,13 @@ class Dispatcher:
         async def work(context: RequestContext) -> UiResponse:
             context.admit()
             return await screens.own_lists(context)
+
+        return await self._serve(sender, work)
+
+    async def overview(self, sender: Sender) -> UiResponse:
+        async def work(context: RequestContext) -> UiResponse:
+            context.admit()
+            return await screens.overview(context)
 
         return await self._serve(sender, work)
 
@@ -133,7 +145,8 @@ class Dispatcher:
             if editor.task_list.scope.platform != self.platform.name:
                 raise ListGone("This list is another platform's.")
             editor.require(Right.MANAGE)
-            return Toast(self.platform.words.say("Saved #{id}.", id=editor.update(wanted).id), task=wanted.task_id)
+            text = self.platform.words.say("Saved #{id}.", id=editor.update(wanted).id)
+            return undoable(text, editor.task_list, self.platform.words, wanted.task_id)
 
         async def work(context: RequestContext) -> UiResponse:
             context.admit()
@@ -166,7 +179,7 @@ class Dispatcher:
         context = self._context(sender)
         try:
             context.admit()
-            task_list = await self.platform.lists.read(Address(context.scope()))
+            task_list = await self._list_of(context.scope())
         except (Declined, StoreUnavailable):
             return []
         return await asyncio.to_thread(routing.suggestions, self.platform, text, task_list)
@@ -174,7 +187,7 @@ class Dispatcher:
     async def talks_to_agent(self, user: str, conversation: str) -> bool:
         """Whether what this user writes there is for an agent even without a mention. Raises StoreUnavailable."""
         lists = self.platform.lists
-        found = await lists.read(Address(Scope(self.platform.name, user, conversation)))
+        found = await self._heard_by(user, conversation)
         if found is None:
             return False
         turn = found.turn
@@ -183,7 +196,7 @@ class Dispatcher:
     async def awaits_answer(self, user: str, conversation: str) -> bool:
         """Whether a question is open there, so that this user's words need no mention. Raises StoreUnavailable."""
         lists = self.platform.lists
-        found = await lists.read(Address(Scope(self.platform.name, user, conversation)))
+        found = await self._heard_by(user, conversation)
         return found is not None and any(request.tool is None for request in found.open_requests(lists.now()))
 
     def command_in(self, text: str) -> str | None:
@@ -191,6 +204,15 @@ class Dispatcher:
         word, rest = split_verb(text)
         is_command = word.lstrip("/") == self.platform.command.lstrip("/").lower() and commands.read_command(rest)
         return rest if is_command else None
+
+    async def _list_of(self, own: Scope) -> TaskList | None:
+        return await self.platform.lists.read(Address(await teams.scope_for(self.platform.lists, own)))
+
+    async def _heard_by(self, user: str, conversation: str) -> TaskList | None:
+        """A teammate's talk is for the people there, until they have once written to the agent."""
+        found = await self._list_of(Scope(self.platform.name, user, conversation))
+        member = people.find(found, user) if found else None
+        return found if found and (found.scope.user == user or (member and member.wrote)) else None
 
     def _context(self, sender: Sender, event_id: str | None = None, reply: ChatReply | None = None) -> RequestContext:
         platform = self.platform

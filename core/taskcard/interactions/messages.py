@@ -1,23 +1,28 @@
 """A message to the agent: what is stored of it, and whom it reaches."""
 
+from taskcard.access.authorization import Right
 from taskcard.briefing import heard
 from taskcard.briefing.heard import Reason, Unread
+from taskcard.interactions import access
 from taskcard.interactions import extras as fetching
 from taskcard.interactions.context import Declined, RequestContext
 from taskcard.interactions.extras import Extras, Fetched
-from taskcard.service import replies, threads
+from taskcard.service import replies, teams, threads
 from taskcard.service.edits import Editor
-from taskcard.tasks.identity import Address
+from taskcard.tasks.identity import Address, Scope
 from taskcard.text import UNSTORABLE
 from taskcard.turns.messages import MessageToAgent
 from taskcard.views.components import Toast
+from taskcard.views.status import short_name
+from taskcard.views.teams import not_heard
 
 _QUOTES_IN_A_NOTICE = 600  # bytes
 
 
 async def take(context: RequestContext, text: str, message_id: str | None, extras: Extras) -> Toast | None:
+    context, scope = await access.enter_at(context, context.scope(), Right.TALK)
     platform, admission, say = context.platform, context.admit(), context.platform.words.say
-    fetched = await _fetched(context, extras)
+    fetched = await _fetched(context, scope, extras)
     said = UNSTORABLE.sub("\ufffd", "\n\n".join([text.strip(), *fetched.spoken])).strip()
     if not (said or fetched.quotes or fetched.files or fetched.earlier):
         if any(each.name for each in fetched.unread):
@@ -26,6 +31,16 @@ async def take(context: RequestContext, text: str, message_id: str | None, extra
 
     def edit(editor: Editor) -> Toast | None:
         change, task_list = editor.change, editor.task_list
+        if editor.teammate and (task_list.is_connected(change.now) or task_list.driver.is_outside):
+            # It runs on its user's own machine, where we cannot hold it to a teammate's rights.
+            raise Declined(
+                say(
+                    "This list's agent belongs to {name} and hears only them, so this was not delivered. "
+                    "You can hold tasks or stop it, and {command} mine gives you an agent of your own.",
+                    name=short_name(task_list.user_name),
+                    command=platform.command,
+                )
+            )
         names = [f"📎 {file.name}" for file, _ in fetched.files]
         closed_request = editor.wrote(said or " ".join(names))
         replies.keep_persons_message(change, "\n".join(filter(None, [said, *names])))
@@ -51,18 +66,24 @@ async def take(context: RequestContext, text: str, message_id: str | None, extra
                 )
             )
         else:
-            framed = heard.context_of(fetched.earlier, fetched.quotes, unread)
-            message = MessageToAgent(said, admission, message_id, framed, tuple(fetched.files), extras.more_follows)
+            frames = [heard.context_of(fetched.earlier, fetched.quotes, unread)]
+            if other := teams.unheard_by(change):
+                frames.append(heard.other_agent(other.name))
+                notes.append(not_heard(other.name, platform.words, platform.command, is_team=other.team))
+            if task_list.team:
+                frames.append(heard.writer(editor.person.name, is_user=editor.teammate is None))
+            framed, files = "\n\n".join(filter(None, frames)), tuple(fetched.files)
+            message = MessageToAgent(said, admission, message_id, framed, files, extras.more_follows, editor.teammate)
             platform.turns.submit(change, message)
             if fetched.has_read_thread and message_id:
                 threads.mark_read(change, message_id)
         return Toast(" ".join(notes)) if notes else None
 
-    return await context.change(Address(context.scope()), edit, create=True)
+    return await context.change(Address(scope), edit, create=True)
 
 
-async def _fetched(context: RequestContext, extras: Extras) -> Fetched:
-    platform, scope = context.platform, context.scope()
+async def _fetched(context: RequestContext, scope: Scope, extras: Extras) -> Fetched:
+    platform = context.platform
     reads_thread = extras.read_earlier is not None and platform.read_threads
     if platform.turns is None or not (extras.files or reads_thread):
         return fetching.without_fetching(extras)

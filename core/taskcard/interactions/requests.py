@@ -1,5 +1,7 @@
 """The buttons and the form of a request."""
 
+from taskcard.access.authorization import Right
+from taskcard.interactions import access
 from taskcard.interactions.context import RequestContext
 from taskcard.service import requests
 from taskcard.service.edits import Editor
@@ -49,7 +51,9 @@ async def _open_request(context: RequestContext, action: Action) -> tuple[TaskLi
     request = requests.answerable(task_list, await requests.get(lists, action.key), context.sender.person, lists.now())
     # Whoever runs the bot has named an approver, who need not be allowed to use it otherwise.
     if request.approvers is None or context.sender.user == task_list.scope.user:
-        context.admit(task_list.groups)
+        await access.enter(context, task_list, Right.TALK)
+    elif context.is_denied():
+        context.admit()
     return task_list, request
 
 
@@ -57,6 +61,7 @@ async def _answer(
     context: RequestContext, task_list: TaskList, action: Action, result: Result, text: str = ""
 ) -> UiResponse:
     def edit(editor: Editor) -> UiResponse:
+        editor.recognise()
         request = requests.answer(editor.change, action.key, editor.person, result, text)
         if action.place is Origin.CARD or request.decision is None:
             return None  # the request's own message shows it

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from taskcard.interactions import commands, screens
+from taskcard.interactions import access, commands, screens
 from taskcard.interactions.command_handlers import Command
 from taskcard.interactions.commands import COMMANDS, Syntax
 from taskcard.interactions.context import Declined, PlatformContext, RequestContext
@@ -14,7 +14,7 @@ from taskcard.tasks.model import TaskList
 from taskcard.text import folded, one_line, shorten, utf16_units
 from taskcard.views.actions import Action, Verb
 from taskcard.views.components import Button, PrivateLink, Toast, UiResponse
-from taskcard.views.panel import choice_screen
+from taskcard.views.overview import choice_screen
 from taskcard.views.parsing import split_verb
 
 SUGGESTIONS = 25
@@ -28,11 +28,13 @@ class Suggestion(NamedTuple):
 
 
 async def run(context: RequestContext, scope: Scope, text: str, *, private: bool, beneath: bool = False) -> UiResponse:
-    """Without `private`, an answer that only the sender may see comes as a PrivateLink.
+    """`scope` is the sender's own. Without `private`, an answer that only the sender may see comes as a PrivateLink.
 
     With `beneath`, the command may be about a list in one of the conversation's threads.
     """
     platform, command = context.platform, commands.read_command(text)
+    if not (command and COMMANDS[command.verb].is_open_to_moderators):
+        context.admit()
     if command is None:
         raise Declined(_misread(platform, text))
     if not commands.is_offered(platform, command.verb):
@@ -43,10 +45,12 @@ async def run(context: RequestContext, scope: Scope, text: str, *, private: bool
             return (
                 await _ask_which(context, meant, text) if private else await _link(context, scope, text, beneath=True)
             )
-        scope = meant[0].scope
+        scope = replace(scope, conversation=meant[0].scope.conversation)
+    if spec.right is not None:
+        context, scope = await access.enter_at(context, scope, spec.right)
     if private or not (spec.is_private or commands.opens_form(command)):
         return await spec.handler(context, scope, command)
-    if spec.fits is not None:  # what needs no privacy to say is said at once
+    if spec.fits is not None and command.verb != "log":  # what needs no privacy to say is said at once
         task_list = await platform.lists.read(Address(scope)) or TaskList("", scope)
         for task_id in command.ids.within(task_list):
             existing(task_list, task_id)
@@ -67,9 +71,9 @@ async def recall_command(context: RequestContext, key: str) -> tuple[RequestCont
     state = await context.recall(key, "command")
     if state is None:
         raise context.expired()
-    there = replace(
-        context.sender, conversation=state.scope.conversation, groups=tuple(state.payload["groups"]), is_direct=False
-    )
+    is_direct = context.sender.is_direct and context.sender.conversation == state.scope.conversation
+    groups = tuple(state.payload["groups"])
+    there = replace(context.sender, conversation=state.scope.conversation, groups=groups, is_direct=is_direct)
     context = replace(context, sender=there)
     context.admit()
     return context, state.scope, state.payload
@@ -109,7 +113,7 @@ async def _ask_which(context: RequestContext, task_lists: list[TaskList], text: 
     platform, groups = context.platform, context.sender.groups
     shown = task_lists[: platform.room.items]
     choices = [(each, await context.remember(each.scope, command=text, groups=groups)) for each in shown]
-    return choice_screen(choices, platform.words, platform.room)
+    return choice_screen(choices, platform.words, platform.room, platform.lists.now())
 
 
 async def _link(

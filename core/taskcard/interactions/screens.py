@@ -2,21 +2,29 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
+from taskcard.access.authorization import Right
 from taskcard.interactions.context import RequestContext
 from taskcard.service import queries
 from taskcard.tasks.model import Status, Task, TaskList
-from taskcard.views.components import Screen, Toast, UiResponse
-from taskcard.views.panel import Panel, lists_screen, matching
+from taskcard.views import log
+from taskcard.views.components import Location, Screen, Toast, UiResponse
+from taskcard.views.overview import overview_screen
+from taskcard.views.panel import Panel, matching
+from taskcard.views.status import is_at_work
 
 
-def new_panel(context: RequestContext, task_list: TaskList, note: str = "") -> Panel:
-    return Panel(task_list, context.platform.words, context.platform.room, note=note)
+def new_panel(context: RequestContext, task_list: TaskList, note: str = "", undo_key: str = "") -> Panel:
+    platform, now = context.platform, context.platform.lists.now()
+    panel = Panel(task_list, platform.words, platform.room, note=note, undo_key=undo_key, rights=context.rights)
+    return replace(panel, at_work=is_at_work(task_list, now), can_stop=task_list.turn.can_stop(now))
 
 
 async def filtered(panel: Panel, query: str, key: str) -> Panel:
     """Searching a full list takes long enough for others to notice, so it is done on a thread, and once."""
-    found = await asyncio.to_thread(matching, panel.task_list, query) if query else None
+    search = partial(matching, panel.task_list, query, in_descriptions=Right.READ in panel.rights)
+    found = await asyncio.to_thread(search) if query else None
     return replace(panel, query=query, query_key=key, found=found)
 
 
@@ -44,11 +52,35 @@ async def subagents_screen(context: RequestContext, panel: Panel, page: int) -> 
 
 
 async def own_lists(context: RequestContext) -> UiResponse:
+    """The panel of the sender's one list, or else the choice."""
     platform = context.platform
-    found = await queries.recent_lists(platform.lists, platform.name, context.sender.user, platform.room.items)
-    if len(found) > 1:
-        return lists_screen(found, platform.words, platform.room)
+    ids = await queries.work_of(platform.lists, platform.name, context.sender.user)
+    found = await queries.by_ids(platform.lists, ids[:2])
+    if len(found) > 1 or any(each.scope.user != context.sender.user for each in found):
+        return await overview(context)
     return await open_panel(context, found[0] if found else None)
+
+
+async def overview(context: RequestContext, page: int = 0) -> Screen:
+    platform, user, size = context.platform, context.sender.user, context.platform.room.items
+    lists = platform.lists
+
+    async def located(task_list: TaskList) -> tuple[TaskList, Location | None]:
+        if platform.cards is None:
+            return task_list, None
+        message_id = await queries.card_message(lists, task_list.id)
+        return task_list, await platform.cards.locate(task_list.scope.conversation, message_id)
+
+    ids = await queries.work_of(lists, platform.name, user)
+    page = min(page, max(0, len(ids) - 1) // size)
+    entries = await asyncio.gather(*map(located, await queries.by_ids(lists, ids[page * size : (page + 1) * size])))
+    return overview_screen(entries, user, page, len(ids), platform.words, platform.room, lists.now())
+
+
+async def log_screen(context: RequestContext, task_list: TaskList, page: int = 0) -> Screen:
+    platform = context.platform
+    found = await queries.log(platform.lists, task_list.id, log.RECORDS_A_PAGE, page)
+    return log.log_screen(task_list, *found, platform.words, platform.room, platform.lists.now())
 
 
 async def ask_to_clear(context: RequestContext, panel: Panel, *, only_completed: bool) -> UiResponse:

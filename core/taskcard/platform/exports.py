@@ -31,6 +31,7 @@ from taskcard.platform.events import IncomingMessage
 from taskcard.platform.intake import Intake
 from taskcard.platform.markdown import ListItem, split_markdown
 from taskcard.platform.responses import as_message, is_refusal, opens_something, stated_wait
+from taskcard.tasks.identity import Person
 from taskcard.text import drawn, fitting_length, one_line, shorten, utf8_bytes, utf16_units
 from taskcard.turns.files import FileTooLarge, IncomingFile
 from taskcard.views.actions import Action, Expect, Origin, Verb, expects, is_ours, read_action
@@ -40,6 +41,7 @@ from taskcard.views.components import (
     Form,
     Item,
     Line,
+    Location,
     PanelLimits,
     PrivateLink,
     Screen,
@@ -76,10 +78,12 @@ __all__ = [
     "Item",
     "Line",
     "ListItem",
+    "Location",
     "MessageGone",
     "NotAllowed",
     "Origin",
     "PanelLimits",
+    "Person",
     "PlatformError",
     "PrivateLink",
     "Quote",

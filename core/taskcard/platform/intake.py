@@ -84,7 +84,7 @@ class Intake:
     async def message(self, message: IncomingMessage) -> Screen | Form | None:
         """Text in reply goes through the outbox. A private message may get a screen or a form, to be shown."""
         sender, top, event_id = message.sender, message.above_threads, message.event_id
-        if not message.is_addressed and not (message.text and self._is_allowed(sender)):
+        if not message.is_addressed and not (message.text and self.is_allowed(sender)):
             return None  # they did not speak to the bot, so it owes them no hint or refusal
         reply = ChatReply(top or sender.conversation or "", message.message_id)
         command = message.text if message.meant_for == "command" else None
@@ -154,6 +154,10 @@ class Intake:
     async def own_lists(self, sender: Sender) -> UiResponse:
         return await self._dispatcher.own_lists(sender)
 
+    async def overview(self, sender: Sender) -> UiResponse:
+        """What `all` shows, for a platform that has a place of its own for it."""
+        return await self._dispatcher.overview(sender)
+
     async def suggest(self, sender: Sender, text: str) -> list[Suggestion]:
         """Empty if the store is slow, since suggestions can only be an acknowledgement."""
         try:
@@ -175,7 +179,8 @@ class Intake:
         except StoreUnavailable:
             return False
 
-    def _is_allowed(self, sender: Sender) -> bool:
+    def is_allowed(self, sender: Sender) -> bool:
+        """Ask before fetching anything for their message."""
         allow = self._dispatcher.platform.allow
         return allow is None or bool(allow.admission(Scope(self.platform, sender.user, "-"), sender.groups))
 

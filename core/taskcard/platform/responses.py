@@ -16,7 +16,7 @@ def is_refusal(answer: UiResponse) -> TypeGuard[Toast]:
 
 
 def as_message(answer: Toast | PrivateLink) -> TextMessage:
-    return TextMessage(answer.text, buttons=(answer.button,) if isinstance(answer, PrivateLink) else ())
+    return TextMessage(answer.text, buttons=(answer.button,) if isinstance(answer, PrivateLink) else answer.buttons)
 
 
 def stated_wait(stated: object, default: float) -> float:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from taskcard.access.authorization import authorize, right_for
+from taskcard.access.authorization import authorize_request
 from taskcard.briefing import moments
 from taskcard.errors import TurnBusy, TurnLost
 from taskcard.service.lists import Change, ListService
@@ -36,8 +36,8 @@ def apply(
     task_list, now = change.task_list, change.now
     if actor is not None:
         actor = actor.at(task_list.scope)
-        for right in set(map(right_for, requests)):
-            authorize(task_list, actor, right)
+        for request in requests:
+            authorize_request(task_list, actor, request)
     begins_turn = (
         infer_turn and actor is None and ageing.change_would_begin_turn(task_list, lists.retention_seconds, now)
     )
@@ -47,7 +47,7 @@ def apply(
     if not task_list.touched:
         task_list.turn_number -= begins_turn
         return results
-    ageing.note_task_change(task_list, now, by_agent=actor is None)
+    ageing.note_task_change(task_list, now, actor.user if actor else None)
     if actor is not None:
         interventions.person_changed(task_list, actor, task_list.records, now)
     if begins_turn:

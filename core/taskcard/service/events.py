@@ -85,5 +85,5 @@ class Event:
     def _message(self, response: object) -> TextMessage | None:
         if self.reply is None or not isinstance(response, Toast | PrivateLink):
             return None
-        buttons = (response.button,) if isinstance(response, PrivateLink) else ()
+        buttons = (response.button,) if isinstance(response, PrivateLink) else response.buttons
         return TextMessage(response.text, buttons=buttons, reply_to=self.reply.reply_to, only_for=self.user)

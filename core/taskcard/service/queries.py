@@ -8,10 +8,13 @@ from sqlalchemy import Connection
 
 from taskcard.errors import ListGone
 from taskcard.service.lists import ListService
-from taskcard.store import conversations, requests, transcripts
+from taskcard.store import cards, conversations, requests, teams, transcripts
+from taskcard.store import log as stored_log
+from taskcard.store.log import RECORDS_KEPT
 from taskcard.store.transcripts import Conversation, Message
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import TaskList
+from taskcard.tasks.records import Record
 from taskcard.tasks.requests import Request
 
 SUBAGENTS_SHOWN = 50
@@ -24,6 +27,12 @@ class ConversationView(NamedTuple):
     messages: list[Message]
     conversations: list[Conversation]  # all of that user's
     requests: list[Request]  # the latest, open or not, the oldest first
+
+
+class LogPage(NamedTuple):
+    records: list[Record]
+    page: int
+    total: int  # records
 
 
 async def with_subagents(lists: ListService, scope: Scope) -> tuple[TaskList, list[TaskList]]:
@@ -49,15 +58,42 @@ async def subagent_ids(lists: ListService, root_id: str) -> list[str]:
     return await lists.database.read(lambda connection: conversations.subagents_with_tasks(connection, root_id))
 
 
-async def recent_lists(lists: ListService, platform: str, user: str, limit: int) -> list[TaskList]:
-    """A user's own lists that have tasks, the most recently active first."""
-    ids = await lists.database.read(lambda c: conversations.lists_with_tasks(c, platform, user, limit))
-    return [task_list for task_list in await by_ids(lists, ids) if task_list.tasks]
+async def work_of(lists: ListService, platform: str, user: str) -> list[str]:
+    """The ids of a person's lists, and of those that hold their tasks, the most pressing first."""
+    return await lists.database.read(lambda connection: teams.work_of(connection, platform, user, lists.now()))
 
 
 async def lists_beneath(lists: ListService, scope: Scope, limit: int) -> list[TaskList]:
-    """A user's lists with tasks or a turn in this conversation and its threads, the most recently active first."""
-    return await by_ids(lists, await lists.database.read(lambda c: conversations.lists_beneath(c, scope, limit)))
+    """A user's lists with tasks or a turn in this conversation and its threads, after the team lists they are on."""
+
+    def read(connection: Connection) -> list[str]:
+        return [*teams.joined_beneath(connection, scope), *conversations.lists_beneath(connection, scope, limit)]
+
+    found = await by_ids(lists, (await lists.database.read(read))[:limit])
+    joined = {each.scope.conversation for each in found if each.scope.user != scope.user}
+    return [each for each in found if each.scope.user != scope.user or each.scope.conversation not in joined]
+
+
+async def log(lists: ListService, list_id: str, size: int = RECORDS_KEPT, page: int = 0) -> LogPage:
+    """The newest first. A page past the end is the last."""
+
+    def read(connection: Connection) -> LogPage:
+        total = stored_log.count(connection, list_id)
+        shown = min(page, max(0, total - 1) // size)
+        return LogPage(stored_log.latest(connection, list_id, size, shown * size), shown, total)
+
+    return await lists.database.read(read)
+
+
+async def card_message(lists: ListService, list_id: str) -> str | None:
+    card = await lists.database.read(lambda connection: cards.get(connection, list_id))
+    return card.message_id if card else None
+
+
+async def list_shown_by(lists: ListService, scope: Scope, message_id: str) -> TaskList | None:
+    """The list whose card this message is."""
+    list_id = await lists.database.read(lambda c: cards.shown_by(c, scope.platform, scope.conversation, message_id))
+    return await lists.read(list_id) if list_id else None
 
 
 async def by_ids(lists: ListService, ids: Iterable[str]) -> list[TaskList]:

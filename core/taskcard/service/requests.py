@@ -8,9 +8,10 @@ from taskcard.access.authorization import may_answer
 from taskcard.errors import ListGone, StoreUnavailable, TaskcardError
 from taskcard.service.lists import Change, ListService
 from taskcard.store import requests as stored
-from taskcard.tasks import turn_state
+from taskcard.tasks import people, turn_state
 from taskcard.tasks.identity import Address, Person
 from taskcard.tasks.model import Status, TaskList
+from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.tasks.requests import LIFETIME_SECONDS, MOST_OPEN, Decision, OpenRequest, Request, Result
 
@@ -42,6 +43,7 @@ def open_request(change: Change, request: Request, *, seconds: float = LIFETIME_
         *task_list.requests,
         OpenRequest(request.id, request.tool, request.task_id, request.expires_at),
     )
+    task_list.records.append(Record.by(None, Kind.ASKED, now, tool=request.tool, task=request.task_id))
     return request
 
 
@@ -88,6 +90,7 @@ def answer(change: Change, request_id: str, person: Person, result: Result, text
         result = Result.APPROVED
     decision = Decision(result, person.at(task_list.scope).user, person.name, text)
     task_list.close_requests(closing, decision)
+    people.hear(task_list, person.user if result is Result.ANSWERED else None)
     turn_state.go_on_if_answered(task_list, now)
     return replace(request, decision=decision)
 

@@ -19,6 +19,7 @@ from taskcard.store import inbox
 from taskcard.store import requests as stored
 from taskcard.tasks import interventions
 from taskcard.tasks.model import TaskList
+from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.tasks.requests import ARGUMENTS_CHARACTERS, Decision, Request, RequestKind, Result
 from taskcard.tools import calls
@@ -56,7 +57,7 @@ class ToolGate:
             if mark == last_mark:
                 return mark, None
             unread = inbox.messages(connection, task_list.id) if root.holder else []
-            return mark, notices.for_subagent(task_list, [each.text for each in unread if each.text])
+            return mark, notices.for_subagent(task_list, [(each.teammate, each.text) for each in unread if each.text])
 
         return await root.read(read)
 
@@ -102,7 +103,7 @@ class ToolGate:
             if self.delegated_for is not None and interventions.was_taken_away(task_list, self.delegated_for):
                 raise Refusal(outcomes.TAKEN_AWAY)
             if request_id is None:
-                return _request_for(task_list, call, mark)
+                return _request_for(task_list, call, mark) or _log_call(change, call)
             if not (request and decision and decision.result.approves and (request.tool, request.text) == call[:2]):
                 raise Refusal(outcomes.not_approved(Decision(Result.WITHDRAWN)))
             if request.approvers != call.approvers:  # the table changed while it waited
@@ -110,7 +111,7 @@ class ToolGate:
             if request.used:
                 raise Refusal(outcomes.USED)
             stored.use(change.connection, request.id)
-            return None
+            return _log_call(change, call)
 
         return await self.session.root.change(edit)
 
@@ -141,12 +142,20 @@ class ToolGate:
                 await watch.wait(requests.LOOK_SECONDS)
 
 
+def _log_call(change: Change, call: ToolCall) -> Request | None:
+    """The name alone, since arguments may be private."""
+    if call.approval is not Approval.NONE:
+        task = change.task_list.running_task()
+        change.task_list.records.append(Record.by(None, Kind.CALLED, change.now, tool=call.tool, task=task and task.id))
+    return None
+
+
 def _request_for(task_list: TaskList, call: ToolCall, mark: int) -> Request | None:
     running = task_list.running_task()
     is_granted = running is not None and call.tool in running.granted
     # With nothing in progress beside a hold, the call may well be the held work itself.
     is_auto = call.approval is Approval.AUTO and (
-        running is not None or not any(t.is_held for t in task_list.tasks.values())
+        running is not None or not any(t.is_off_limits for t in task_list.tasks.values())
     )
     if call.approval is Approval.NONE or is_auto or (is_granted and call.approval is not Approval.ALWAYS):
         return None

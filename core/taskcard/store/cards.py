@@ -9,7 +9,7 @@ from taskcard.store import outbox, replies
 from taskcard.store.outbox import ItemId, Kind, State, Step
 from taskcard.store.statements import Prepared
 from taskcard.store.tables.delivery import CARDS
-from taskcard.tasks.model import TaskList
+from taskcard.tasks.model import Alert, TaskList
 
 
 @dataclass
@@ -49,6 +49,13 @@ def get(connection: Connection, list_id: str) -> PostedCard | None:
     return PostedCard(*found[0]) if found else None
 
 
+def shown_by(connection: Connection, platform: str, conversation: str, message_id: str) -> str | None:
+    """The id of the list whose card this message is."""
+    here = (CARDS.c.platform == platform, CARDS.c.conversation == conversation, CARDS.c.message_id == message_id)
+    list_id: str | None = connection.scalar(select(CARDS.c.list_id).where(*here))
+    return list_id
+
+
 def save(connection: Connection, card: PostedCard) -> None:
     _SAVE.run(connection, of_list=card.list_id, **vars(card))
 
@@ -60,7 +67,9 @@ def remove(connection: Connection, list_id: str) -> None:
 def mark_behind(connection: Connection, task_list: TaskList, now: float) -> None:
     if task_list.alert:
         outbox.ask(connection, ItemId(task_list.id, Kind.ALERT), task_list.alert, now)
-    outbox.ask(connection, ItemId(task_list.id, Kind.CARD), Step.SHOW if task_list.has_open_work else Step.HIDE, now)
+    for user in () if task_list.scope.is_local else task_list.to_call:
+        outbox.ask(connection, ItemId(task_list.id, Kind.ALERT, user), Alert.ASSIGNED, now)
+    outbox.ask(connection, ItemId(task_list.id, Kind.CARD), Step.SHOW if task_list.shows_card else Step.HIDE, now)
 
 
 def take_down(connection: Connection, list_ids: Sequence[str], now: float) -> None:

@@ -28,12 +28,6 @@ def current_scope(connection: Connection, scope: Scope) -> Scope:
     return replace(scope, conversation=current_key(connection, scope.platform, scope.conversation))
 
 
-def lists_with_tasks(connection: Connection, platform: str, user: str, limit: int) -> list[str]:
-    """The ids of a user's own lists, the most recently active first."""
-    query = select(LISTS.c.id).where(LISTS.c.platform == platform, LISTS.c.user_id == user, LISTS.c.subagent == "")
-    return list(connection.scalars(query.where(_HAS_TASKS).order_by(LISTS.c.active_at.desc()).limit(limit)))
-
-
 def lists_beneath(connection: Connection, scope: Scope, limit: int) -> list[str]:
     key = LISTS.c.conversation
     query = select(LISTS.c.id).where(

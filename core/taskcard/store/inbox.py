@@ -21,6 +21,7 @@ class InboxMessage(NamedTuple):
     admission: str
     message_id: str | None
     context: str = ""
+    teammate: str | None = None  # who wrote it, unless the list's user did
     tries: int = 0
 
 
@@ -54,12 +55,11 @@ def drop_all(connection: Connection, list_id: str) -> None:
     connection.execute(delete(INBOX).where(INBOX.c.list_id == list_id))
 
 
-def waiting_of_user(connection: Connection, scope: Scope) -> int:
-    """Messages that a Stop left behind do not count, or they could lock their writer out for good."""
+def waiting_of_user(connection: Connection, scope: Scope, teammate: str | None = None) -> int:
+    """In this user's lists. Messages that a Stop left behind do not count, or they could lock their writer out."""
     of_user = (LISTS.c.platform == scope.platform, LISTS.c.user_id == scope.user, LISTS.c.queued_at.is_not(None))
-    return (
-        connection.scalar(select(func.count()).select_from(INBOX.join(LISTS)).where(*of_user, INBOX.c.tries == 0)) or 0
-    )
+    waiting = select(func.count()).select_from(INBOX.join(LISTS)).where(*of_user, INBOX.c.tries == 0)
+    return connection.scalar(waiting.where(INBOX.c.teammate == teammate)) or 0
 
 
 # Built once, since even an idle server asks every second.

@@ -1,19 +1,23 @@
 """Loading a list under its lock, and writing back only what changed."""
 
 import secrets
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from taskcard.errors import ListGone
-from taskcard.store import cards, requests, rows
+from taskcard.store import cards, log, requests, rows, undo
 from taskcard.store.cache import Cached, TaskCache, size_of
 from taskcard.store.conversations import current_scope, known_name
 from taskcard.store.statements import Prepared, upsert
 from taskcard.store.tables.lists import LISTS, TASKS
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import TaskList
+from taskcard.tasks.records import Kind, Record
+from taskcard.tasks.requests import OpenRequest
+from taskcard.tasks.undo import way_back
 
 # A list by its address, or by its id.
 Ref = Address | str
@@ -52,6 +56,8 @@ class Opened(NamedTuple):
     state: tuple[object, ...]
     looks: tuple[object, ...]
     lease_until: float
+    title: str | None
+    requests: tuple[OpenRequest, ...]
 
 
 def _looks(task_list: TaskList) -> tuple[object, ...]:
@@ -59,7 +65,16 @@ def _looks(task_list: TaskList) -> tuple[object, ...]:
     turn = task_list.turn
     is_queued = turn.queued_at is not None and turn.lease_until is None
     agent = (turn.driver, turn.stopping, is_queued, turn.waiting, turn.unread, turn.heard_at, task_list.connected_until)
-    return task_list.display_name, task_list.shared, bool(task_list.notices), agent, task_list.requests
+    own = (task_list.display_name, task_list.title, task_list.shared, task_list.team, task_list.closed)
+    return own, bool(task_list.notices), agent, task_list.requests
+
+
+def _decided(opened: Opened, now: float) -> Iterator[Record]:
+    """Without the words of an answer, which may be private."""
+    for request in opened.requests:
+        if decision := opened.task_list.decisions.get(request.id):
+            facts = {"tool": request.tool, "task": request.task_id, "result": decision.result}
+            yield Record(Kind.DECIDED, now, decision.user, decision.name, facts=facts)
 
 
 class ListStore:
@@ -78,7 +93,8 @@ class ListStore:
             stored = Cached(row["tasks_stamp"], tasks, size_of(tasks.values()))
             self._cache.put(task_list.id, stored)
         task_list.tasks = stored.tasks.copy()
-        return Opened(task_list, stored, rows.state_of(task_list), _looks(task_list), task_list.turn.lease_until or 0.0)
+        state, lease_until = rows.state_of(task_list), task_list.turn.lease_until or 0.0
+        return Opened(task_list, stored, state, _looks(task_list), lease_until, task_list.title, task_list.requests)
 
     def open_or_create(self, connection: Connection, ref: Ref) -> Opened:
         while (opened := self.open(connection, ref, lock=True)) is None:
@@ -89,10 +105,12 @@ class ListStore:
     def save(self, connection: Connection, opened: Opened, now: float) -> bool:
         """Returns whether anything had changed."""
         task_list, stored = opened.task_list, opened.stored
-        if not (
-            task_list.touched or task_list.alert or task_list.decisions or rows.state_of(task_list) != opened.state
-        ):
+        has_effects = task_list.touched or task_list.alert or task_list.decisions or task_list.records
+        if not has_effects and rows.state_of(task_list) == opened.state:
             return False
+        if reversible := way_back(task_list, stored.tasks, opened.title):
+            undo.save(connection, task_list.id, *reversible, now)
+        log.add(connection, task_list, [*task_list.records, *_decided(opened, now)])
         if task_list.touched:
             stored = self._save_tasks(connection, task_list, stored)
         for request_id, decision in task_list.decisions.items():

@@ -18,7 +18,7 @@ _LOCK_SPACE = 0x63617264
 class Kind(StrEnum):
     CARD = "card"
     CARD_MESSAGE = "card_message"  # a card's message, to pin or to take down; the key is the message's id
-    ALERT = "alert"
+    ALERT = "alert"  # the key is the user whom it mentions, unless that is the list's
     PIN_REFUSAL = "pin_refusal"
     REPLY = "reply"  # the key is its id in `taskcard.store.replies`
     REQUEST = "request"  # the key is its id

@@ -12,7 +12,7 @@ from taskcard.store.outbox import ItemId, Kind, Step
 from taskcard.store.statements import upsert
 from taskcard.store.tables import METADATA, access, chat, delivery, requests, shared, web
 from taskcard.store.tables.delivery import CARDS, OUTBOX
-from taskcard.store.tables.lists import ALIASES, LISTS, TASKS
+from taskcard.store.tables.lists import ALIASES, LISTS, LOG, TASKS, UNDO
 from taskcard.tasks.model import Status
 
 # Without the database, nobody knows how many ids a list handed out after its backup.
@@ -30,15 +30,17 @@ class Rule(Enum):
 
 # A test fails for a table that is missing here.
 RULES = {
-    **dict.fromkeys([LISTS, TASKS, chat.CHATS, chat.HISTORIES, chat.FILES, web.TRANSCRIPTS], Rule.BACKUP),
+    **dict.fromkeys([LISTS, TASKS, LOG, chat.CHATS, chat.HISTORIES, chat.FILES, web.TRANSCRIPTS], Rule.BACKUP),
     **dict.fromkeys([CARDS, OUTBOX, delivery.BUDGETS, ALIASES, chat.ALLOWANCES], Rule.PRESENT),
     **dict.fromkeys([shared.SEEN_EVENTS, shared.LEASES, web.ACCOUNTS], Rule.PRESENT),
     **dict.fromkeys([access.TOKENS, web.SECRETS], Rule.ACCESS),
-    **dict.fromkeys([chat.INBOX, delivery.REPLIES, shared.UI_STATES, requests.REQUESTS], Rule.DROPPED),
+    **dict.fromkeys([chat.INBOX, delivery.REPLIES, shared.UI_STATES, requests.REQUESTS, UNDO], Rule.DROPPED),
 }
 # What a list's row says of the world outside it, which a restore does not turn back.
-_STILL_TRUE = ("conversation", "display_name", "user_groups", "driver", "heard_at")
-_COUNTERS = ("next_id", "revision", "turn_number", "interventions")
+_STILL_TRUE = ("conversation", "display_name", "user_groups", "driver", "heard_at", "closed", "people")
+_COUNTERS = ("next_id", "revision", "turn_number", "interventions", "log_position")
+# Others keep such a right only if they had it then and have it now.
+_SHARING = ("shared", "team")
 
 
 class Lineage(Enum):
@@ -90,7 +92,7 @@ def lineage(connection: Connection, backup: Connection) -> Lineage:
 
 def put_back(connection: Connection, backup: Connection, *, lost: bool) -> Outcome:
     """Both are in this release's format. With `lost`, the database is no witness of what happened after the backup."""
-    columns = (LISTS.c[name] for name in ("id", "root_id", "shared", *_STILL_TRUE, *_COUNTERS))
+    columns = (LISTS.c[name] for name in ("id", "root_id", *_SHARING, *_STILL_TRUE, *_COUNTERS))
     present = {row["id"]: dict(row) for row in connection.execute(select(*columns)).mappings()}
     roots_of = {row.id: row.root_id or row.id for row in backup.execute(select(LISTS.c.id, LISTS.c.root_id))}
     kept = {list_id for list_id, root_id in roots_of.items() if lost or root_id in present}
@@ -158,8 +160,8 @@ def _list_row(row: Row, present: dict[str, Row], lost: bool) -> Row:
     merged = row | {name: max(row[name], own[name]) for name in _COUNTERS}
     merged["revision"] += 1
     if lost:
-        return merged | {"next_id": merged["next_id"] + IDS_SKIPPED, "shared": False}
-    still_true = {name: own[name] for name in _STILL_TRUE} | {"shared": row["shared"] and own["shared"]}
+        return merged | {"next_id": merged["next_id"] + IDS_SKIPPED, **dict.fromkeys(_SHARING, False)}
+    still_true = {name: own[name] for name in _STILL_TRUE} | {name: row[name] and own[name] for name in _SHARING}
     return merged | still_true | {"conversation": present[row["root_id"] or row["id"]]["conversation"]}
 
 

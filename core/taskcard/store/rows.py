@@ -9,7 +9,7 @@ from sqlalchemy import Boolean
 
 from taskcard.store.tables.lists import LISTS
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Status, Task, TaskList, Tombstone, TurnState
+from taskcard.tasks.model import Driver, Member, Status, Task, TaskList, Tombstone, TurnState
 from taskcard.tasks.records import Notice, Record
 from taskcard.tasks.requests import OpenRequest
 
@@ -17,21 +17,14 @@ LIST_COLUMNS = tuple(LISTS.c.keys())
 _FLAGS = frozenset(column.name for column in LISTS.c if isinstance(column.type, Boolean))
 # Stored as they are, under the name that they have in a TaskList.
 _PLAIN = (
-    *(
-        "shared",
-        "message_changed_tasks",
-        "is_direct",
-        "interventions",
-        "revision",
-        "display_name",
-        "next_id",
-        "active_at",
-    ),
-    *("text_bytes", "turn_number", "finished_turn", "connected_until", "quiet_messages"),
+    *("shared", "team", "closed", "told_apart", "title", "log_position", "message_changed_tasks", "is_direct"),
+    *("interventions", "revision", "display_name", "next_id", "active_at", "text_bytes", "turn_number"),
+    *("finished_turn", "connected_until", "quiet_messages"),
 )
+_JSON = ("notices", "tombstones", "announced", "awaited", "requests", "people", "heard_from", "called")
 _TURN = tuple("turn_holder" if name == "holder" else name for name in TurnState._fields)
-STATE_COLUMNS = (*_PLAIN, "user_groups", "notices", "tombstones", "announced", "awaited", "requests", *_TURN)
-_own_state = attrgetter(*_PLAIN, "groups", "notices", "tombstones", "announced", "awaited", "requests")
+STATE_COLUMNS = (*_PLAIN, "user_groups", *_JSON, *_TURN)
+_own_state = attrgetter(*_PLAIN, "groups", *_JSON)
 _UNKNOWN = (object(),) * len(STATE_COLUMNS)
 _STATUSES = {status.value: status for status in Status}
 
@@ -63,8 +56,15 @@ def list_from(row: dict[str, Any], scope: Scope | None = None) -> TaskList:
         announced=tuple(_decoded(row["announced"])),
         awaited=tuple(_decoded(row["awaited"])),
         requests=tuple(OpenRequest(*request) for request in _decoded(row["requests"])),
+        people=people_from(row["people"]),
+        heard_from=tuple(_decoded(row["heard_from"])),
+        called=tuple((task_id, user) for task_id, user in _decoded(row["called"])),
         **plain,
     )
+
+
+def people_from(stored: str) -> tuple[Member, ...]:
+    return tuple(member._replace(groups=tuple(member.groups)) for member in map(Member._make, _decoded(stored)))
 
 
 def state_row(task_list: TaskList, since: Sequence[object] = _UNKNOWN) -> dict[str, Any]:
@@ -87,12 +87,11 @@ def _decoded(text: str) -> Any:
 
 def task_from(row: Sequence[Any]) -> Task:
     _, task_id, subject, description, status, active_form, owner, metadata, blocked_by, *rest = row
-    *plain, sign_off, failure, skipped, granted = rest
+    *plain, sign_off, failure, skipped, granted, assignee, taken = rest
     blockers = tuple(map(int, blocked_by.split(","))) if blocked_by else ()
     texts = (subject, description, _STATUSES[status], active_form, owner, metadata)
-    return Task._make(
-        (task_id, *texts, blockers, *plain, bool(sign_off), failure, bool(skipped), tuple(_decoded(granted)))
-    )
+    state = (bool(sign_off), failure, bool(skipped), tuple(_decoded(granted)), assignee, bool(taken))
+    return Task._make((task_id, *texts, blockers, *plain, *state))
 
 
 def task_row(list_id: str, task: Task) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """How a list ages from turn to turn."""
 
-from taskcard.tasks import graph, turn_state
+from taskcard.tasks import graph, people, turn_state
 from taskcard.tasks.model import Alert, Status, TaskList
 
 GRACE_TURNS = 3
@@ -10,9 +10,10 @@ QUIET_SECONDS_BEFORE_INFERRED_TURN = 30 * 60
 def tidy(task_list: TaskList, retention_seconds: float, now: float) -> None:
     """The clean-up that belongs to the start of a turn."""
     if task_list.finished_turn is not None and task_list.turn_number > task_list.finished_turn + GRACE_TURNS:
-        task_list.drop(task_list.tasks)
+        task_list.age_out(task_list.tasks.values(), now)
     cutoff = now - retention_seconds
-    task_list.drop([t.id for t in task_list.tasks.values() if t.completed_at is not None and t.completed_at <= cutoff])
+    old = (task for task in task_list.tasks.values() if task.completed_at is not None and task.completed_at <= cutoff)
+    task_list.age_out(old, now)
 
 
 def change_would_begin_turn(task_list: TaskList, retention_seconds: float, now: float) -> bool:
@@ -23,7 +24,9 @@ def change_would_begin_turn(task_list: TaskList, retention_seconds: float, now: 
     return quiet >= retention_seconds or not task_list.with_status(Status.IN_PROGRESS)
 
 
-def note_task_change(task_list: TaskList, now: float, *, by_agent: bool) -> None:
+def note_task_change(task_list: TaskList, now: float, actor: str | None) -> None:
+    by_agent = actor is None
+    people.call_assignees(task_list, actor)
     task_list.active_at = now
     task_list.quiet_messages = 0
     task_list.message_changed_tasks |= by_agent

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from taskcard.tasks import graph, holds, notices
+from taskcard.tasks import graph, holds, notices, people
 from taskcard.tasks.identity import Person
 from taskcard.tasks.limits import check_task_count, merged_metadata
 from taskcard.tasks.model import Status, Task, TaskList, Tombstone
@@ -43,6 +43,7 @@ class Update:
     held: bool | None = None
     failure: str | None = None
     skipped: bool | None = None
+    assignee: str | None = None  # the user whom `owner` names, where the caller knows
     add_blocked_by: tuple[int, ...] = ()
     add_blocks: tuple[int, ...] = ()
     remove_blocked_by: tuple[int, ...] = ()
@@ -98,7 +99,7 @@ def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, 
         for blocker in new.blocked_by:
             existing(task_list, blocker, f"tasks[{position}].blockedBy", 'For a task of this batch, write "$n". ')
     if task_list.finished_turn is not None and task_list.turn_number > task_list.finished_turn:
-        task_list.drop(task_list.tasks)
+        task_list.age_out(task_list.tasks.values(), now)
     check_task_count(len(task_list.tasks) + len(batch))
     ids = range(task_list.next_id, task_list.next_id + len(batch))
     task_list.next_id = ids.stop
@@ -106,15 +107,16 @@ def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, 
         blockers = {b for b in new.blocked_by if b in task_list.tasks} | {ids[p - 1] for p in new.blocked_by_positions}
         texts = (new.subject, new.description, Status.PENDING, new.active_form, new.owner, new.metadata)
         task = Task(task_id, *texts, blocked_by=tuple(sorted(blockers)))
+        task = _with_owner(task_list, task, Update(task_id, owner=new.owner), actor, now) if new.owner else task
         task_list.put(_held(task, actor, now) if new.held else task)
     if any(task_list.tasks[task_id].blocked_by for task_id in ids):
         graph.check_edges(task_list, {task_id: f"${position}" for position, task_id in enumerate(ids, 1)})
-    if actor is None and not task_list.with_status(Status.IN_PROGRESS):
+    if actor is None and not task_list.running():
         first = next((task_list.tasks[i] for i in ids if graph.is_ready(task_list, task_list.tasks[i])), None)
         if first:
             task_list.put(with_status(first, Status.IN_PROGRESS, now))
     created = [task_list.tasks[task_id] for task_id in ids]
-    notices.record(task_list, Record.by(actor, Kind.ADDED, now, tuple(_diff(None, task) for task in created)))
+    notices.record(task_list, Record.by(actor, Kind.ADDED, now, tuple(diff_of(None, task) for task in created)))
     return created
 
 
@@ -124,8 +126,9 @@ def update(task_list: TaskList, wanted: Update, actor: Person | None, now: float
     cuts_edges = actor is None and (wanted.remove_blocked_by or wanted.remove_blocks)
     with holds.keeping_waiters(task_list) if cuts_edges else nullcontext():
         _change_edges(task_list, wanted, actor)
-    rewired = [_diff(old, new) for old in waiters if (new := task_list.tasks[old.id]) != old and old.id != before.id]
-    task = _with_state(_with_text(task_list.tasks[before.id], wanted), wanted, actor, now)
+    rewired = [diff_of(old, new) for old in waiters if (new := task_list.tasks[old.id]) != old and old.id != before.id]
+    task = _with_owner(task_list, _with_text(task_list.tasks[before.id], wanted), wanted, actor, now)
+    task = _with_state(task, wanted, actor, now)
     if not rewired and task == before:
         return Updated(before, task, [])
     if actor is None:
@@ -135,7 +138,7 @@ def update(task_list: TaskList, wanted: Update, actor: Person | None, now: float
             if task.status is not Status.PENDING:
                 holds.guard_progress(task_list, task)
     task_list.put(task)
-    diff = _diff(before, task)
+    diff = diff_of(before, task)
     notices.record(task_list, Record.by(actor, Kind.CHANGED, now, (diff, *rewired)))
     fields = list(dict.fromkeys(name for field, name in _TOOL_NAMES.items() if field in diff.after))
     return Updated(before, task, [*fields, "blocks"] if rewired else fields)
@@ -149,11 +152,17 @@ def delete(task_list: TaskList, ids: Collection[int], actor: Person | None, now:
         _remember_deleter(task_list, ids, actor.name)
     with holds.keeping_waiters(task_list) if actor is None else nullcontext():
         task_list.drop(ids)
-    notices.record(task_list, Record.by(actor, Kind.DELETED, now, tuple(_diff(task, None) for task in deleted)))
+    notices.record(task_list, Record.by(actor, Kind.DELETED, now, tuple(diff_of(task, None) for task in deleted)))
     return deleted
 
 
-def _diff(before: Task | None, after: Task | None) -> Diff:
+def set_title(task_list: TaskList, title: str, actor: Person | None, now: float) -> None:
+    if (title or None) != task_list.title:
+        task_list.title = title or None
+        task_list.records.append(Record.by(actor, Kind.TITLED, now, text=title))
+
+
+def diff_of(before: Task | None, after: Task | None) -> Diff:
     if before and after:
         differing = [each for each in zip(Task._fields, before, after, strict=True) if each[1] != each[2]]
         return Diff(after.id, after.subject, {n: old for n, old, _ in differing}, {n: new for n, _, new in differing})
@@ -174,11 +183,20 @@ def _with_text(task: Task, wanted: Update) -> Task:
         task = task._replace(description=wanted.description)
     if wanted.active_form is not None:
         task = task._replace(active_form=wanted.active_form or None)
-    if wanted.owner is not None:
-        task = task._replace(owner=wanted.owner or None)
     if wanted.metadata is not None:
         task = task._replace(metadata=merged_metadata(task.metadata, wanted.metadata, "metadata"))
     return task
+
+
+def _with_owner(task_list: TaskList, task: Task, wanted: Update, actor: Person | None, now: float) -> Task:
+    """An owner that names someone here makes the task theirs, and takes it out of the agent's hands."""
+    if wanted.owner is None or (task.assignee and wanted.owner == task.owner and not wanted.assignee):
+        return task
+    member = people.named(task_list, wanted.owner) if wanted.owner else None
+    assignee = wanted.assignee or (member and member.user) or None
+    if assignee not in (None, task.assignee) and task.status is Status.IN_PROGRESS:
+        task = with_status(task, Status.PENDING, now)
+    return task._replace(owner=wanted.owner or None, assignee=assignee, taken=bool(assignee and actor))
 
 
 def _with_state(task: Task, wanted: Update, actor: Person | None, now: float) -> Task:

@@ -26,12 +26,12 @@ def next_task(task_list: TaskList) -> Task | None:
 
 
 def held_blocker(task_list: TaskList, task: Task) -> Task | None:
-    """A held task that this one waits for, directly or through other open tasks."""
+    """A task that is held or a person's, and that this one waits for, directly or through other open tasks."""
     queue = open_blockers(task_list, task)
     seen = set(queue)
     for task_id in queue:
         blocker = task_list.tasks[task_id]
-        if blocker.is_held:
+        if blocker.is_held or blocker.is_assigned:
             return blocker
         further = [other for other in open_blockers(task_list, blocker) if other not in seen]
         seen.update(further)
@@ -50,7 +50,7 @@ def waiting_for_user(task_list: TaskList) -> list[Task]:
 
 
 def waits_for_people(task_list: TaskList) -> bool:
-    """Whether there is open work, and all of it is held or failed, or waits for such work."""
+    """Whether there is open work, and all of it is held, failed or a person's, or waits for such work."""
     open_tasks = [task for task in task_list.tasks.values() if task.is_open]
     queue = [task.id for task in open_tasks if task.needs_person]
     if not queue:

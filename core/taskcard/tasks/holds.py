@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from graphlib import TopologicalSorter
 
 from taskcard.tasks.graph import held_blocker, open_blockers
-from taskcard.tasks.model import Task, TaskList
+from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.tasks.quoting import quoted
 from taskcard.tasks.refusal import Reason, Refusal
 
@@ -18,11 +18,24 @@ def guard_task(task: Task, attempt: str) -> None:
             "Only a person can release it. Do other work, or say that you are waiting.",
             Reason.HELD,
         )
+    if task.is_off_limits:
+        guard_assigned(task, attempt)
+
+
+def guard_assigned(task: Task, attempt: str) -> None:
+    if task.is_assigned:
+        raise Refusal(
+            f"Task #{task.id} is for {quoted(task.owner or '')} to do and to tick, so you cannot {attempt}. "
+            "Do other work, or end your turn: you are called again when it is done.",
+            Reason.HELD,
+        )
 
 
 def guard_progress(task_list: TaskList, task: Task) -> None:
+    guard_assigned(task._replace(status=Status.PENDING), "start or complete it")
     if held := held_blocker(task_list, task):
-        guard_task(held, f"start or complete #{task.id}, which waits for it")
+        for guard in (guard_task, guard_assigned):
+            guard(held, f"start or complete #{task.id}, which waits for it")
 
 
 def guard_reopening(task: Task) -> None:
@@ -50,7 +63,7 @@ def guard_deletion(task_list: TaskList, ids: Collection[int]) -> None:
 @contextmanager
 def keeping_waiters(task_list: TaskList) -> Iterator[None]:
     """Refuse a removal of edges or tasks after which a task no longer waits for a hold, however far away that is."""
-    held = [task for task in task_list.tasks.values() if task.is_held]
+    held = [task for task in task_list.tasks.values() if task.is_off_limits]
     before = _holds_waited_for(task_list, held)
     yield
     for task_id, holds in _holds_waited_for(task_list, held).items():

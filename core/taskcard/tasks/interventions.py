@@ -1,15 +1,17 @@
 """What a person's word means for an agent that has decided something, waits for an answer, or has ended its turn."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from taskcard.tasks import graph, turn_state
+from taskcard.tasks import graph, people, turn_state
 from taskcard.tasks.identity import Person
 from taskcard.tasks.model import Status, TaskList
-from taskcard.tasks.records import Kind, Record
+from taskcard.tasks.records import Diff, Kind, Record
 from taskcard.tasks.requests import Decision, Result
 
 
-def person_changed(task_list: TaskList, person: Person, records: Iterable[Record], now: float) -> None:
+def person_changed(task_list: TaskList, person: Person, records: Sequence[Record], now: float) -> None:
+    if any(map(_carries_words, records)):
+        people.hear(task_list, person.user)
     if any(map(overtakes, records)):
         _overtake(task_list, Decision(Result.WITHDRAWN, person.user, person.name), now)
     tasks = task_list.tasks
@@ -35,21 +37,34 @@ def person_wrote(task_list: TaskList, person: Person, text: str, now: float) -> 
 def overtakes(record: Record) -> bool:
     if record.kind is Kind.CHANGED:
         after = record.diffs[0].after
-        return after.get("held_by") is not None or after.get("status") == Status.COMPLETED
+        takes_away = after.get("held_by") is not None or after.get("sign_off") or after.get("assignee")
+        return bool(takes_away or record.facts.get("undo")) or after.get("status") == Status.COMPLETED
     return record.kind in (Kind.DELETED, Kind.WROTE)
 
 
 def was_freed_unseen(task_list: TaskList) -> bool:
     """Whether a person let work go on while the agent was writing that it waits for them."""
     changes = (notice.record for notice in task_list.notices if notice.record and notice.record.kind is Kind.CHANGED)
-    freed = any(record.diffs[0].before.get(field) for record in changes for field in ("held_by", "sign_off", "failure"))
-    return freed and graph.next_task(task_list) is not None
+    return any(_frees(task_list, record.diffs[0]) for record in changes) and graph.next_task(task_list) is not None
 
 
 def was_taken_away(task_list: TaskList, task_id: int) -> bool:
     """Whether work that was delegated for this task must end."""
     task = task_list.tasks.get(task_id)
-    return task is None or task.held_by is not None or task.skipped
+    return task is None or task.held_by is not None or task.skipped or task.is_assigned
+
+
+def _frees(task_list: TaskList, diff: Diff) -> bool:
+    task = task_list.tasks.get(diff.id)
+    was_ticked = task is not None and task.assignee is not None and diff.after.get("status") == Status.COMPLETED
+    return was_ticked or any(diff.before.get(field) for field in ("held_by", "sign_off", "failure", "assignee"))
+
+
+def _carries_words(record: Record) -> bool:
+    if record.kind is Kind.CHANGED:
+        after = record.diffs[0].after
+        return "subject" in after or bool(after.get("owner") and not after.get("assignee"))
+    return record.kind is Kind.ADDED
 
 
 def _overtake(task_list: TaskList, decision: Decision, now: float) -> None:

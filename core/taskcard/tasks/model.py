@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.records import Notice, Record
+from taskcard.tasks.records import Diff, Kind, Notice, Record
 from taskcard.tasks.requests import Decision, OpenRequest
 from taskcard.text import utf8_bytes
 
@@ -95,10 +95,11 @@ class TurnState(NamedTuple):
 
 
 class Alert(StrEnum):
-    """A line in the chat that mentions the list's user."""
+    """A line in the chat that mentions the list's user, or for ASSIGNED the person whose task is ready."""
 
     WAITING = "waiting"
     FINISHED = "finished"
+    ASSIGNED = "assigned"
 
 
 class Task(NamedTuple):
@@ -119,14 +120,25 @@ class Task(NamedTuple):
     failure: str | None = None
     skipped: bool = False
     granted: tuple[str, ...] = ()  # the tools that run unasked until this run of the task ends
+    assignee: str | None = None  # the user whom `owner` names, if the task is a person's
+    taken: bool = False  # a person made it so, and the agent cannot take it back
 
     @property
     def is_held(self) -> bool:
         return self.held_by is not None or self.sign_off
 
     @property
+    def is_assigned(self) -> bool:
+        return self.assignee is not None and self.is_open
+
+    @property
+    def is_off_limits(self) -> bool:
+        """Whether a person's word keeps the agent from touching it at all."""
+        return self.is_held or (self.taken and self.is_open)
+
+    @property
     def needs_person(self) -> bool:
-        return self.is_held or self.failure is not None
+        return self.is_held or self.failure is not None or self.is_assigned
 
     @property
     def text_bytes(self) -> int:
@@ -147,6 +159,19 @@ class Tombstone(NamedTuple):
     deleted_by: str
 
 
+class Member(NamedTuple):
+    """Someone who has written or pressed on a list, or who keeps out of it."""
+
+    user: str
+    name: str
+    handle: str = ""
+    admission: str | None = None
+    groups: tuple[str, ...] = ()
+    seen_at: float = 0.0  # in the list's conversation
+    wrote: bool = False  # to its agent
+    apart: bool = False  # they work on their own list, although this is the team's
+
+
 _NO_TURN = TurnState()
 
 
@@ -161,7 +186,15 @@ class TaskList:
     revision: int = 0
     display_name: str | None = None
     groups: tuple[str, ...] = ()  # the user's last known servers, roles and channels, for the allow list
+    title: str | None = None
     shared: bool = False
+    team: bool = False
+    closed: bool = False  # its card stays down until its user acts
+    people: tuple[Member, ...] = ()
+    heard_from: tuple[str, ...] = ()  # the teammates whose words the agent may be acting on
+    told_apart: bool = False  # its user knows that another's agent here does not hear them
+    called: tuple[tuple[int, str], ...] = ()  # open tasks, each with an assignee who knows that it is ready
+    log_position: int = 0  # where the next record goes
     next_id: int = 1
     active_at: float = 0.0
     text_bytes: int = 0  # of all its tasks
@@ -185,6 +218,7 @@ class TaskList:
     records: list[Record] = field(default_factory=list)
     decisions: dict[str, Decision] = field(default_factory=dict)  # by request
     alert: Alert | None = None
+    to_call: tuple[str, ...] = ()  # assignees
 
     @property
     def user_name(self) -> str:
@@ -209,9 +243,17 @@ class TaskList:
     def with_status(self, status: Status) -> list[Task]:
         return [task for task in self.tasks.values() if task.status is status]
 
+    @property
+    def shows_card(self) -> bool:
+        return not self.closed and self.has_open_work
+
+    def running(self) -> list[Task]:
+        """What is in progress, and is not a person's."""
+        return [task for task in self.with_status(Status.IN_PROGRESS) if task.assignee is None]
+
     def running_task(self) -> Task | None:
         """Of several, the one that was started last."""
-        return max(self.with_status(Status.IN_PROGRESS), key=lambda task: (task.started_at or 0, task.id), default=None)
+        return max(self.running(), key=lambda task: (task.started_at or 0, task.id), default=None)
 
     def open_requests(self, now: float) -> list[OpenRequest]:
         return [request for request in self.requests if request.expires_at > now]
@@ -231,6 +273,16 @@ class TaskList:
             self.tasks[task.id] = task
             self.touched.add(task.id)
 
+    def log_tasks(self, kind: Kind, tasks: Iterable[Task], now: float) -> None:
+        """For what happens to tasks by itself."""
+        if diffs := tuple(Diff(task.id, task.subject, {}, {}) for task in tasks):
+            self.records.append(Record.by(None, kind, now, diffs))
+
+    def age_out(self, tasks: Iterable[Task], now: float) -> None:
+        gone = list(tasks)
+        self.log_tasks(Kind.CLEARED, gone, now)
+        self.drop(task.id for task in gone)
+
     def drop(self, ids: Iterable[int]) -> None:
         """Remove tasks together with their edges."""
         gone = set(ids)
@@ -239,5 +291,6 @@ class TaskList:
         for task_id in gone:
             self.text_bytes -= self.tasks.pop(task_id).text_bytes
         self.touched |= gone
+        self.title = self.title if self.tasks else None
         for task in [task for task in self.tasks.values() if not gone.isdisjoint(task.blocked_by)]:
             self.put(task._replace(blocked_by=tuple(b for b in task.blocked_by if b not in gone)))

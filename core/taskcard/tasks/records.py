@@ -10,6 +10,7 @@ from taskcard.text import shorten
 PRIVATE_FIELDS = ("description", "metadata")
 _TASKS_IN_BRIEF = 13
 _TEXT_IN_BRIEF = 400
+_NO_FACTS: Mapping[str, Any] = {}
 
 
 class Kind(StrEnum):
@@ -19,6 +20,15 @@ class Kind(StrEnum):
     STOPPED = "stopped"
     WROTE = "wrote"  # a message for an outside agent
     SENTENCE = "sentence"  # a change that the first format stored as English text
+    # The rest are for the log alone. Each comment names the record's facts.
+    PAUSED = "paused"  # tasks returned to pending with the end of a turn
+    CLEARED = "cleared"  # finished tasks aged out
+    TITLED = "titled"  # the text is the title
+    SET = "set"  # setting: shared, team, private or closed
+    ASKED = "asked"  # tool, task
+    DECIDED = "decided"  # tool, task, result
+    CALLED = "called"  # tool, task
+    TURN = "turn"  # outcome, input_tokens, output_tokens
 
 
 class Diff(NamedTuple):
@@ -39,10 +49,14 @@ class Record(NamedTuple):
     left_out: int = 0  # diffs that a brief record lacks
     text: str = ""
     context: str = ""  # what came with a message, framed for the model
+    facts: Mapping[str, Any] = _NO_FACTS  # `undo` marks a change that reversed another
 
     @classmethod
-    def by(cls, person: Person | None, kind: Kind, at: float, diffs: tuple[Diff, ...] = (), text: str = "") -> "Record":
-        return cls(kind, at, person.user if person else None, person.name if person else "", diffs, text=text)
+    def by(
+        cls, person: Person | None, kind: Kind, at: float, diffs: tuple[Diff, ...] = (), text: str = "", **facts: Any
+    ) -> "Record":
+        user, name = (person.user, person.name) if person else (None, "")
+        return cls(kind, at, user, name, diffs, text=text, facts=facts)
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> "Record":

@@ -20,12 +20,18 @@ class Reason(Enum):
     HOLD_COMPLETED = auto()  # id
     NO_SIGN_OFF = auto()  # id
     HELD = auto()
-    NOT_YOURS = auto()
+    NOT_YOURS = auto()  # name
     NOT_YOURS_TO_ANSWER = auto()
     REQUEST_CLOSED = auto()  # decision
     READ_ONLY = auto()
     TOO_MANY_MESSAGES = auto()
     NOT_IDS = auto()
+    NOTHING_TO_UNDO = auto()
+    NOT_LAST_CHANGE = auto()
+    CHANGED_SINCE = auto()  # ids
+    TOO_LARGE_TO_UNDO = auto()
+    ANSWER_STANDS = auto()
+    OTHER_TEAM_LIST = auto()  # name
 
 
 class Refusal(Exception):

@@ -33,6 +33,10 @@ class Result(StrEnum):
     def approves(self) -> bool:
         return self in (Result.APPROVED, Result.GRANTED)
 
+    @property
+    def is_answer(self) -> bool:
+        return self not in (Result.WITHDRAWN, Result.EXPIRED)
+
 
 class Decision(NamedTuple):
     result: Result

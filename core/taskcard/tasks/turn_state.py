@@ -177,6 +177,8 @@ def can_continue(task_list: TaskList, now: float) -> bool:
 
 
 def pause_running(task_list: TaskList, now: float) -> None:
-    for task in task_list.with_status(Status.IN_PROGRESS):
+    running = task_list.running()
+    task_list.log_tasks(Kind.PAUSED, running, now)
+    for task in running:
         task_list.put(with_status(task, Status.PENDING, now))
         task_list.quiet_messages = 0

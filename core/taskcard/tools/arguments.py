@@ -29,6 +29,7 @@ from taskcard.tools.values import (
 @dataclass(frozen=True, slots=True)
 class Create:
     batch: tuple[NewTask, ...]
+    title: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +141,13 @@ def _update_fields(by_person: bool) -> Fields:
 
 _NEW_TASK = {by_person: _new_task_fields(by_person) for by_person in (False, True)}
 _UPDATE = {by_person: _update_fields(by_person) for by_person in (False, True)}
-_CREATE = Fields({"tasks": lambda value, where: read_list(value, where, _SHAPES["TaskCreate"])}, ["tasks"])
+_CREATE = Fields(
+    {
+        "tasks": lambda value, where: read_list(value, where, _SHAPES["TaskCreate"]),
+        "title": lambda value, where: limits.optional_line(read_text(value, where), where, limits.TITLE_CHARACTERS),
+    },
+    ["tasks", "title"],
+)
 _LIST = Fields({"after": read_optional_id}, ["after"])
 _GET = Fields({"taskId": read_id}, ["taskId"], id="taskId")
 _DELETE = Fields({"taskId": read_optional_id, "taskIds": read_ids}, ["taskId", "taskIds"], id="taskId")
@@ -153,12 +160,13 @@ def _task_id(values: Mapping[str, Any], tool: str) -> int:
 
 
 def _read_create(given: Mapping[Any, object], by_person: bool) -> Create:
-    fields = _NEW_TASK[by_person]
+    fields, title = _NEW_TASK[by_person], ""
     if given.get("tasks") is None and any(map(fields.knows, given)):
         items: list[object] = [{key: value for key, value in given.items() if key != "tasks"}]
     else:
         given = {key: value for key, value in given.items() if value is not None or not fields.knows(key)}
-        items = _CREATE.read(given).get("tasks", [])
+        values = _CREATE.read(given)
+        items, title = values.get("tasks", []), values.get("title", "")
     if not items:
         raise Refusal(f"TaskCreate needs at least one task in tasks, like this: {_SHAPES['TaskCreate']}")
     # A batch that no list could hold is not read to its end.
@@ -170,7 +178,7 @@ def _read_create(given: Mapping[Any, object], by_person: bool) -> Create:
         limits.check_edge_count(edges)
         characters += len(new.description) + len(new.metadata)
         limits.check_text_bytes(characters)
-    return Create(tuple(batch))
+    return Create(tuple(batch), title)
 
 
 def _read_new_task(item: object, index: int, batch_size: int, fields: Fields) -> NewTask:

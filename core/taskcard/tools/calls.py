@@ -38,7 +38,8 @@ def run(task_list: TaskList, request: Request, actor: Person | None, now: float,
             data = _update(task_list, request, actor, now, name_next)
         case Create():
             created = changes.create(task_list, request.batch, actor, now)
-            data = {"tasks": [_brief(task) for task in created]}
+            changes.set_title(task_list, request.title or task_list.title or "", actor, now)
+            data = {"tasks": [_brief(task) | ({"assigned": True} if task.assignee else {}) for task in created]}
         case Delete():
             data = _delete(task_list, request, actor, now)
         case Get():
@@ -89,7 +90,7 @@ def _brief(task: Task) -> Data:
 
 def _optional(task: Task) -> Data:
     fields = {"owner": task.owner, "activeForm": task.active_form, "held": task.is_held}
-    fields |= {"failure": task.failure, "skipped": task.skipped}
+    fields |= {"failure": task.failure, "skipped": task.skipped, "assigned": task.assignee is not None}
     return {name: value for name, value in fields.items() if value}
 
 

@@ -39,7 +39,7 @@ NEW_TASK = _object(
         "subject": _text('One short line in the imperative, such as "Run the tests". Everyone in the chat sees it.'),
         "description": _text("What to do, and how to tell that it is done. It is not shown on the card."),
         "activeForm": _text('Shown while the task is in progress, such as "Running the tests".'),
-        "owner": _text("A free label for who does the task."),
+        "owner": _text("Who does the task. The name of a person in the chat gives it to them. Leave it out otherwise."),
         "metadata": _metadata("Private notes, as any JSON object."),
         "blockedBy": _ids(
             'Tasks that must finish first: ids of existing tasks, or "$n" for the n-th task of this call, '
@@ -56,7 +56,13 @@ _TOOLS = (
         "TaskCreate",
         "Add tasks to your list, which people follow on a live card. Create a whole plan in one call. "
         "If nothing is in progress, the first new task that is not blocked starts by itself.",
-        _object({"tasks": {"type": "array", "minItems": 1, "items": NEW_TASK}}, "tasks"),
+        _object(
+            {
+                "tasks": {"type": "array", "minItems": 1, "items": NEW_TASK},
+                "title": _text("A few words that name the whole plan. Everyone in the chat sees them."),
+            },
+            "tasks",
+        ),
     ),
     Tool(
         "TaskList",
@@ -84,7 +90,7 @@ _TOOLS = (
                     **_text("deleted removes the task."),
                     "enum": ["pending", "in_progress", "completed", "deleted"],
                 },
-                "owner": _text("Who does the task. An empty string clears it."),
+                "owner": _text("Who does the task. A person's name gives it to them. An empty string clears it."),
                 "metadata": _metadata("Merged by key. A key set to null is removed."),
                 "held": _HELD,
                 "failure": _text(

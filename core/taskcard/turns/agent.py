@@ -46,7 +46,14 @@ class Turn(Protocol):
         """The list. Here `begin_turn()` only returns the context, and `end_turn()` does nothing."""
 
     @property
-    def rights(self) -> Rights: ...
+    def rights(self) -> Rights:
+        """As they were last read."""
+
+    async def current_rights(self) -> Rights:
+        """Ask before each tool call: they narrow as soon as a teammate has said something."""
+
+    def count_tokens(self, input_tokens: int, output_tokens: int) -> None:
+        """Add to what the turn has used."""
 
     @property
     def history(self) -> str:

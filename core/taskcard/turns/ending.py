@@ -13,6 +13,7 @@ from taskcard.service.unfinished import end_subagents
 from taskcard.store import chats, inbox
 from taskcard.store.inbox import InboxMessage
 from taskcard.tasks import interventions, turn_state
+from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.refusal import Refusal
 from taskcard.turns.agent import Suspension
 from taskcard.views.components import TextMessage
@@ -42,12 +43,15 @@ class Ending:
     answered: Collection[int] = ()  # the messages that are done with
     suspension: Suspension | None = None
     cut_off: tuple[str, ...] = ()  # tools
+    tokens: tuple[int, int] = (0, 0)  # in and out
 
 
 def close_turn(change: Change, ending: Ending, words: Words) -> Outcome:
     task_list, connection, now = change.task_list, change.connection, change.now
     outcome = Outcome.STOPPED if task_list.turn.stopping and ending.outcome is not Outcome.REMOVED else ending.outcome
     suspension = ending.suspension if outcome is Outcome.WAITING else None
+    used = dict(zip(("input_tokens", "output_tokens"), ending.tokens, strict=True))
+    task_list.records.append(Record.by(None, Kind.TURN, now, (), "", outcome=outcome, **used))
     if ending.history is not None or suspension:
         history = chats.history(connection, task_list.id) if ending.history is None else ending.history
         chats.save_history(connection, task_list.id, history, suspension.state if suspension else None)

@@ -22,6 +22,7 @@ class MessageToAgent:
     context: str = ""  # what came with it, framed for the model
     files: tuple[tuple[StoredFile, bytes], ...] = ()
     more_follows: bool = False
+    teammate: str | None = None  # who wrote it, unless the list's user did
 
 
 class TurnRefused(TaskcardError):

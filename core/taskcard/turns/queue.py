@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions, Rights
 from taskcard.i18n import Words
 from taskcard.service import replies, requests
@@ -12,9 +11,10 @@ from taskcard.service.agent_session import begin_turn
 from taskcard.service.lists import Change, ListService
 from taskcard.store import cards, chats, files, inbox
 from taskcard.store.inbox import InboxMessage
-from taskcard.tasks import turn_state
+from taskcard.tasks import people, turn_state
 from taskcard.tasks.model import Driver, TaskList
 from taskcard.text import UNSTORABLE
+from taskcard.turns import writers
 from taskcard.turns.ending import Ending, Outcome, close_turn, keep_unread, last_message_id
 from taskcard.turns.messages import MessageToAgent, TurnRefused
 from taskcard.views.components import TextMessage
@@ -35,6 +35,7 @@ class Claim:
     messages: list[InboxMessage]
     rights: Rights
     history: str
+    permissions: Permissions
     suspended: str | None = None
 
 
@@ -52,14 +53,14 @@ class TurnQueue:
         live = task_list.turn.runs_here(now)
         if message.text is None and (live or task_list.turn.is_pending):
             return
-        cap = self.permissions.for_user(task_list.scope, message.admission).daily_turns
-        if (
-            cap is not None
-            and not (live or task_list.turn.waiting)
-            and chats.turns_today(connection, task_list.scope, now) >= cap
-        ):
+        writer = writers.scope_of(task_list, message.teammate)
+        cap = self.permissions.for_user(writer, message.admission).daily_turns
+        is_paid = (live or task_list.turn.waiting) and (
+            message.teammate is None or (cap and message.teammate in task_list.heard_from)
+        )
+        if cap is not None and not is_paid and chats.turns_today(connection, writer, now) >= cap:
             raise TurnRefused(self._capped(cap))
-        if inbox.waiting_of_user(connection, task_list.scope) >= WAITING_PER_USER:
+        if inbox.waiting_of_user(connection, task_list.scope, message.teammate) >= WAITING_PER_USER:
             raise TurnRefused(
                 self.words.say(
                     "Too many of your messages are waiting. The limit is {limit}, so please let me catch up.",
@@ -68,12 +69,9 @@ class TurnQueue:
             )
         task_list.revision += 1  # it numbers the message, and only a list that changed wakes the runners
         text = message.text and UNSTORABLE.sub("\ufffd", message.text)
-        inbox.add(
-            connection,
-            task_list.id,
-            InboxMessage(task_list.revision, text, message.admission.value, message.message_id, message.context),
-            now,
-        )
+        about = (message.admission.value, message.message_id, message.context, message.teammate)
+        inbox.add(connection, task_list.id, InboxMessage(task_list.revision, text, *about), now)
+        people.hear(task_list, message.teammate)
         files.add(connection, task_list.id, task_list.revision, list(message.files), now)
         turn_state.queue(task_list, now)
         if message.more_follows:
@@ -132,22 +130,33 @@ class TurnQueue:
             return None
         turn_state.unqueue(task_list)
         messages, holder = inbox.messages(connection, task_list.id), secrets.token_hex(8)
-        if (admission := messages[-1].admission if messages else task_list.turn.admission) is None:
+        own = [each.admission for each in messages if each.teammate is None]
+        if (admission := own[-1] if own else task_list.turn.admission) is None:
             return None
         turn_state.remember_admission(task_list, admission)
-        rights = self.permissions.for_user(task_list.scope, Admission(admission))
         if task_list.turn.waiting and (suspended := chats.suspended(connection, task_list.id)):
             turn_state.resume(task_list, Driver.HOSTED, holder, now)
-            return Claim(task_list, holder, [], rights, chats.history(connection, task_list.id), suspended)
-        cap, is_repeat = rights.daily_turns, bool(messages and messages[-1].tries)
-        if cap is not None and not is_repeat and not chats.spend_turn(connection, task_list.scope, cap, now):
+            return self._claimed(change, holder, [], suspended)
+        payers = [(each.teammate, each.admission) for each in messages] or [(None, admission)]
+        is_repeat = bool(messages and messages[-1].tries)
+        if not is_repeat and (cap := writers.charge(self.permissions, change, payers)) is not None:
             keep_unread(change, messages)
             replies.add_message(change, TextMessage(self._capped(cap), reply_to=last_message_id(messages)))
             return None
         begin_turn(self.lists, change, Driver.HOSTED, holder=holder)
+        writers.start_afresh(task_list, messages)
         turn_state.set_unread(task_list, False)
         inbox.count_try(connection, task_list.id, [message.number for message in messages])
-        return Claim(task_list, holder, messages, rights, chats.history(connection, task_list.id))
+        return self._claimed(change, holder, messages)
+
+    def _claimed(
+        self, change: Change, holder: str, messages: list[InboxMessage], suspended: str | None = None
+    ) -> Claim:
+        task_list, permissions = change.task_list, self.permissions
+        history = chats.history(change.connection, task_list.id)
+        return Claim(
+            task_list, holder, messages, writers.turn_rights(permissions, task_list), history, permissions, suspended
+        )
 
     def _capped(self, cap: int) -> str:
         if not cap:

@@ -48,6 +48,7 @@ class Supervisor:
                 answered=turn.handed if answered or turn.last_history is not None else (),
                 suspension=suspension,
                 cut_off=tuple(dict.fromkeys(turn.cut_off)),
+                tokens=turn.tokens,
             )
             try:
                 await patiently(lambda: progress.post(self._lists, self._claim.task_list.id, self._output))

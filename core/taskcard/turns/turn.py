@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from taskcard.access.permissions import Rights
 from taskcard.api import Tasks
 from taskcard.briefing import heard, moments
 from taskcard.errors import StoreUnavailable, TurnLost
@@ -21,7 +22,7 @@ from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
 from taskcard.tasks.requests import Decision
-from taskcard.turns import progress
+from taskcard.turns import progress, writers
 from taskcard.turns.messages import Output
 from taskcard.turns.queue import Claim
 from taskcard.views.components import TextMessage
@@ -89,6 +90,8 @@ class RunningTurn:
         self.progress_due: float | None = None
         self._next_progress = 0.0
         self._unopened: list[int] = []  # the messages whose files the agent has not asked for
+        self._writers: set[str | None] = set()
+        self.tokens = (0, 0)  # in and out
         self.scope = claim.task_list.scope
         self.reply_to: str | None = None
         self.suspended = claim.suspended
@@ -98,6 +101,14 @@ class RunningTurn:
         self.rights = claim.rights
         self.history = claim.history
         self.wants_drafts = bool(getattr(output, "wants_drafts", False))
+
+    async def current_rights(self) -> Rights:
+        task_list = await patiently(lambda: self._lists.read(self._claim.task_list.id))
+        self.rights = writers.turn_rights(self._claim.permissions, task_list or self._claim.task_list)
+        return self.rights
+
+    def count_tokens(self, input_tokens: int, output_tokens: int) -> None:
+        self.tokens = (self.tokens[0] + input_tokens, self.tokens[1] + output_tokens)
 
     async def draft(self, markdown: str) -> None:
         if self.wants_drafts:
@@ -112,6 +123,8 @@ class RunningTurn:
             if new:
                 inbox.count_try(change.connection, task_list.id, [each.number for each in new])
                 turn_state.unqueue(task_list)
+                joined = [(m.teammate, m.admission) for m in new if m.teammate and m.teammate not in self._writers]
+                writers.charge(self._claim.permissions, change, joined)
             return new
 
         return self._hand_over(await self._change(take))
@@ -196,6 +209,7 @@ class RunningTurn:
         texts = []
         for message in messages:
             self.handed.add(message.number)
+            self._writers.add(message.teammate)
             self.reply_to = message.message_id or self.reply_to
             self._unopened.append(message.number)
             texts += [] if message.text is None else [message.context, heard.inert(message.text)]

@@ -40,6 +40,12 @@ class Verb(StrEnum):
     REVIEW = "review"  # the page is that of its arguments
     CHOOSE = "choose"  # the page is the option, from 1
     ANSWER = "answer"
+    TAKE = "take"
+    UNDO = "undo"  # the key names the change
+    LOG = "log"
+    ALL = "all"  # a page of a person's lists; it names no list
+    TEAM = "team"  # confirms
+    CLOSE = "close"
     ENTER = "enter"  # runs, in private, a command that was typed in public
 
 
@@ -99,7 +105,7 @@ def expects(data: str) -> Expect:
     if action.verb in FORMS:
         return Expect.FORM
     if action.verb in (Verb.MANAGE, Verb.ENTER) or (
-        action.verb in (Verb.HOLDS, Verb.REVIEW) and action.place is Origin.CARD
+        action.verb in (Verb.HOLDS, Verb.REVIEW, Verb.ALL) and action.place is Origin.CARD
     ):
         return Expect.NEW_SCREEN
     return Expect.NOTHING if action.place is Origin.CARD else Expect.SCREEN

@@ -13,7 +13,7 @@ from taskcard.text import drawn, shorten, utf16_units
 from taskcard.views.actions import Action, Verb
 from taskcard.views.components import Button, Line, Style
 from taskcard.views.requests import review_button
-from taskcard.views.status import agent_buttons, agent_notes, id_list, is_at_work, waiting_text
+from taskcard.views.status import agent_buttons, agent_notes, assignees_text, id_list, is_at_work, waiting_text
 
 SEPARATOR = " · "
 # Long subjects are shortened in these steps, in UTF-16 units, before any open task is left out.
@@ -29,6 +29,7 @@ class TaskState(StrEnum):
     HELD = "held"
     SIGN_OFF = "sign_off"
     FAILED = "failed"
+    ASSIGNED = "assigned"  # a person's, and ready for them
     RUNNING = "in_progress"
     PAUSED = "paused"  # in progress, while its agent is idle or waits for an answer
     COMPLETED = "completed"
@@ -42,6 +43,7 @@ ICONS = {
     TaskState.HELD: "⏸️",
     TaskState.SIGN_OFF: "✋",
     TaskState.FAILED: "❌",
+    TaskState.ASSIGNED: "👤",
     TaskState.RUNNING: "▶️",
     TaskState.PAUSED: "🔹",
     TaskState.COMPLETED: "✅",
@@ -94,14 +96,13 @@ def whole_card(task_list: TaskList, words: Words) -> Card | None:
         CardRow(str(task.id), task_text(task_list, task, words), task.status.value, _duration(task))
         for task in task_list.tasks.values()
     )
-    return Card(
-        words.say("Tasks"), drawn(task_list.user_name), len(task_list.with_status(Status.COMPLETED)), len(rows), rows
-    )
+    done = len(task_list.with_status(Status.COMPLETED))
+    return Card(_title(task_list, words), drawn(task_list.user_name), done, len(rows), rows)
 
 
 def card_view(task_list: TaskList, words: Words, now: float, room: CardLimits, *, hosting: bool) -> CardView | None:
-    """None when no open work is left. `hosting` says whether this server has an agent to run."""
-    if not task_list.has_open_work:
+    """None when no open work is left, or it was closed. `hosting` says whether this server has an agent to run."""
+    if not task_list.shows_card:
         return None
     urgent = task_list.by_urgency()
     open_count = sum(task.is_open for task in urgent)
@@ -109,7 +110,9 @@ def card_view(task_list: TaskList, words: Words, now: float, room: CardLimits, *
     urgent[open_count:] = reversed(urgent[open_count:])
     title, notes = heading(task_list, words), agent_notes(task_list, words, now, hosting=hosting)
     at_work = is_at_work(task_list, now)
-    waiting = [Line(f"👉 {text}")] if (text := waiting_text(task_list, words, now)) else []
+    waiting = [
+        Line(f"👉 {text}") for text in (waiting_text(task_list, words, now), assignees_text(task_list, words)) if text
+    ]
     manage = Button(words.say("Manage"), Action(Verb.MANAGE, task_list.id).data)
     list_buttons = (manage, *agent_buttons(task_list, words, now, hosting=hosting))
 
@@ -140,24 +143,28 @@ def retired_view(task_list: TaskList | None, words: Words) -> CardView:
     return CardView(words.say("This task card is closed."))
 
 
+def progress(task_list: TaskList, words: Words) -> str:
+    done = len(task_list.with_status(Status.COMPLETED))
+    return words.say("{done} of {total} done", done=done, total=len(task_list.tasks))
+
+
 def heading(task_list: TaskList, words: Words) -> str:
-    done = words.say(
-        "{done} of {total} done", done=len(task_list.with_status(Status.COMPLETED)), total=len(task_list.tasks)
-    )
     whose = task_list.subagent[-1] if task_list.subagent else task_list.user_name
-    return SEPARATOR.join([words.say("Tasks"), _label(whose), done])
+    return SEPARATOR.join([_title(task_list, words), _label(whose), progress(task_list, words)])
 
 
 def task_state(task_list: TaskList, task: Task, *, at_work: bool = True) -> TaskState:
     if task.status is Status.COMPLETED:
         return TaskState.SKIPPED if task.skipped else TaskState.COMPLETED
     if task.status is Status.IN_PROGRESS:
-        return TaskState.RUNNING if at_work else TaskState.PAUSED
+        return TaskState.RUNNING if at_work or task.assignee else TaskState.PAUSED
     if task.failure is not None:
         return TaskState.FAILED
     if task.is_held:
         return TaskState.SIGN_OFF if task.held_by is None else TaskState.HELD
-    return TaskState.BLOCKED if graph.open_blockers(task_list, task) else TaskState.PENDING
+    if graph.open_blockers(task_list, task):
+        return TaskState.BLOCKED
+    return TaskState.ASSIGNED if task.assignee else TaskState.PENDING
 
 
 def task_text(
@@ -185,11 +192,11 @@ def failure_text(task: Task, words: Words) -> str:
 
 
 def task_line(task_list: TaskList, task: Task, words: Words, subject_units: int, *, at_work: bool = True) -> Line:
-    icon = ICONS[task_state(task_list, task, at_work=at_work)]
-    text = f"{icon} #{task.id} {task_text(task_list, task, words, subject_units, at_work=at_work)}"
+    state = task_state(task_list, task, at_work=at_work)
+    text = f"{ICONS[state]} #{task.id} {task_text(task_list, task, words, subject_units, at_work=at_work)}"
     if task.duration is not None:
         return Line(text + SEPARATOR + duration_text(task.duration, words))
-    if task.status is Status.IN_PROGRESS and not at_work:
+    if state is TaskState.PAUSED:
         return Line(text + SEPARATOR + words.say("paused"))
     if task.started_at is not None:
         return Line.since(text + SEPARATOR + words.say("started"), task.started_at)
@@ -212,8 +219,9 @@ def task_actions(task_list: TaskList, task: Task, words: Words) -> list[Button]:
     done, hold = (say("Done {id}", id=number), Verb.DONE), (say("Hold {id}", id=number), Verb.HOLD)
     skip = (say("Skip {id}", id=number), Verb.SKIP)
     choices = {
-        TaskState.PENDING: [done, hold],
-        TaskState.RUNNING: [hold],
+        TaskState.PENDING: [done, (say("Take {id}", id=number), Verb.TAKE) if task_list.team else hold],
+        TaskState.ASSIGNED: [done],
+        TaskState.RUNNING: [done] if task.assignee else [hold],
         TaskState.BLOCKED: [hold],
         TaskState.FAILED: [(say("Retry {id}", id=number), Verb.RETRY), skip],
         TaskState.SIGN_OFF: [(say("Approve {id}", id=number), Verb.APPROVE), skip],
@@ -233,14 +241,16 @@ def task_buttons(
 ) -> tuple[Button, ...]:
     """When there is not room for all, what waits for a person comes first, then the next task, Release and Done."""
     ready = [task for task in shown if graph.is_ready(task_list, task)]
-    calling = [task for task in shown if task.needs_person and task.held_by is None]
+    calling = [
+        t for t in shown if t.needs_person and t.held_by is None and task_state(task_list, t) is not TaskState.BLOCKED
+    ]
     first = [*calling, *ready[:1], *(task for task in shown if task.held_by is not None)]
     wanted = [(task.id, button) for task in first for button in task_actions(task_list, task, words)]
     wanted += [(task.id, task_actions(task_list, task, words)[0]) for task in ready[1:limit]]
     reviews = [review_button(task_list.id, each.id, each.task_id, words) for each in task_list.open_requests(now)[:1]]
     # One button leads to Hold for all the tasks that have none here.
     holdable = sum(task.is_open and task.held_by is None for task in task_list.tasks.values())
-    has_own = bool(ready) and len(reviews) + 2 * len(calling) + 2 <= limit - 1
+    has_own = bool(ready) and not task_list.team and len(reviews) + 2 * len(calling) + 2 <= limit - 1
     holds = [Button(words.say("Hold…"), Action(Verb.HOLDS, task_list.id).data)] if holdable > has_own else []
     kept = sorted(wanted[: max(0, limit - len(reviews) - len(holds))], key=lambda entry: entry[0])
     return tuple([*reviews, *(button for _, button in kept), *holds][:limit])
@@ -253,6 +263,10 @@ def _left_out(open_count: int, done_count: int, way_in: str, words: Words) -> tu
     ]
     listed = ", ".join(filter(None, parts))
     return (Line(words.say("Not shown: {tasks}. {way_in} shows all.", tasks=listed, way_in=way_in)),) if listed else ()
+
+
+def _title(task_list: TaskList, words: Words) -> str:
+    return SEPARATOR.join([words.say("Tasks"), *([_label(task_list.title)] if task_list.title else [])])
 
 
 def _label(name: str) -> str:

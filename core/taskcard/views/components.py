@@ -34,6 +34,15 @@ class Item:
     detail: str = ""
     code: str = ""
     buttons: tuple[Button, ...] = ()
+    place: "Location | None" = None  # drawn beneath the line, as a link where it has an address
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """Where a conversation is. The address is the adapter's own making, and never anyone's text."""
+
+    name: str  # at most 40 characters
+    url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +78,7 @@ class Toast:
     text: str
     refused: bool = False
     task: int = 0  # the one that it is about, for a surface that can point at it
+    buttons: tuple[Button, ...] = ()  # at most four, such as Undo; drawn wherever the answer can carry buttons
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.tasks.requests import Decision
 from taskcard.text import shorten
 from taskcard.views.requests import outcome
+from taskcard.views.status import id_list, short_name
 
 _CYCLE_CHARACTERS = 100
 
@@ -36,7 +37,13 @@ def explain(refusal: Refusal, words: Words) -> str:
         case Reason.HOLD_COMPLETED:
             return words.say("Task #{id} is done, and only an open task can be held.", **facts)
         case Reason.NOT_YOURS:
-            return words.say("This list belongs to someone else, and only they can do that.")
+            return words.say(
+                "This list belongs to {name}, and only they can do that.", name=short_name(str(facts["name"]))
+            )
+        case Reason.NO_SIGN_OFF if facts["asks"]:
+            return words.say(
+                "A call waits for approval there. Use the buttons of its request, which show what will run."
+            )
         case Reason.NO_SIGN_OFF:
             return words.say("Task #{id} does not wait for approval, so nothing changed.", **facts)
         case Reason.NOT_YOURS_TO_ANSWER:
@@ -49,5 +56,20 @@ def explain(refusal: Refusal, words: Words) -> str:
             return words.say("The agent has not read your earlier messages yet. Send this one when it has.")
         case Reason.NOT_IDS:
             return words.say("Write task numbers like this: 3, #3, 2,3 or 2-4.")
+        case Reason.NOTHING_TO_UNDO:
+            return words.say("You have no change here from the last 24 hours to undo.")
+        case Reason.NOT_LAST_CHANGE:
+            return words.say("That is not your last change here, and only that one can be undone.")
+        case Reason.CHANGED_SINCE if isinstance(ids := facts["ids"], list):
+            what = id_list(ids) or words.say("the title")
+            return words.say("Nothing was undone, because of later changes to {what}.", what=what)
+        case Reason.TOO_LARGE_TO_UNDO:
+            return words.say("Your last change deleted too much to be undone.")
+        case Reason.ANSWER_STANDS:
+            return words.say("Your last action answered a request, and that cannot be undone.")
+        case Reason.OTHER_TEAM_LIST:
+            return words.say(
+                "This conversation has a team list already. It belongs to {name}.", name=short_name(str(facts["name"]))
+            )
         case _:
             return words.say("That is not something the list can take, so nothing changed.")

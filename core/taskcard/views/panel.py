@@ -1,14 +1,19 @@
-"""The task panel's screens and forms, for the list's user alone."""
+"""The task panel's screens and forms, for one person. What they may not read or press is left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from taskcard.access.authorization import EVERYTHING, Right
 from taskcard.i18n import Words
 from taskcard.tasks.model import Status, Task, TaskList
+from taskcard.tasks.undo import can_restore
 from taskcard.text import drawn, folded, in_parts, one_line, shorten, utf16_units
 from taskcard.views import card
-from taskcard.views.actions import Action, Origin, Verb
+from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard.views.components import Button, Form, Item, PanelLimits, Screen, Style
+from taskcard.views.layout import pager
+from taskcard.views.receipts import undo_button
+from taskcard.views.rights import right_for
 
 # Kept free on every screen for its lines: a heading, a filter, a page number and the result of the last action.
 _LINES_UNITS = 500
@@ -17,14 +22,15 @@ _ROW_BUTTONS = 4
 _FORM_VALUE_CHARACTERS = 1_000
 
 
-def matching(task_list: TaskList, query: str) -> list[Task]:
+def matching(task_list: TaskList, query: str, *, in_descriptions: bool = True) -> list[Task]:
     """The tasks whose subject or description holds the text, whatever the letter case, accents or spacing."""
     wanted = folded(" ".join(query.split()))
-    return [
-        task
-        for task in task_list.tasks.values()
-        if not wanted or any(wanted in folded(" ".join(text.split())) for text in (task.subject, task.description))
-    ]
+
+    def matches(task: Task) -> bool:
+        texts = (task.subject, task.description) if in_descriptions else (task.subject,)
+        return any(wanted in folded(" ".join(text.split())) for text in texts)
+
+    return [task for task in task_list.tasks.values() if not wanted or matches(task)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +42,10 @@ class Panel:
     query_key: str = ""
     found: Sequence[Task] | None = None  # the tasks that match the query
     note: str = ""  # what the last action did
+    undo_key: str = ""  # of that action
+    rights: Right = EVERYTHING
+    at_work: bool = True
+    can_stop: bool = False
 
     def list_screen(self, page: int = 0, *, has_subagents: bool = False) -> Screen:
         say, tasks = self.words.say, self._tasks
@@ -60,8 +70,12 @@ class Panel:
         sweeps += [self._button(say("Delete all"), Verb.CLEAR, style="danger")] if self.task_list.tasks else []
         if has_subagents:
             sweeps.append(self._button(say("Sub-agents"), Verb.SUBAGENTS))
+        others = [*self._undo(), self._button(say("Log"), Verb.LOG)]
+        if Right.MANAGE not in self.rights:  # its user has Stop on the card
+            others += [self._button(say("Stop"), Verb.STOP)] if self.can_stop else []
+            others += [self._button(say("Close card"), Verb.CLOSE, style="danger")] if self.task_list.shows_card else []
         items = [self._list_item(task, page) for task in shown]
-        return self._screen(say("Tasks"), lines, items, self._pager(Verb.SHOW, page, len(tasks)), tools, sweeps)
+        return self._screen(say("Tasks"), lines, items, self._pager(Verb.SHOW, page, len(tasks)), tools, sweeps, others)
 
     def page_of(self, task_id: int) -> int:
         return sum(task.id < task_id for task in self._tasks) // self.room.items
@@ -75,7 +89,8 @@ class Panel:
 
         units = self.room.text_units - _LINES_UNITS
         line = self._line(task, units // 3)
-        whole = task.description if drawn(task.subject) in line else f"{task.subject}\n\n{task.description}"
+        description = self._description(task)
+        whole = description if drawn(task.subject) in line else f"{task.subject}\n\n{description}"
         parts = in_parts(drawn(whole), units - utf16_units(line))
         part = min(part, len(parts) - 1)
         reading = [button(say("◀ Earlier text"), Verb.TASK, part - 1)] if part else []
@@ -85,8 +100,9 @@ class Panel:
             button(say("Rename"), Verb.RENAME),
             button(say("Owner"), Verb.OWNER),
             button(say("Blockers"), Verb.BLOCKERS),
+            *([button(say("Take"), Verb.TAKE)] if task.is_open else []),
         ]
-        leaving = [self._back(self.page_of(task.id)), button(say("Delete"), Verb.DELETE)]
+        leaving = [self._back(self.page_of(task.id)), button(say("Delete"), Verb.DELETE), *self._undo()]
         lines = [say("Part {part} of {parts}", part=part + 1, parts=len(parts))] if len(parts) > 1 else []
         item = Item(line, parts[part] if parts[part].strip() else "")
         return self._screen(
@@ -113,9 +129,12 @@ class Panel:
 
     def confirmation(self, tasks: Sequence[Task], key: str) -> Screen:
         say, plural = self.words.say, self.words.plural
-        question = plural(
-            "Delete {n} task? This cannot be undone.", "Delete {n} tasks? This cannot be undone.", len(tasks)
-        )
+        if can_restore(tasks):
+            question = plural("Delete {n} task?", "Delete {n} tasks?", len(tasks))
+        else:
+            question = plural(
+                "Delete {n} task? This cannot be undone.", "Delete {n} tasks? This cannot be undone.", len(tasks)
+            )
         items = [Item(self._line(task, self._item_units)) for task in tasks[: self.room.items]]
         if (more := len(tasks) - len(items)) > 0:
             items[-1] = Item(plural("…and {n} more task", "…and {n} more tasks", more + 1))
@@ -149,7 +168,8 @@ class Panel:
             return add_form(self.words, data)
         if action.verb is Verb.FILTER:
             hint = say("Leave it empty to show all tasks.")
-            return Form(say("Filter"), say("Text in a subject or description"), data, hint, self.query, optional=True)
+            label = say("Text in a subject or description") if Right.READ in self.rights else say("Text in a subject")
+            return Form(say("Filter"), label, data, hint, self.query, optional=True)
         task = self.task_list.tasks[action.task]
         title = say("Task #{id}", id=task.id)
         if action.verb is Verb.RENAME:
@@ -172,7 +192,7 @@ class Panel:
     def _list_item(self, task: Task, page: int) -> Item:
         say = self.words.say
         line = self._line(task, self._item_units * 3 // 5)
-        detail = shorten(drawn(task.description.strip()), self._item_units - utf16_units(line), utf16_units)
+        detail = shorten(drawn(self._description(task).strip()), self._item_units - utf16_units(line), utf16_units)
         if task.description == task.subject and drawn(task.subject) in line:
             detail = ""
         ticks = {
@@ -187,13 +207,16 @@ class Panel:
             )
             ticks = {} if task.held_by is not None else {task.status: (self._button(label, verb, task.id, page=page),)}
         menu = self._button(say("More {id}…", id=task.id), Verb.TASK, task.id, Origin.TASK)
-        return Item(line, detail, buttons=(*ticks.get(task.status, ()), menu))
+        return Item(line, detail, buttons=self._offered([*ticks.get(task.status, ()), menu]))
+
+    def _description(self, task: Task) -> str:
+        return task.description if Right.READ in self.rights else ""
 
     def _line(self, task: Task, units: int) -> str:
         untimed = task._replace(started_at=None)  # a screen is not kept current
-        line = card.task_line(self.task_list, untimed, self.words, units).text
+        line = card.task_line(self.task_list, untimed, self.words, units, at_work=self.at_work).text
         if utf16_units(line) > units:
-            line = card.task_line(self.task_list, untimed, self.words, units // 2).text
+            line = card.task_line(self.task_list, untimed, self.words, units // 2, at_work=self.at_work).text
         return shorten(line, units, utf16_units)
 
     def _page(self, tasks: Sequence[Task], page: int) -> tuple[int, Sequence[Task], list[str]]:
@@ -204,14 +227,15 @@ class Panel:
         return page, tasks[page * size : (page + 1) * size], lines
 
     def _pager(self, verb: Verb, page: int, count: int, size: int = 0) -> list[Button]:
-        say, last = self.words.say, (count - 1) // (size or self.room.items)
-        steps = [
-            (page > 1, say("⏮ First"), 0),
-            (page > 0, say("◀ Previous"), page - 1),
-            (page < last, say("Next ▶"), page + 1),
-            (page < last - 1, say("Last ⏭"), last),
-        ]
-        return [self._button(label, verb, page=target) for wanted, label, target in steps if wanted]
+        steps = pager(page, count, size or self.room.items, self.words)
+        return [self._button(label, verb, page=target) for label, target in steps]
+
+    def _undo(self) -> list[Button]:
+        return [undo_button(self.task_list.id, self.undo_key, self.words, Origin.LIST)] if self.undo_key else []
+
+    def _offered(self, buttons: Iterable[Button]) -> tuple[Button, ...]:
+        """Only those that will work for whoever is looking."""
+        return tuple(b for b in buttons if (a := read_action(b.data)) and right_for(a, self.task_list) in self.rights)
 
     def _back(self, page: int = 0) -> Button:
         return self._button(self.words.say("◀ Back"), Verb.SHOW, page=page)
@@ -223,7 +247,7 @@ class Panel:
 
     def _screen(self, title: str, lines: Sequence[str], items: Sequence[Item], *rows: Sequence[Button]) -> Screen:
         lines = [self.note, *lines] if self.note else lines
-        return Screen(title, tuple(lines), tuple(items), tuple(tuple(row) for row in rows if row))
+        return Screen(title, tuple(lines), tuple(items), tuple(filter(None, map(self._offered, rows))))
 
 
 def state_choices(task: Task, words: Words) -> list[tuple[str, Verb]]:
@@ -244,32 +268,6 @@ def state_choices(task: Task, words: Words) -> list[tuple[str, Verb]]:
 def add_form(words: Words, data: str) -> Form:
     hint = words.say("One task to a line. You can paste a list.")
     return Form(words.say("Add tasks"), words.say("New tasks"), data, hint, multiline=True)
-
-
-def lists_screen(task_lists: Sequence[TaskList], words: Words, room: PanelLimits) -> Screen:
-    """A person's lists, each known by its most urgent task."""
-    items = []
-    for number, task_list in enumerate(task_lists, 1):
-        button = Button(words.say("Open {id}", id=number), Action(Verb.SHOW, task_list.id, place=Origin.LIST).data)
-        items.append(_list_summary(number, task_list, button, words, room))
-    return Screen(words.say("Your lists"), (words.say("Your most recent lists come first."),), tuple(items))
-
-
-def choice_screen(choices: Sequence[tuple[TaskList, str]], words: Words, room: PanelLimits) -> Screen:
-    """Asks which list a command is about. Each comes with the key under which the command is stored for it."""
-    items = []
-    for number, (task_list, key) in enumerate(choices, 1):
-        button = Button(words.say("Choose {id}", id=number), Action(Verb.ENTER, key=key).data)
-        items.append(_list_summary(number, task_list, button, words, room))
-    question = words.say("That fits several of your lists here, so nothing has changed yet. Which do you mean?")
-    return Screen(words.say("Your lists"), (question,), tuple(items))
-
-
-def _list_summary(number: int, task_list: TaskList, button: Button, words: Words, room: PanelLimits) -> Item:
-    units = (room.text_units - _LINES_UNITS) // room.items // 2
-    lines = [card.task_line(task_list, t._replace(started_at=None), words, units) for t in task_list.by_urgency()[:1]]
-    first = shorten(lines[0].text, units, utf16_units) if lines else ""
-    return Item(f"{number}. {card.heading(task_list, words)}", first, buttons=(button,))
 
 
 def _as_ranges(ids: Sequence[int]) -> str:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from taskcard.i18n import Words
-from taskcard.tasks import graph, turn_state
+from taskcard.tasks import graph, people, turn_state
 from taskcard.tasks.model import Phase, Status, TaskList
 from taskcard.text import one_line, shorten, utf16_units
 from taskcard.views.actions import Action, Verb
 from taskcard.views.components import Button, Line
 
 _IDS_SHOWN = 5
+_PEOPLE_SHOWN = 3
 _TOOL_UNITS = 64
+_NAME_UNITS = 32
 
 
 def id_list(ids: Sequence[int]) -> str:
@@ -35,7 +37,9 @@ def true_until(task_list: TaskList, now: float) -> float | None:
     return min(filter(None, moments), default=None)
 
 
-def waiting_text(task_list: TaskList, words: Words, now: float, *, with_requests: bool = True) -> str | None:
+def waiting_text(
+    task_list: TaskList, words: Words, now: float, *, with_requests: bool = True, to_user: bool = False
+) -> str | None:
     """All that waits for a person, in one line. Their own holds are in it only when nothing else can go on."""
     waiting, say = graph.waiting_for_user(task_list), words.say
     parts = []
@@ -51,11 +55,33 @@ def waiting_text(task_list: TaskList, words: Words, now: float, *, with_requests
         parts.append(words.plural("{ids} needs approval", "{ids} need approval", len(unsigned), ids=id_list(unsigned)))
     if (held := [task.id for task in waiting if task.held_by is not None]) and graph.waits_for_people(task_list):
         parts.append(say("release {ids} to go on", ids=id_list(held)))
+    if parts and task_list.team and not to_user:
+        return say("Waiting for {name}: {what}.", name=short_name(task_list.user_name), what="; ".join(parts))
     return say("Waiting for you: {what}.", what="; ".join(parts)) if parts else None
+
+
+def assignees_text(task_list: TaskList, words: Words) -> str | None:
+    """Whose tasks are ready, and not begun."""
+    ready: dict[str, list[int]] = {}
+    for task in task_list.with_status(Status.PENDING):
+        if people.is_ready_for_assignee(task_list, task):
+            ready.setdefault(task.owner or "", []).append(task.id)
+    parts = [f"{short_name(name)} {id_list(ids)}" for name, ids in list(ready.items())[:_PEOPLE_SHOWN]]
+    more = f" +{len(ready) - _PEOPLE_SHOWN}" if len(ready) > _PEOPLE_SHOWN else ""
+    return words.say("Their turn: {who}.", who="; ".join(parts) + more) if parts else None
+
+
+def short_name(name: str) -> str:
+    return shorten(one_line(name), _NAME_UNITS, utf16_units)
 
 
 def agent_notes(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Line, ...]:
     notes = [Line(words.say("Shared: teammates can press these buttons too."))] if task_list.shared else []
+    if task_list.team:
+        team = words.say(
+            "Team list: everyone here can steer it. Only {name} approves.", name=short_name(task_list.user_name)
+        )
+        notes.append(Line(team))
     phase = task_list.turn.phase(now)
     if state := _agent_state(task_list, words, phase, hosting):
         notes.append(state)

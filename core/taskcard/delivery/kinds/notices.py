@@ -11,16 +11,21 @@ from taskcard.delivery.timing import MOST_SENDS
 from taskcard.delivery.transport import Call
 from taskcard.store import replies
 from taskcard.store.outbox import OutboxItem
+from taskcard.tasks import people
 from taskcard.tasks.model import Alert, TaskList
 from taskcard.text import drawn
+from taskcard.views.card import task_actions
 from taskcard.views.components import Mention, TextMessage
+from taskcard.views.overview import ready_text
 from taskcard.views.status import waiting_text
+
+_BUTTONS = 3
 
 
 class _Notices(Handler):
     def plan(self, connection: Connection, item: OutboxItem, now: float) -> Need:
         task_list = self._task_list(connection, item)
-        message = self._message(task_list, item.step) if task_list else None
+        message = self._message(task_list, item) if task_list else None
         if not (message and item.nonce):
             return None
         if replies.first(connection, item.platform, item.conversation):
@@ -31,16 +36,20 @@ class _Notices(Handler):
         return item.failures < MOST_SENDS and super().unanswered(connection, item, report, now)
 
     @abstractmethod
-    def _message(self, task_list: TaskList, step: str) -> TextMessage | None: ...
+    def _message(self, task_list: TaskList, item: OutboxItem) -> TextMessage | None: ...
 
 
 class Alerts(_Notices):
     noun = "A mention"
 
-    def _message(self, task_list: TaskList, step: str) -> TextMessage | None:
-        words = self._words
+    def _message(self, task_list: TaskList, item: OutboxItem) -> TextMessage | None:
+        words, step, now = self._words, item.step, self._context.lists.now()
+        if task_list.closed:
+            return None
+        if step == Alert.ASSIGNED:
+            return self._call_assignee(task_list, item.key)
         if step == Alert.WAITING:
-            if (text := waiting_text(task_list, words, self._context.lists.now(), with_requests=False)) is None:
+            if (text := waiting_text(task_list, words, now, with_requests=False, to_user=True)) is None:
                 return None
         elif step == Alert.FINISHED and task_list.tasks and not task_list.has_open_work:
             count = len(task_list.tasks)
@@ -51,11 +60,18 @@ class Alerts(_Notices):
             return None
         return TextMessage(text, (Mention(task_list.scope.user, drawn(task_list.user_name)),))
 
+    def _call_assignee(self, task_list: TaskList, user: str) -> TextMessage | None:
+        if not (ready := people.ready_for(task_list, user)):
+            return None
+        buttons = tuple(task_actions(task_list, task, self._words)[0] for task in ready[:_BUTTONS])
+        mention = Mention(user, drawn(ready[0].owner or user))
+        return TextMessage(ready_text(task_list, user, self._words), (mention,), buttons=buttons)
+
 
 class PinRefusals(_Notices):
     noun = "A notice"
 
-    def _message(self, task_list: TaskList, step: str) -> TextMessage:
+    def _message(self, task_list: TaskList, item: OutboxItem) -> TextMessage:
         return TextMessage(
             self._words.say(
                 "I cannot pin the task card here, so it stays unpinned. It works all the same. "

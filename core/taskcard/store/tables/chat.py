@@ -18,6 +18,7 @@ class InboxRow(Row, table=True):
     message_id: str | None
     sent_at: float
     context: str  # what came with it, framed for the model
+    teammate: str | None  # who wrote it, unless the list's user did
     tries: int  # how many turns were handed it
 
 

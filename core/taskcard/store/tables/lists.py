@@ -1,9 +1,11 @@
 """Lists and their tasks. `taskcard.tasks.model` says what the columns mean."""
 
-from sqlalchemy import BigInteger, Index, UniqueConstraint, bindparam, or_
+from sqlalchemy import BigInteger, Index, UniqueConstraint, bindparam, or_, text
 from sqlmodel import Field
 
 from taskcard.store.tables.base import Row, of_list, table_of
+
+_ASSIGNED = text("assignee IS NOT NULL")
 
 
 class ListRow(Row, table=True):
@@ -15,6 +17,7 @@ class ListRow(Row, table=True):
         Index("taskcard_lists_root", "root_id"),
         Index("taskcard_lists_queued", "queued_at"),
         Index("taskcard_lists_leased", "driver", "lease_until"),
+        Index("taskcard_lists_team", "team", "conversation"),
     )
 
     id: str = Field(primary_key=True)
@@ -56,10 +59,19 @@ class ListRow(Row, table=True):
     announced: str
     awaited: str
     requests: str
+    people: str
+    heard_from: str
+    called: str
+    title: str | None
+    team: bool
+    closed: bool
+    told_apart: bool
+    log_position: int = Field(sa_type=BigInteger)
 
 
 class TaskRow(Row, table=True):
     __tablename__ = "taskcard_tasks"
+    __table_args__ = (Index("taskcard_tasks_assignee", "assignee", sqlite_where=_ASSIGNED, postgresql_where=_ASSIGNED),)
 
     list_id: str = of_list(primary_key=True)
     id: int = Field(primary_key=True, sa_type=BigInteger)
@@ -79,6 +91,28 @@ class TaskRow(Row, table=True):
     failure: str | None
     skipped: bool
     granted: str  # JSON
+    assignee: str | None
+    taken: bool
+
+
+class LogRow(Row, table=True):
+    __tablename__ = "taskcard_log"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    list_id: str = of_list(primary_key=True)
+    position: int = Field(primary_key=True, sa_type=BigInteger)
+    record: str  # JSON
+
+
+class UndoRow(Row, table=True):
+    """The way back from a person's last change. It may hold private fields, so it goes when it expires."""
+
+    __tablename__ = "taskcard_undo"
+
+    list_id: str = of_list(primary_key=True)
+    user_id: str = Field(primary_key=True)
+    expires_at: float = Field(index=True)
+    undo: str  # JSON
 
 
 class AliasRow(Row, table=True):
@@ -93,5 +127,6 @@ class AliasRow(Row, table=True):
 
 
 LISTS, TASKS, ALIASES = table_of(ListRow), table_of(TaskRow), table_of(AliasRow)
+LOG, UNDO = table_of(LogRow), table_of(UndoRow)
 # The opposite of `TaskList.in_turn`. A statement that uses it is given `now`.
 NOT_IN_TURN = or_(LISTS.c.lease_until.is_(None), LISTS.c.lease_until <= bindparam("now"))

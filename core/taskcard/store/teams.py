@@ -1,0 +1,89 @@
+"""Finding other people's lists in a conversation, and a person's work across conversations."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, and_, bindparam, case, exists, func, literal, or_, select, union_all
+
+from taskcard.store import rows
+from taskcard.store.statements import Prepared
+from taskcard.store.tables.lists import LISTS, TASKS
+from taskcard.tasks.identity import Scope
+from taskcard.tasks.model import Member, Status
+
+_L, _T = LISTS.c, TASKS.c
+_IS_OPEN = _T.status != Status.COMPLETED.value
+_HAS_OPEN_WORK = exists().where(_T.list_id == _L.id, _IS_OPEN)
+_AT_WORK = or_(_L.lease_until > bindparam("now"), _L.waiting, _L.queued_at.is_not(None))
+_TEAM_LISTS = select(_L.id, _L.user_id, _L.display_name, _L.people).where(
+    _L.team == literal(True), _L.platform == bindparam("platform")
+)
+_TEAM_LIST = Prepared(_TEAM_LISTS.where(_L.conversation == bindparam("conversation")))
+
+
+class Team(NamedTuple):
+    list_id: str
+    user: str
+    name: str
+    people: tuple[Member, ...]
+
+    def member(self, user: str) -> Member | None:
+        return next((member for member in self.people if member.user == user), None)
+
+
+class Neighbour(NamedTuple):
+    """Another person's list in the same conversation."""
+
+    list_id: str
+    user: str
+    name: str
+    at_work: bool
+    has_open_work: bool
+    closed: bool
+    team: bool
+
+
+def team_in(connection: Connection, scope: Scope) -> Team | None:
+    found = _TEAM_LIST.run(connection, platform=scope.platform, conversation=scope.conversation).fetchall()
+    return _team(*found[0]) if found else None
+
+
+def joined_beneath(connection: Connection, scope: Scope) -> list[str]:
+    """The team lists that this user has taken part in, in this conversation and its threads."""
+    here = or_(
+        _L.conversation == scope.conversation, _L.conversation.startswith(scope.conversation + "/", autoescape=True)
+    )
+    teams = (_team(*row) for row in connection.execute(_TEAM_LISTS.where(here), {"platform": scope.platform}))
+    return [t.list_id for t in teams if t.user != scope.user and (member := t.member(scope.user)) and not member.apart]
+
+
+def neighbours(connection: Connection, scope: Scope, now: float, limit: int) -> list[Neighbour]:
+    """Those with an agent at work, open tasks or a token, the most recently active first."""
+    name = func.coalesce(_L.display_name, _L.user_id)
+    query = select(_L.id, _L.user_id, name, _AT_WORK, _HAS_OPEN_WORK, _L.closed, _L.team).where(
+        _L.conversation == scope.conversation,
+        _L.platform == scope.platform,
+        _L.user_id != scope.user,
+        _L.subagent == "",
+        or_(_AT_WORK, _HAS_OPEN_WORK, _L.connected_until > bindparam("now")),
+    )
+    found = connection.execute(query.order_by(_L.active_at.desc()).limit(limit), {"now": now})
+    return [Neighbour._make((*row[:3], *map(bool, row[3:]))) for row in found]
+
+
+def work_of(connection: Connection, platform: str, user: str, now: float) -> list[str]:
+    """The lists that are this user's or hold their open tasks: what waits for them, then what runs, then the rest."""
+    assigned = select(_T.list_id).where(_T.assignee == user, _IS_OPEN)
+    has_failure = exists().where(_T.list_id == _L.id, _T.failure.is_not(None))
+    waits = or_(_L.requests != "[]", _L.announced != "[]", has_failure, _L.id.in_(assigned))
+    rank = case((waits, 0), (_AT_WORK, 1), (_HAS_OPEN_WORK, 2), else_=3)
+    has_anything = or_(_AT_WORK, _L.requests != "[]", exists().where(_T.list_id == _L.id))
+    roots = select(_L.id, rank.label("rank"), _L.active_at).where(_L.platform == platform, _L.subagent == "")
+    found = union_all(
+        roots.where(_L.user_id == user, has_anything), roots.where(and_(_L.id.in_(assigned), _L.user_id != user))
+    ).subquery()
+    query = select(found.c.id).order_by(found.c.rank, found.c.active_at.desc(), found.c.id)
+    return list(connection.scalars(query, {"now": now}))
+
+
+def _team(list_id: str, user: str, name: str | None, people: str) -> Team:
+    return Team(list_id, user, name or user, rows.people_from(people))

@@ -1,0 +1,35 @@
+"""The way back from each person's last change to a list."""
+
+import json
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from taskcard.store.statements import Prepared
+from taskcard.store.tables.lists import UNDO
+from taskcard.tasks.undo import LIFETIME_SECONDS, Entry, Undo
+
+_THAT = (UNDO.c.list_id == bindparam("list_id"), UNDO.c.user_id == bindparam("user_id"))
+_GET = Prepared(select(UNDO.c.undo).where(*_THAT, UNDO.c.expires_at > bindparam("now")))
+_DROP = Prepared(delete(UNDO).where(*_THAT))
+_ADD = Prepared(insert(UNDO))
+
+
+def save(connection: Connection, list_id: str, user: str, undo: Undo, now: float) -> None:
+    drop(connection, list_id, user)
+    text = json.dumps(undo, ensure_ascii=False)
+    _ADD.run(connection, list_id=list_id, user_id=user, expires_at=now + LIFETIME_SECONDS, undo=text)
+
+
+def get(connection: Connection, list_id: str, user: str, now: float) -> Undo | None:
+    if not (found := _GET.run(connection, list_id=list_id, user_id=user, now=now).fetchall()):
+        return None
+    key, entries, titles, obstacle = json.loads(found[0][0])
+    return Undo(key, tuple(map(Entry._make, entries)), titles and tuple(titles), obstacle)
+
+
+def drop(connection: Connection, list_id: str, user: str) -> None:
+    _DROP.run(connection, list_id=list_id, user_id=user)
+
+
+def drop_expired(connection: Connection, now: float) -> None:
+    connection.execute(delete(UNDO).where(UNDO.c.expires_at <= now))
