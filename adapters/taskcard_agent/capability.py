@@ -19,7 +19,7 @@ from pydantic_ai import (
 )
 from pydantic_ai.capabilities import AbstractCapability, WrapModelRequestHandler, WrapRunHandler
 from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
-from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.models import Model, ModelRequestContext
 
 from taskcard.access.permissions import Approval
 from taskcard.api import Tasks, session_of
@@ -32,6 +32,7 @@ from taskcard.text import literal_json
 from taskcard.tools.schemas import TOOLS
 from taskcard_agent.briefing import briefed
 from taskcard_agent.guard import Guard
+from taskcard_agent.roles import AlternatingModel, speaks_chat_completions
 from taskcard_agent.toolset import PlainTool, PlainToolset
 
 Deps = TypeVar("Deps")
@@ -74,18 +75,11 @@ class OneTurn(AbstractCapability[Any]):
         return INSTRUCTIONS
 
     def get_toolset(self) -> PlainToolset:
-        # In the model's order, since a call may build on the one before it.
-        definitions = [
-            ToolDefinition(
-                name=tool.name,
-                description=tool.description,
-                parameters_json_schema=deepcopy(tool.schema),
-                sequential=True,
-                strict=False,
-            )
-            for tool in TOOLS.values()
-        ]
-        return PlainToolset("taskcard", [PlainTool(each, partial(self._call, each.name)) for each in definitions])
+        return PlainToolset("taskcard", [PlainTool(each, partial(self._call, each.name)) for each in task_tools()])
+
+    def get_wrapper_model(self, model: Model) -> Model | None:
+        # What we tell the model follows a tool's result, or stands beside the person's words.
+        return AlternatingModel(model) if speaks_chat_completions(model) else None
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
         await self.begin()
@@ -192,6 +186,20 @@ class _AskingTurn(_OwnTurn):
             except ToolFailed as failure:
                 verdicts[call_id] = ToolDenied(failure.message)
         return requests.build_results(approvals=verdicts) if verdicts else None
+
+
+def task_tools() -> list[ToolDefinition]:
+    # They run in the model's order, since a call may build on the one before it.
+    return [
+        ToolDefinition(
+            name=tool.name,
+            description=tool.description,
+            parameters_json_schema=deepcopy(tool.schema),
+            sequential=True,
+            strict=False,
+        )
+        for tool in TOOLS.values()
+    ]
 
 
 def _joined(*texts: str | None) -> str:

@@ -34,6 +34,8 @@ class Files(AbstractCapability[Any]):
     _data: dict[str, bytes | None] = field(default_factory=dict, init=False)
     _sent: list[str] = field(default_factory=list, init=False)  # with the latest attempt
     _left_out: set[str] = field(default_factory=set, init=False)  # since an attempt with them was refused
+    _suspects: list[set[str]] | None = field(default=None, init=False)  # what to leave out of the next attempts
+    _pdfs: set[str] = field(default_factory=set, init=False)
 
     async def with_files(self, text: str) -> str:
         """What the turn has just handed over, after its files."""
@@ -53,9 +55,17 @@ class Files(AbstractCapability[Any]):
     ) -> ModelResponse:
         """Only trying tells whether a model takes a file. Some local servers refuse one with a 500."""
         is_refusal = isinstance(error, errors.ModelRequestRejectedError | errors.ModelServerError)
-        if not self._sent or not is_refusal or isinstance(error, _NOT_THE_FILES):
+        if not is_refusal or isinstance(error, _NOT_THE_FILES):
             raise error
-        self._left_out.update([file_id for file_id in self._sent if file_id in self._names] or self._sent)
+        if self._suspects is None:
+            # As little as will do: many models take images and no PDFs.
+            sent = set(self._sent)
+            new = sent & self._names.keys()
+            groups = [new & self._pdfs, new - self._pdfs, new, sent]
+            self._suspects = [each for place, each in enumerate(groups) if each and each not in groups[:place]]
+        if not self._suspects:
+            raise error
+        self._left_out = self._suspects.pop(0)
         raise RetryModelRequest
 
     async def after_model_request(
@@ -69,12 +79,14 @@ class Files(AbstractCapability[Any]):
         for file_id in self._left_out:
             self._data[file_id] = None
             await self.turn.drop_file(file_id)
-        self._names, self._left_out = {}, set()
+        self._names, self._left_out, self._suspects = {}, set(), None
         return response
 
     async def _as_text(self, file: StoredFile, limit: int) -> str:
         if file.kind in (FileKind.IMAGE, FileKind.PDF):
             self._names[file.id] = file.name
+            if file.kind is FileKind.PDF:
+                self._pdfs.add(file.id)
             return f'<file id="{file.id}" type="{file.media_type}" name={quoted(file.name)}/>'
         say, data = self.words.say, await self.turn.read_file(file.id) or b""
         if file.kind is FileKind.TEXT:

@@ -3,18 +3,20 @@
 import asyncio
 import logging
 from contextlib import AsyncExitStack
+from functools import cache
 from typing import TYPE_CHECKING, Self
 
 import pydantic_ai
 from pydantic_ai import Agent
 from pydantic_ai.capabilities import Caching
 from pydantic_ai.exceptions import AgentRunError, ModelContextWindowExceededError
+from pydantic_ai.models import Model
 
 from taskcard.errors import SetupError
 from taskcard.i18n import Words, words_for
 from taskcard.platform.doctor import Finding
 from taskcard.turns.agent import Suspension, Turn, TurnFailed
-from taskcard_agent import history, models
+from taskcard_agent import doctor, history, models
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.run import TurnRun
 from taskcard_agent.transcription import Transcriber
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-EXAMINE_SECONDS = 60.0
 EMPTY_ANSWER_RETRIES = 3
 
 
@@ -37,13 +38,22 @@ class HostedAgent:
         self._model_name, self._config = model, config
         self._words = words_for(words.language, "taskcard_agent")
         self._agent: Agent[None, str] | None = None
+        self._model: Model | None = None
+        self._reasoning = models.reasoning_of(model)
+        self._warn_once = cache(log.warning)
         self._servers: list[ToolServer] = []
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         pydantic_ai.BANNER_ENABLED = False  # the update check runs only with the banner
+        async with AsyncExitStack() as stack:
+            self._model = await stack.enter_async_context(models.opened(self._model_name))
+            if self._transcription_model:
+                self._transcriber = Transcriber(self._transcription_model)
+                await stack.enter_async_context(self._transcriber.client)
+            self._stack = stack.pop_all()
         agent: Agent[None, str] = Agent(
-            models.model_named(self._model_name),
+            self._model,
             name="taskcard",
             deps_type=type(None),
             # A call to a tool that does not exist counts as a retry, and only the turn's budget may end those.
@@ -52,9 +62,6 @@ class HostedAgent:
         )
         await self._stack.enter_async_context(agent)
         history.read("")  # its first use builds a schema, which would hold up other people's events
-        if self._transcription_model:
-            self._transcriber = Transcriber(self._transcription_model)
-            await self._stack.enter_async_context(self._transcriber.client)
         self._start_servers()
         self._agent = agent
         return self
@@ -68,7 +75,16 @@ class HostedAgent:
         servers = [server for server in self._servers if turn.rights.may_allow(server.prefix)]
         try:
             async with asyncio.timeout(self._config.timeout_seconds) as limit:
-                return await TurnRun(self._agent, self._config, servers, turn, self._words, self._transcriber).answer()
+                return await TurnRun(
+                    self._agent,
+                    self._config,
+                    servers,
+                    turn,
+                    self._words,
+                    self._reasoning,
+                    self._warn_once,
+                    self._transcriber,
+                ).answer()
         except AgentRunError as error:
             log.warning("A turn failed: %s.", models.for_operator(error))
             if isinstance(error, ModelContextWindowExceededError):  # or Continue would only fail again
@@ -81,24 +97,17 @@ class HostedAgent:
             raise TurnFailed(self._words.say("I stopped, because this turn has run out of time.")) from None
 
     async def examine(self) -> list[Finding]:
-        """Asks the model one short question and each MCP server for its tools. It need not be entered first."""
+        """Tries the MCP servers, the model with all their tools, and transcription. It need not be entered first."""
         if self._agent is None:
             try:
                 async with self:
                     return await self.examine()
             except SetupError as error:
                 return [Finding(False, str(error))]
-        return list(await asyncio.gather(self._examine_model(self._agent), *map(_examine_server, self._servers)))
-
-    async def _examine_model(self, agent: Agent[None, str]) -> Finding:
-        try:
-            async with asyncio.timeout(EXAMINE_SECONDS):
-                await agent.run("Reply with the one word OK.")
-        except AgentRunError as error:
-            return Finding(False, f"The model {self._model_name} does not work: {models.for_operator(error)}.")
-        except TimeoutError:
-            return Finding(False, f"The model {self._model_name} does not answer. Check the network and the base URL.")
-        return Finding(True, f"The model {self._model_name} answers.")
+        assert self._model
+        return await doctor.examine(
+            self._model, self._model_name, self._servers, self._config.max_tools, self._transcriber
+        )
 
     def _start_servers(self) -> None:
         for name, config in self._config.mcp_servers.items():
@@ -108,14 +117,6 @@ class HostedAgent:
                 self._servers.append(ToolServer(name, config))
         keepers = [asyncio.create_task(server.keep(), name="taskcard-mcp-server") for server in self._servers]
         self._stack.push_async_callback(_cancel, keepers)
-
-
-async def _examine_server(server: "ToolServer") -> Finding:
-    await server.refresh()
-    if server.problem:
-        return Finding(False, f"The MCP server {server.name} is down: {server.problem}. Check agent.mcpServers.")
-    names = ", ".join(tool.definition.name for tool in server.tools()) or "no tools"
-    return Finding(True, f"The MCP server {server.name} offers {names}.")
 
 
 async def _cancel(tasks: list["asyncio.Task[None]"]) -> None:

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-import re
+import shlex
+import shutil
 import threading
 from collections import deque
 from collections.abc import AsyncIterator
@@ -11,6 +12,7 @@ from functools import partial
 from typing import TextIO
 
 import httpx2
+from dotenv import dotenv_values
 from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
@@ -19,9 +21,9 @@ from mcp.client.streamable_http import streamable_http_client
 from taskcard.errors import SetupError
 from taskcard.text import one_line
 from taskcard_agent.config import McpServer
+from taskcard_agent.mcp_variables import filled
 
 HTTP_CONNECT_SECONDS = 30.0
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _LINE_CHARACTERS = 2_000
 _SHORTEST_SECRET = 8
 _LAST_WORDS_SECONDS = 2.0
@@ -42,13 +44,9 @@ class McpTransport:
         headers = {name: fill(value) for name, value in server.headers.items()}
         async with AsyncExitStack() as stack:
             if server.command:
-                program = StdioServerParameters(
-                    command=fill(server.command),
-                    args=list(map(fill, server.args)),
-                    env={name: fill(value) for name, value in server.env.items()},
-                    cwd=server.cwd and fill(server.cwd),
+                transport = stdio_client(
+                    self._program(server.command), await stack.enter_async_context(self._error_output())
                 )
-                transport = stdio_client(program, await stack.enter_async_context(self._error_output()))
             elif server.type == "sse":
                 transport = sse_client(fill(server.url or ""), headers)
             else:
@@ -59,6 +57,11 @@ class McpTransport:
                     fill(server.url or ""), http_client=await stack.enter_async_context(http)
                 )
             yield await stack.enter_async_context(Client(transport, cache=None))
+
+    @property
+    def may_be_sse(self) -> bool:
+        """Whether it refused as a server on the older transport does. Many clients write no type for one."""
+        return self._server.type is None and self._status in (400, 404, 405)
 
     def why_not(self, error: BaseException) -> str:
         """Why the server did not come up. A library's own text is left out, since it may hold the URL."""
@@ -83,14 +86,25 @@ class McpTransport:
         return f"its program ended with: {one_line(said)}" if said else "its program ended, or does not speak MCP"
 
     def _filled(self, text: str) -> str:
-        def value_of(match: re.Match[str]) -> str:
-            value = os.environ.get(match[1]) or match[2]
-            if value is None:
-                raise SetupError(f"it needs the variable {match[1]}, which is not set")
-            self._secrets.add(value)
-            return value
+        return filled(text, self._secrets)
 
-        return _VARIABLE.sub(value_of, text)
+    def _program(self, command: str) -> StdioServerParameters:
+        server, fill = self._server, self._filled
+        words = [fill(command), *(filled(each, self._secrets, may_be_script=" " in each) for each in server.args)]
+        if " " in command and not server.args and not shutil.which(words[0]):  # a whole command line
+            words = list(map(fill, shlex.split(command, posix=os.name == "posix")))
+            self._secrets.update(words[1:])
+        env = self._env_file() | {name: fill(value) for name, value in server.env.items()}
+        return StdioServerParameters(command=words[0], args=words[1:], env=env, cwd=server.cwd and fill(server.cwd))
+
+    def _env_file(self) -> dict[str, str]:
+        if not self._server.env_file:
+            return {}
+        if not os.path.isfile(path := self._filled(self._server.env_file)):
+            raise SetupError("its envFile does not exist")
+        values = {name: value or "" for name, value in dotenv_values(path, encoding="utf-8-sig").items()}
+        self._secrets.update(values.values())
+        return values
 
     async def _saw(self, response: httpx2.Response) -> None:
         self._status = response.status_code

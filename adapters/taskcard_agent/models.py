@@ -1,12 +1,15 @@
 """From a model's name to a model, and from its errors to plain words."""
 
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from pydantic_ai import exceptions as errors
 from pydantic_ai.models import Model, infer_model
 
 from taskcard.errors import SetupError
 from taskcard.i18n import Words
+from taskcard_agent.reasoning import Reasoning
 
 _NAMING = "Write anthropic:NAME, openai:NAME, or openai-chat:NAME with OPENAI_BASE_URL for a compatible server."
 
@@ -19,13 +22,9 @@ def model_named(name: str) -> Model:
         raise SetupError(f"TASKCARD_MODEL needs a provider and a model's name. {_NAMING}")
     try:
         if provider == "openai-chat":
-            from pydantic_ai.models.openai import OpenAIChatModel
-            from pydantic_ai.profiles.openai import OpenAIModelProfile
+            from taskcard_agent.compatible import CompatibleModel
 
-            # The chat templates of many self-hosted models refuse any system message but one at the start.
-            return OpenAIChatModel(
-                model, profile=OpenAIModelProfile(openai_chat_supports_multiple_system_messages=False)
-            )
+            return CompatibleModel(model)
         return infer_model(f"{provider}:{model}")
     except ImportError:
         raise SetupError(
@@ -42,6 +41,30 @@ def model_named(name: str) -> Model:
         raise SetupError(
             f"The provider {provider} cannot be set up ({type(error).__name__}). Check its variables."
         ) from None
+
+
+@asynccontextmanager
+async def opened(name: str) -> AsyncIterator[Model]:
+    model = model_named(name)
+    try:
+        async with model:
+            yield model
+    finally:
+        if close := getattr(model, "close_client", None):
+            await close()
+
+
+def reasoning_of(name: str) -> Reasoning:
+    """These providers' own servers always keep reasoning apart."""
+    return Reasoning(may_be_unopened=name.partition(":")[0].strip().lower() not in ("anthropic", "openai", "google"))
+
+
+def retirement(model: Model) -> str:
+    """A sentence to append, if pydantic-ai's table has the model as on its way out."""
+    if not (notice := model.profile.get("deprecation")):
+        return ""
+    when = f" as of {notice.retirement_date}" if notice.retirement_date else ""
+    return f" Its provider retires it{when}. Change to {notice.replacement or 'a newer one'}."
 
 
 def for_person(error: errors.AgentRunError, words: Words) -> str:
@@ -62,6 +85,8 @@ def for_person(error: errors.AgentRunError, words: Words) -> str:
             return say("The conversation grew too long for the model, so I have dropped its oldest part.")
         case errors.ContentFilterError():
             return say("The model declined to answer that.")
+        case errors.OutputTokenLimitExceeded():
+            return say("The model was cut off at its length limit before it could answer.")
         case errors.UnexpectedModelBehavior():
             return say("The model gave no answer that I could use.")
         case errors.ModelRequestRejectedError():
@@ -88,10 +113,16 @@ def for_operator(error: errors.AgentRunError) -> str:
             advice = "the provider's rate limit was reached"
         case errors.ModelContextWindowExceededError():
             advice = "the conversation is too long for the model; lower agent.history_bytes"
+        case errors.ModelTimeoutError() | errors.ModelRequestTimeout():
+            advice = "the model was silent for too long; check its server, or raise agent.silence_seconds"
+        case errors.OutputTokenLimitExceeded():
+            advice = "the model reached its limit on output; raise that, or the context size, on its server"
         case errors.ModelConnectionError():
             advice = "the provider is out of reach; check the network and the base URL"
         case errors.ModelRequestRejectedError():
-            advice = "the provider refused the request; check that the model supports tools"
+            advice = (
+                "the provider refused the request; check that the model supports tools, and as many as agent.max_tools"
+            )
         case errors.ModelHTTPError():
             advice = "the provider has a fault"
         case _:

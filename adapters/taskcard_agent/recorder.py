@@ -17,6 +17,7 @@ from pydantic_ai.messages import (
     PartStartEvent,
     TextPart,
     TextPartDelta,
+    ThinkingPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
@@ -26,11 +27,20 @@ from pydantic_ai.models import ModelRequestContext
 from taskcard.api import Tasks, session_of
 from taskcard.briefing.context import turn_context
 from taskcard.errors import TaskcardError
+from taskcard.tasks.changes import Update
+from taskcard.tasks.model import Status
+from taskcard.tasks.refusal import Refusal
+from taskcard.tools.arguments import read_request
 from taskcard.turns.agent import Turn
 from taskcard_agent import history
-from taskcard_agent.briefing import briefed
+from taskcard_agent.briefing import briefed, briefing
 from taskcard_agent.files import Files
+from taskcard_agent.prompts import CUT_SHORT
+from taskcard_agent.reasoning import Reasoning
 from taskcard_agent.sanitize import storable
+
+# Stands in for an empty last message, which the library would have the model write again. It is not kept.
+_NOTHING_MORE = "(Nothing more.)"
 
 
 @dataclass
@@ -57,10 +67,16 @@ class Recorder(AbstractCapability[Any]):
     turn: Turn
     trimmer: Trimmer
     files: Files
+    reasoning: Reasoning
+    has_said_all: bool = field(default=False, init=False)  # beside its calls, so the last message is not posted
     # The latest response with all before it, and those of its results that are not stored yet.
     _answered: list[ModelMessage] = field(default_factory=list, init=False)
     _results: list[ToolReturnPart] = field(default_factory=list, init=False)
     _sent: list[ModelMessage] = field(default_factory=list, init=False)  # while a request has no answer
+    _said: str = field(default="", init=False)  # the latest text beside calls, since the person wrote
+    _may_be_done: bool = field(default=False, init=False)  # and from then on, calls only completed tasks
+    _written: str = field(default="", init=False)  # of the message that is on its way
+    _came_apart: bool = field(default=False, init=False)  # its reasoning did
 
     async def go_on_from(self, messages: list[ModelMessage]) -> None:
         """The calls that waited are about to begin, so from now on a crash leaves them as cut off."""
@@ -73,6 +89,7 @@ class Recorder(AbstractCapability[Any]):
             await self.turn.save(history.written(messages))
         self._results = []
         if (text := await self.turn.new_text()) is not None:
+            self._said, self._may_be_done = "", False
             text = await self.files.with_files(text)
             *earlier, request = messages
             assert isinstance(request, ModelRequest)
@@ -83,12 +100,24 @@ class Recorder(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        self._answered, self._sent = [*ctx.messages, response], []
-        if response.tool_calls or not response.text:
-            # Before its tools run, so that after a crash the model knows what it had begun.
-            await self.turn.save(history.written(self._answered), said=response.text or "")
-        else:
+        text, calls = (response.text or "").strip(), response.tool_calls
+        self._answered, self._sent, self._written = [*ctx.messages, response], [], ""
+        if not calls and (text == self._said if text else self._may_be_done):
+            self.has_said_all = True
+            await self.turn.draft("")
+            self.turn.save_at_end(history.written(ctx.messages))
+            return replace(response, parts=[TextPart(_NOTHING_MORE)])
+        if text and not calls:
+            await self.turn.draft(text)
             self.turn.save_at_end(history.written(self._answered))
+            return response
+        is_new = bool(text) and text != self._said
+        self._may_be_done = (bool(text) or self._may_be_done) and bool(calls) and all(map(_completes_a_task, calls))
+        self._said = text or self._said
+        if not is_new:
+            await self.turn.draft("")
+        # Before its tools run, so that after a crash the model knows what it had begun.
+        await self.turn.save(history.written(self._answered), said=text if is_new else "")
         return response
 
     async def wrap_tool_execute(
@@ -104,6 +133,7 @@ class Recorder(AbstractCapability[Any]):
             result = await handler(args)
         except ToolFailedError as failure:
             self._results.append(failure.tool_failed)
+            self._may_be_done = False
             raise
         self._results.append(ToolReturnPart(call.tool_name, result, call.tool_call_id))
         return result
@@ -112,7 +142,9 @@ class Recorder(AbstractCapability[Any]):
         try:
             return await handler()
         except BaseException as error:
-            if self._sent and isinstance(error, AgentRunError):
+            if self._sent and (unfinished := self._visible().strip()):
+                await self._keep(unfinished)
+            elif self._sent and isinstance(error, AgentRunError):
                 # In the history, unlike the inbox, a message that the model cannot take is in time cut away.
                 self.turn.save_at_end(history.written(self._sent))
             if self._results:  # the next turn must not take these calls for cut off
@@ -120,14 +152,39 @@ class Recorder(AbstractCapability[Any]):
                     await self.turn.save(history.written([*self._answered, ModelRequest(self._results)]))
             raise
 
-    async def show_drafts(self, ctx: RunContext[Any], events: AsyncIterable[AgentStreamEvent]) -> None:
+    async def follow(self, ctx: RunContext[Any], events: AsyncIterable[AgentStreamEvent]) -> None:
         """Called anew for each message of the model."""
-        draft = ""
+        self._written, self._came_apart, shown = "", False, ""
         async for event in events:
             match event:
+                case PartStartEvent(part=ThinkingPart()):
+                    self._came_apart = True
                 case (
                     PartStartEvent(part=TextPart(content=piece))
                     | PartDeltaEvent(delta=TextPartDelta(content_delta=piece))
                 ):
-                    draft += storable(piece)
-                    await self.turn.draft(draft)
+                    self._written += storable(piece)
+                    if self.turn.wants_drafts and (draft := self._visible()) != shown:
+                        await self.turn.draft(shown := draft)
+
+    def _visible(self) -> str:
+        return self.reasoning.of_unfinished(self._written, came_apart=self._came_apart)
+
+    async def _keep(self, unfinished: str) -> None:
+        """What was written before a Stop or a failure reaches people, and the model learns how far it got."""
+        kept = history.written(
+            [*self._sent, ModelResponse([TextPart(unfinished)]), ModelRequest([briefing(CUT_SHORT)])]
+        )
+        if self.turn.wants_drafts:  # the runner posts the last draft
+            self.turn.save_at_end(kept)
+        else:
+            with suppress(TaskcardError):
+                await self.turn.save(kept, said=unfinished)
+
+
+def _completes_a_task(call: ToolCallPart) -> bool:
+    try:
+        request = read_request(call.tool_name, call.args, by_person=False) if call.tool_name == "TaskUpdate" else None
+    except Refusal:
+        return False
+    return isinstance(request, Update) and request.status is Status.COMPLETED

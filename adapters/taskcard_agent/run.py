@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,11 +27,15 @@ from taskcard.turns.agent import Suspension, Turn
 from taskcard_agent import history, models, prompts
 from taskcard_agent.briefing import briefing
 from taskcard_agent.config import AgentConfig
+from taskcard_agent.cut_off import CutOffCalls
 from taskcard_agent.files import Files
 from taskcard_agent.guard import is_read_only
 from taskcard_agent.limits import TurnLimits
+from taskcard_agent.offer import within_limit
+from taskcard_agent.reasoning import Reasoning
 from taskcard_agent.recorder import Recorder, Trimmer
 from taskcard_agent.sanitize import Sanitizer, storable
+from taskcard_agent.silence import Silence
 from taskcard_agent.toolset import PlainTool, PlainToolset, object_in
 from taskcard_agent.transcription import Transcriber
 from taskcard_agent.waiting import HostedGuard, HostedTurn, Paused
@@ -52,10 +56,13 @@ class TurnRun:
     servers: Sequence["ToolServer"]
     turn: Turn
     words: Words
+    reasoning: Reasoning
+    warn_once: Callable[[str], None]
     transcriber: Transcriber | None = None
     usage: RunUsage = field(default_factory=RunUsage)
     limits: TurnLimits = field(init=False)
     wanted: list[Request] = field(default_factory=list, init=False)
+    _told_of_silence: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         self.limits = TurnLimits(self.turn, self.config.max_requests)
@@ -64,7 +71,9 @@ class TurnRun:
         turn = self.turn
         paused = Paused.model_validate_json(turn.suspended) if turn.suspended else None
         files = Files(turn, self.words, int(self.config.history_bytes * RESULT_SHARE), self.transcriber)
-        recorder = Recorder(turn, Trimmer(turn.tasks, self.config.history_bytes, is_listed=paused is None), files)
+        recorder = Recorder(
+            turn, Trimmer(turn.tasks, self.config.history_bytes, is_listed=paused is None), files, self.reasoning
+        )
         await asyncio.gather(*(server.refresh() for server in self.servers))
         if paused:
             earlier = history.unchanged(paused.history)
@@ -82,10 +91,10 @@ class TurnRun:
             prompts.CHAT,
             [recorder, files],
             self._tools(guard, depth=0, read_only=False),
-            recorder.show_drafts if turn.wants_drafts else None,
+            recorder.follow,
         )
         if isinstance(result, str):
-            return result
+            return "" if recorder.has_said_all else result
         turn.save_at_end(history.written(history.read(result.history, unanswered=outcomes.UNANSWERED)))
         return Suspension(self.wanted, result.model_dump_json())
 
@@ -111,7 +120,14 @@ class TurnRun:
             deferred_tool_results=DeferredToolResults(approvals=dict.fromkeys(deferred, True)) if deferred else None,
             output_type=[str, DeferredToolRequests],
             instructions=[instructions, self.config.instructions.strip()],
-            capabilities=[*own, HostedTurn(tasks, guard, goes_on=bool(deferred)), self.limits, Sanitizer()],
+            capabilities=[
+                *own,
+                CutOffCalls(),
+                HostedTurn(tasks, guard, goes_on=bool(deferred)),
+                self.limits,
+                Silence(self.config.silence_seconds, self._tell_of_silence),
+                Sanitizer(self.reasoning, self.words.say("The answer was cut off here. Ask me to go on.")),
+            ],
             toolsets=[tools],
             usage=self.usage,
             usage_limits=UsageLimits(request_limit=None, total_tokens_limit=self.config.max_tokens),
@@ -129,8 +145,21 @@ class TurnRun:
         paused.deferred = [call.tool_call_id for call in result.response.tool_calls if call.tool_call_id in waiting]
         return paused
 
+    async def _tell_of_silence(self) -> None:
+        if not self._told_of_silence:
+            self._told_of_silence = True
+            await self.turn.tell(
+                self.words.say("The model is slow to answer. I am still waiting; /tasks stop ends that.")
+            )
+
     def _tools(self, guard: HostedGuard, *, depth: int, read_only: bool) -> PlainToolset:
-        outside = [tool for server in self.servers for tool in server.tools(read_only=read_only)]
+        allowed = [
+            [tool for tool in server.tools(read_only=read_only) if self.turn.rights.allows(tool.definition.name)]
+            for server in self.servers
+        ]
+        outside, left_out = within_limit(allowed, self.config.max_tools)
+        if left_out:
+            self.warn_once(left_out)
         tools = [PlainTool(tool.definition, partial(self._named_while_running, tool)) for tool in outside]
         if depth < self.config.subagent_depth and not read_only:
             slots = asyncio.Semaphore(SUBAGENTS_AT_ONCE)

@@ -10,9 +10,10 @@ from mcp import Client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from pydantic_ai import ToolDefinition, ToolFailed
 
-from taskcard_agent.config import McpServer, tool_prefix
+from taskcard_agent.config import McpServer, names_tool, tool_prefix
 from taskcard_agent.mcp_transport import McpTransport
 from taskcard_agent.sanitize import NAME_CHARACTERS, sendable_name
+from taskcard_agent.tool_schemas import sendable_schema
 from taskcard_agent.toolset import PlainTool, object_in
 
 log = logging.getLogger(__name__)
@@ -39,11 +40,12 @@ class ToolServer:
         pause = FIRST_RETRY_SECONDS
         while True:
             transport = McpTransport(self._config)
-            try:
-                await self._hold(transport)
-            except Exception as error:
-                if self._client is None:
-                    self._report(transport.why_not(error))
+            problem = await self._problem_with(transport)
+            if problem and transport.may_be_sse:
+                older = McpTransport(self._config.model_copy(update={"type": "sse"}))
+                problem = await self._problem_with(older) and problem
+            if problem:
+                self._report(problem)
             if self._client is None:
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, LAST_RETRY_SECONDS)
@@ -70,6 +72,9 @@ class ToolServer:
         """By name, so that the prompt stays the same however the server orders them."""
         tools: dict[str, PlainTool] = {}
         for tool in sorted(self._listed, key=lambda tool: tool.name):
+            if not self._config.offers(tool.name):
+                continue
+            schema, real_names = sendable_schema(tool.input_schema)
             name = self.prefix + sendable_name(tool.name)
             if len(name) > NAME_CHARACTERS or name in tools:
                 digest = hashlib.sha256((self.prefix + tool.name).encode()).hexdigest()[:8]
@@ -77,18 +82,34 @@ class ToolServer:
             definition = ToolDefinition(
                 name=name,
                 description=tool.description,
-                parameters_json_schema=tool.input_schema,
+                parameters_json_schema=schema,
                 strict=False,
                 metadata={"read_only": bool(tool.annotations and tool.annotations.read_only_hint)},
             )
-            tools[name] = PlainTool(definition, partial(self._call, tool.name))
+            tools[name] = PlainTool(definition, partial(self._call, tool.name, real_names))
         return [tool for tool in tools.values() if not read_only or (tool.definition.metadata or {})["read_only"]]
+
+    def unknown_tools(self) -> list[str]:
+        """Those that the entry names and the server lacks. A misspelt one would exclude nothing."""
+        named = [*(self._config.include_tools or ()), *self._config.exclude_tools]
+        return [each for each in named if not any(names_tool(each, tool.name) for tool in self._listed)]
+
+    async def _problem_with(self, transport: McpTransport) -> str | None:
+        """Holds the connection while it lasts. None if it came up."""
+        try:
+            await self._hold(transport)
+        except Exception as error:
+            if self._client is None:
+                return transport.why_not(error)
+        return None
 
     async def _hold(self, transport: McpTransport) -> None:
         async with asyncio.timeout(CONNECT_SECONDS) as limit, transport.connected() as client:
             self._listed = await _tools_of(client)
             limit.reschedule(None)
             log.info("The MCP server %s is up, with %d tools.", self.name, len(self._listed))
+            if unknown := self.unknown_tools():
+                log.warning("The MCP server %s has no tool %s, which its entry names.", self.name, ", ".join(unknown))
             self._client, self.problem = client, None
             self._broken.clear()
             self._settled.set()
@@ -105,13 +126,16 @@ class ToolServer:
             self._settled.clear()
             self._broken.set()
 
-    async def _call(self, tool: str, _call_id: str, arguments: object) -> str:
-        given = object_in(arguments)
+    async def _call(self, tool: str, real_names: dict[str, str], _call_id: str, arguments: object) -> str:
+        given = {real_names.get(name, name): value for name, value in object_in(arguments).items()}
         await self._settled.wait()
         if (client := self._client) is None:
             raise ToolFailed(f"Nothing was run: the tool server {self.name} is down.")
         try:
-            result = await client.call_tool(tool, given)
+            async with asyncio.timeout(self._config.timeout):
+                result = await client.call_tool(tool, given)
+        except TimeoutError:
+            raise ToolFailed(f"The tool server {self.name} took too long. The call may have taken effect.") from None
         except (ConnectionClosedError, SessionNotFoundError):
             self._give_up(client)
             raise ToolFailed(

@@ -10,18 +10,20 @@
 Each request takes one step, and `+` joins steps into one response. A step may also be a function, plain or async, from
 the `Request` to a step. One such function in place of the list answers every request; `by_prompt` builds one for
 several conversations at once. A malformed history, or a request beyond the script, gets 400 and is a violation.
+So is what only strict servers refuse, unless `is_strict` is turned off: the order of roles, ids and tools' schemas.
 """
 
 import asyncio
 import inspect
 import json
+import re
 import time
 from collections import deque
 from dataclasses import dataclass
 
 from aiohttp import web
 
-from tests.fakes.model_wire import Anthropic, OpenAI, text_of
+from tests.fakes.model_wire import Anthropic, OpenAI, text_of, tools_problem
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,23 @@ class Step:
     text: str = ""
     reasoning: str = ""
     calls: tuple = ()
+    is_cut_off: bool = False
+    stalls: bool = False
 
     def __add__(self, other):
-        return Step(self.text + other.text, self.reasoning + other.reasoning, self.calls + other.calls)
+        flags = (self.is_cut_off or other.is_cut_off, self.stalls or other.stalls)
+        return Step(self.text + other.text, self.reasoning + other.reasoning, self.calls + other.calls, *flags)
+
+
+CUT_OFF = Step(is_cut_off=True)  # the response ends at the limit on tokens
+STALL = Step(stalls=True)  # the stream stops before its end, and stays open
+
+
+@dataclass(frozen=True)
+class Raw:
+    """A response as it is: a list is a stream's chunks, and an object is sent whole, whatever was asked for."""
+
+    body: object
 
 
 @dataclass(frozen=True)
@@ -105,6 +121,13 @@ class Request:
         return self._texts("user")
 
     @property
+    def files(self):
+        """The media type of each image and document, oldest first."""
+        blocks = [block for each in self.messages if isinstance(each.get("content"), list) for block in each["content"]]
+        files = (json.dumps(block) for block in blocks if block["type"] in ("image", "image_url", "document", "file"))
+        return [re.search(r"image/\w+|application/pdf", each)[0] for each in files]
+
+    @property
     def tool_results(self):
         """The text of every tool result in the history, oldest first."""
         wire = OpenAI if self.api == OpenAI.name else Anthropic
@@ -119,6 +142,11 @@ class Request:
         return [text for each in self.messages if each["role"] in roles and (text := text_of(each.get("content")))]
 
 
+def _failure(wire, step):
+    headers = {"x-should-retry": str(step.retry).lower(), "retry-after-ms": "1"}
+    return web.json_response(wire.error(step.status, step.message), status=step.status, headers=headers)
+
+
 class FakeModel:
     """`usage` is the (input, output) tokens that each response reports."""
 
@@ -128,10 +156,14 @@ class FakeModel:
         self.script = script if callable(script) else deque(script)
         self.usage = usage
         self.requests, self.violations = [], []
+        self.is_strict = True
+        self.refused_files = ()  # starts of media types
+        self.transcripts, self.recordings = deque(), []  # texts or failures to give; (model, file name, bytes) taken
 
     async def __aenter__(self):
         app = web.Application(client_max_size=32 * 2**20)
         app.router.add_post("/v1/{route:chat/completions|messages}", self._handle)
+        app.router.add_post("/v1/audio/transcriptions", self._transcribe)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -170,16 +202,40 @@ class FakeModel:
         number = len(self.requests)
         step = await self._answer(wire, request)
         if isinstance(step, Failure):
-            headers = {"x-should-retry": str(step.retry).lower(), "retry-after-ms": "1"}
-            return web.json_response(wire.error(step.status, step.message), status=step.status, headers=headers)
+            return _failure(wire, step)
+        if isinstance(step, Raw):
+            if not isinstance(step.body, list):
+                return web.json_response(step.body)
+            events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in step.body)
+            return web.Response(text=events, content_type="text/event-stream")
         response = wire(request.body, step, number, self.usage)
         if not request.body.get("stream"):
             return web.json_response(response.whole())
-        return web.Response(text="".join(response.events()), content_type="text/event-stream")
+        if not step.stalls:
+            return web.Response(text="".join(response.events()), content_type="text/event-stream")
+        stream = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        await stream.prepare(http)
+        await stream.write("".join(list(response.events())[:-3]).encode())
+        return await asyncio.Future()
+
+    async def _transcribe(self, http):
+        form = await http.post()
+        with form["file"].file as file:
+            self.recordings.append((form["model"], form["file"].filename, file.read()))
+        if not re.search(r"\.(flac|m4a|mp3|mp4|mpeg|mpga|ogg|wav|webm)$", form["file"].filename):
+            return _failure(OpenAI, self._refuse("unsupported file format"))
+        step = self.transcripts.popleft() if self.transcripts else self._refuse("no transcript is left")
+        return _failure(OpenAI, step) if isinstance(step, Failure) else web.json_response({"text": step})
 
     async def _answer(self, wire, request):
         if problem := wire.history_problem(request.messages):
             return self._refuse(problem)
+        if self.is_strict and (
+            problem := wire.strict_problem(request.messages) or tools_problem(request.body.get("tools", []))
+        ):
+            return self._refuse(problem)
+        if any(each.startswith(self.refused_files) for each in request.files):
+            return fail(400, "this model does not support that kind of input")
         step = self.script if callable(self.script) else self.script.popleft() if self.script else None
         try:
             while callable(step):

@@ -1,9 +1,11 @@
 """The two providers' wire formats, for the scripted model."""
 
 import json
+import re
 import time
 
 PIECE_LENGTH = 16
+MOST_TOOLS = 128
 ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
 
 
@@ -17,6 +19,35 @@ def text_of(content):
 
 def _pieces(text):
     return [text[start : start + PIECE_LENGTH] for start in range(0, len(text), PIECE_LENGTH)]
+
+
+def _schema_problem(schema):
+    if isinstance(schema, list):
+        return next(filter(None, map(_schema_problem, schema)), None)
+    if not isinstance(schema, dict):
+        return None
+    if schema.get("type") == "array" and not isinstance(schema.get("items"), dict):
+        return "array schema missing items"
+    if isinstance(schema.get("required"), bool) or isinstance(schema.get("exclusiveMinimum"), bool):
+        return "the schema must match JSON Schema draft 2020-12"
+    return _schema_problem(list(schema.values()))
+
+
+def tools_problem(tools):
+    """What OpenAI or Anthropic would refuse."""
+    if len(tools) > MOST_TOOLS:
+        return f"tools: expected at most {MOST_TOOLS}"
+    for tool in (each.get("function", each) for each in tools):
+        schema = tool.get("parameters", tool.get("input_schema"))
+        if not re.fullmatch(r"[\w-]{1,64}", tool["name"], re.ASCII):
+            return f"{tool['name']} is no valid name"
+        if schema.get("type") != "object" or schema.keys() & {"anyOf", "oneOf", "allOf", "enum", "not"}:
+            return f"{tool['name']}: the schema must be a plain object at the top level"
+        if not all(re.fullmatch(r"[\w.-]{1,64}", name, re.ASCII) for name in schema.get("properties", {})):
+            return f"{tool['name']}: a property's key does not match the pattern"
+        if problem := _schema_problem(schema):
+            return f"{tool['name']}: {problem}"
+    return None
 
 
 class Wire:
@@ -53,6 +84,20 @@ class Wire:
 
 class OpenAI(Wire):
     name = "openai"
+
+    @classmethod
+    def strict_problem(cls, messages):
+        """The rules of Mistral's API and of the strictest chat templates. An id is its own, or one of nine characters."""
+        roles = [message["role"] for message in messages]
+        roles = roles[roles[0] in ("system", "developer") :]
+        follows = {None: ["user"], "user": ["assistant"], "assistant": ["user", "tool"], "tool": ["tool", "assistant"]}
+        for before, role in zip([None, *roles], roles, strict=False):
+            if role not in follows[before]:
+                return f"unexpected role {role} after role {before}"
+        ids = [each for message in messages for each in cls.call_ids(message)]
+        if wrong := [each for each in ids if not re.fullmatch(r"[A-Za-z0-9]{9}|call_\d+_\d+", each)]:
+            return f"tool call id {wrong[0]} must be a-z, A-Z, 0-9, with a length of 9"
+        return "the last role must be user or tool" if roles[-1] == "assistant" else None
 
     @staticmethod
     def call_ids(message):
@@ -93,7 +138,7 @@ class OpenAI(Wire):
         return {"id": f"call_{self.number}_{index}", "type": "function", "function": function}
 
     def _finish_reason(self):
-        return "tool_calls" if self.step.calls else "stop"
+        return "length" if self.step.is_cut_off else "tool_calls" if self.step.calls else "stop"
 
     def _usage(self):
         total = self.input_tokens + self.output_tokens
@@ -109,6 +154,15 @@ class OpenAI(Wire):
 
 class Anthropic(Wire):
     name = "anthropic"
+
+    @classmethod
+    def strict_problem(cls, messages):
+        ids = [each for message in messages for each in cls.call_ids(message)]
+        if len(set(ids)) < len(ids) or not all(re.fullmatch(r"[\w-]+", each, re.ASCII) for each in ids):
+            return "tool_use ids must be unique, and match the pattern"
+        if any(not block["text"].strip() for each in messages for block in _blocks(each["content"], "text")):
+            return "text content blocks must contain non-whitespace text"
+        return None
 
     @staticmethod
     def call_ids(message):
@@ -152,7 +206,7 @@ class Anthropic(Wire):
             yield block, {"input": {}}, deltas
 
     def _stop_reason(self):
-        return "tool_use" if self.step.calls else "end_turn"
+        return "max_tokens" if self.step.is_cut_off else "tool_use" if self.step.calls else "end_turn"
 
     def _message(self, content, stop_reason, output_tokens):
         return {

@@ -15,6 +15,7 @@ from taskcard.tools.values import (
     Reader,
     read_flag,
     read_id,
+    read_id_list,
     read_ids,
     read_list,
     read_object,
@@ -57,6 +58,7 @@ _SHAPES = {
     "TaskUpdate": '{"taskId": "3", "status": "completed"}',
     "TaskDelete": '{"taskIds": ["3", "4"]}',
 }
+_CLEARABLE = ("owner", "activeForm", "active_form")
 _MANY_VALUES = 300
 _LONG_TEXT = 16_000
 _POSITION = re.compile(r"\$([0-9]{1,9})")
@@ -119,7 +121,7 @@ def _read_blockers(value: object, where: str) -> tuple[int | str, ...]:
     """Ids as integers, and positions in the batch as "$n"."""
     return tuple(
         item.strip() if isinstance(item, str) and _POSITION.fullmatch(item.strip()) else read_id(item, where)
-        for item in read_list(value, where)
+        for item in read_id_list(value, where)
     )
 
 
@@ -216,6 +218,9 @@ def _read_new_task(item: object, index: int, batch_size: int, fields: Fields) ->
 def _read_update(given: Mapping[Any, object], by_person: bool) -> Update | Delete:
     fields = _UPDATE[by_person]
     values = fields.read(given)
+    if by_person and values.keys() <= {"taskId"}:
+        # With nothing else to change, a person's null can only mean "clear it".
+        values = fields.read({key: "" if key in _CLEARABLE else value for key, value in given.items()})
     if values.keys() <= {"taskId"}:
         raise Refusal(f"TaskUpdate names no field to change. The accepted fields are: {fields.accepted}.")
     task_id, status = _task_id(values, "TaskUpdate"), values.get("status")

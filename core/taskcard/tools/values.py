@@ -10,6 +10,12 @@ from taskcard.text import shorten
 
 _ID = re.compile(r"#?\s*([0-9]{1,15})")
 _LARGEST_ID = 10**15 - 1
+_FIELDS_NAMED = 10
+# A string may lack its end, so that no text is searched twice.
+_PYTHON = re.compile(
+    r""""(?:[^"\\]|\\.)*+"?|'((?:[^'\\]|\\.)*+)('?)|\b(?:True|False|None)\b|,(?=\s*+[]}])""", re.DOTALL
+)
+_ID_SEPARATOR = re.compile(r",(?![0-9]{3})")  # but not that of "1,000"
 
 Reader = Callable[[object, str], Any]
 
@@ -27,11 +33,23 @@ def unpacked(value: object, where: str, shape: str) -> object:
     """A list or object that came as JSON text, decoded; anything else as it is."""
     if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
         return value
+    # Not strict, because a bare line break inside a string has one meaning.
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=lambda pairs: _without_contradiction(pairs, where))
     try:
-        # Not strict, because a bare line break inside a string has one meaning.
-        return json.loads(value, strict=False, object_pairs_hook=lambda pairs: _without_contradiction(pairs, where))
+        try:
+            return decoder.decode(value)
+        except ValueError:
+            return decoder.decode(_PYTHON.sub(_as_json, value))
     except (ValueError, RecursionError):
         raise Refusal(f"{where} is not valid JSON; it may be cut off. Send it like this: {shape}") from None
+
+
+def _as_json(match: re.Match[str]) -> str:
+    """One token as Python writes it: a string in single quotes, a constant, or a comma before a closing bracket."""
+    if not match[2]:
+        return {"True": "true", "False": "false", "None": "null", ",": ""}.get(match[0], match[0])
+    swaps = {"\\'": "'", '"': '\\"'}
+    return '"' + re.sub(r'\\.|"', lambda each: swaps.get(each[0], each[0]), match[1]) + '"'
 
 
 def _without_contradiction(pairs: list[tuple[str, object]], where: str) -> dict[str, object]:
@@ -80,8 +98,15 @@ def read_optional_id(value: object, where: str) -> int | None:
     return None if _is_empty_text(value) else read_id(value, where)
 
 
+def read_id_list(value: object, where: str) -> list[object]:
+    """The items as they came, also from "1, 2"."""
+    if isinstance(value, str) and "," in value and not value.lstrip().startswith(("[", "{")):
+        return list(_ID_SEPARATOR.split(value))
+    return read_list(value, where)
+
+
 def read_ids(value: object, where: str) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(read_id(item, where) for item in read_list(value, where)))
+    return tuple(dict.fromkeys(read_id(item, where) for item in read_id_list(value, where)))
 
 
 def read_flag(value: object, where: str) -> bool:
@@ -116,11 +141,14 @@ class Fields:
     def read(self, given: Mapping[Any, object], prefix: str = "") -> dict[str, Any]:
         """The values by their proper names. A null counts as not given."""
         values: dict[str, Any] = {}
+        if unknown := [key for key in given if key not in self._names]:
+            named = ", ".join(map(shown, unknown[:_FIELDS_NAMED]))
+            more = f" and {len(unknown) - _FIELDS_NAMED} more" if len(unknown) > _FIELDS_NAMED else ""
+            place = f" in {prefix.rstrip('.')}" if prefix else ""
+            noun = "field" if len(unknown) == 1 else "fields"
+            raise Refusal(f"Unknown {noun} {named}{more}{place}. The accepted fields are: {self.accepted}.")
         for key, raw in given.items():
-            name = self._names.get(key)
-            if name is None:
-                place = f" in {prefix.rstrip('.')}" if prefix else ""
-                raise Refusal(f"Unknown field {shown(key)}{place}. The accepted fields are: {self.accepted}.")
+            name = self._names[key]
             if raw is None or (value := self._readers[name](raw, prefix + name)) is None:
                 continue
             if not _same(values.setdefault(name, value), value):
