@@ -1,4 +1,4 @@
-"""A model on an OpenAI-compatible server. Such servers stray from the format, and what has one meaning is understood."""
+"""A model on an OpenAI-compatible server. If it strays from the format, what has one meaning is understood."""
 
 import json
 from collections.abc import AsyncIterator

@@ -1,5 +1,6 @@
 """A conversation as it is stored, and as it is cut to its budget."""
 
+import hashlib
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,12 +12,14 @@ from pydantic_ai.messages import (
     ModelRequest,
     ModelResponse,
     RetryPromptPart,
+    ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
 
 from taskcard.text import utf8_bytes
 from taskcard_agent.briefing import briefing
+from taskcard_agent.sanitize import CALL_ID
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +44,7 @@ def unchanged(history: str) -> list[ModelMessage]:
 def read(history: str, unanswered: str = CUT_OFF) -> list[ModelMessage]:
     """A call that has no result gets one which says so. It is never run."""
     try:
-        messages = unchanged(history)
+        messages = _with_sendable_ids(unchanged(history))
     except ValidationError:
         log.warning("A stored conversation could not be read, and starts afresh.")
         return []
@@ -86,6 +89,22 @@ def halved(messages: list[ModelMessage]) -> list[ModelMessage]:
     half = size_of(messages) // 2
     shorter = trimmed(messages, half)
     return shorter if size_of(shorter) <= half else [ModelRequest([briefing(DROPPED)])]
+
+
+def _with_sendable_ids(messages: list[ModelMessage]) -> list[ModelMessage]:
+    """An older history may hold ids that one server gave and the next refuses: repeated, or with punctuation."""
+    seen: set[str] = set()
+    current: dict[str, str] = {}
+    for part in (part for message in messages for part in message.parts):
+        if isinstance(part, ToolCallPart):
+            given = part.tool_call_id
+            if given in seen or not CALL_ID.fullmatch(given):
+                part.tool_call_id = hashlib.sha256(f"{len(seen)} {given}".encode()).hexdigest()[:24]
+            current[given] = part.tool_call_id
+            seen.add(part.tool_call_id)
+        elif isinstance(part, ToolReturnPart | RetryPromptPart):
+            part.tool_call_id = current.get(part.tool_call_id, part.tool_call_id)
+    return messages
 
 
 def _unfinished_words(dropped: list[ModelMessage], room: float, *, at_least_one: bool) -> list[UserPromptPart]:

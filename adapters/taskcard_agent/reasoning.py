@@ -16,7 +16,8 @@ _CLOSING = (
 CALL_MARKS = ("<tool_call>", "[TOOL_CALLS]", "<|python_tag|>")
 _MARK = re.compile("|".join(["`+", "\n", *map(re.escape, (*_OPENING, *_CLOSING, *CALL_MARKS))]))
 _END = re.compile("|".join(map(re.escape, _CLOSING)))
-_LONGEST_MARK = max(map(len, _OPENING + _CLOSING))
+_BEGUN = {mark[:end] for mark in (*_OPENING, *_CLOSING, *CALL_MARKS) for end in range(1, len(mark))}
+_LONGEST_MARK = max(map(len, _BEGUN))
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,6 @@ class Reasoning:
             return ""
         answer = found.answer
         for place in range(max(0, len(answer) - _LONGEST_MARK), len(answer)):
-            if any(mark.startswith(answer[place:]) for mark in (*_OPENING, *_CLOSING, *CALL_MARKS)):
+            if answer[place:] in _BEGUN:
                 return answer[:place]
         return answer

@@ -39,6 +39,7 @@ from taskcard_agent.prompts import CUT_SHORT
 from taskcard_agent.reasoning import Reasoning
 from taskcard_agent.sanitize import storable
 
+_DRAFT_GROWTH = 1.005  # each draft reads the whole text, so those of a long one come in larger steps
 # Stands in for an empty last message, which the library would have the model write again. It is not kept.
 _NOTHING_MORE = "(Nothing more.)"
 
@@ -154,7 +155,7 @@ class Recorder(AbstractCapability[Any]):
 
     async def follow(self, ctx: RunContext[Any], events: AsyncIterable[AgentStreamEvent]) -> None:
         """Called anew for each message of the model."""
-        self._written, self._came_apart, shown = "", False, ""
+        self._written, self._came_apart, shown, due = "", False, "", 0.0
         async for event in events:
             match event:
                 case PartStartEvent(part=ThinkingPart()):
@@ -164,8 +165,10 @@ class Recorder(AbstractCapability[Any]):
                     | PartDeltaEvent(delta=TextPartDelta(content_delta=piece))
                 ):
                     self._written += storable(piece)
-                    if self.turn.wants_drafts and (draft := self._visible()) != shown:
-                        await self.turn.draft(shown := draft)
+                    if self.turn.wants_drafts and len(self._written) >= due:
+                        due = len(self._written) * _DRAFT_GROWTH
+                        if (draft := self._visible()) != shown:
+                            await self.turn.draft(shown := draft)
 
     def _visible(self) -> str:
         return self.reasoning.of_unfinished(self._written, came_apart=self._came_apart)
@@ -176,6 +179,7 @@ class Recorder(AbstractCapability[Any]):
             [*self._sent, ModelResponse([TextPart(unfinished)]), ModelRequest([briefing(CUT_SHORT)])]
         )
         if self.turn.wants_drafts:  # the runner posts the last draft
+            await self.turn.draft(unfinished)
             self.turn.save_at_end(kept)
         else:
             with suppress(TaskcardError):

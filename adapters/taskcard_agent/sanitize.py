@@ -19,7 +19,7 @@ from taskcard_agent.reasoning import Reasoning
 from taskcard_agent.text_calls import calls_in, offered_name
 
 NAME_CHARACTERS = 64  # what providers allow a tool
-_CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _FENCED = re.compile(r"\s*```(?:json)?(.*)```\s*", re.DOTALL)
 
 
@@ -71,7 +71,7 @@ def _with_distinct_ids(parts: list[ModelResponsePart], seen: set[str]) -> list[M
     """A request is known by its call's id. Some servers give every call the same, or one that others refuse."""
     for place, part in enumerate(parts):
         if isinstance(part, ToolCallPart):
-            if part.tool_call_id in seen or not _CALL_ID.fullmatch(part.tool_call_id):
+            if part.tool_call_id in seen or not CALL_ID.fullmatch(part.tool_call_id):
                 parts[place] = part = replace(part, tool_call_id=secrets.token_hex(12))
             seen.add(part.tool_call_id)
     return parts

@@ -36,10 +36,10 @@ def hosting(lists, model, model_name):
     """
 
     @asynccontextmanager
-    async def start(*, permissions=None, wants_drafts=False, language="en", **config):
+    async def start(*, permissions=None, wants_drafts=False, language="en", transcription_model=None, **config):
         permissions = permissions or Permissions(named={"auto": "*"})
         async with (
-            HostedAgent(model_name, AgentConfig(**config), words_for(language)) as agent,
+            HostedAgent(model_name, AgentConfig(**config), words_for(language), transcription_model) as agent,
             chatting(lists, agent, permissions=permissions, wants_drafts=wants_drafts, language=language) as chat,
         ):
             yield chat

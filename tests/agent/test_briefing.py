@@ -167,7 +167,8 @@ async def test_each_request_begins_with_the_whole_of_the_one_before(hosting, mod
 
     model.add(CREATE, steer, *[LOOK] * 10, say("Planned."), LOOK, say("Still going."))
     async with hosting(mcpServers=files, wants_drafts=wants_drafts) as chat:
-        await chat.ask("Plan my trip")
+        await chat.send("Plan my trip")
+        await chat.ended(1)
     clock.advance(hours=1)
     async with hosting(mcpServers=files, wants_drafts=wants_drafts) as chat:
         await chat.ask("Well?")
@@ -181,7 +182,7 @@ async def test_drafts_grow_and_start_over_with_each_message(hosting, model):
     answer = "Your trip is planned, and the tickets are next."
     model.add(think("Secret thoughts.") + say("One moment.") + CREATE, say(answer))
     async with hosting(wants_drafts=True) as chat:
-        assert await chat.ask("Plan my trip") == answer
+        assert [await chat.ask("Plan my trip"), await chat.next_answer()] == ["One moment.", answer]
     first, *rest = filter(None, chat.drafts)
     assert first == "One moment." and rest[-1] == answer
     assert len(rest) > 1 and all(answer.startswith(draft) for draft in rest)

@@ -119,3 +119,9 @@ async def test_a_run_that_breaks_ends_its_turn_and_loses_no_notice(agent, model,
         await running
     assert not (await lists.read(Address(ANN))).in_turn(lists.now())
     assert '"Ann" added' in await tasks.begin_turn()
+
+
+@pytest.fixture(autouse=True)
+def own_system_messages(model):
+    """How many there are is up to the program's own model."""
+    model.takes_system_anywhere = True

@@ -6,10 +6,12 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from pydantic_ai.models import known_model_names
 
 import taskcard
 from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions
+from taskcard_agent import models
 from taskcard_agent.config import AgentConfig, McpServer
 from tests.agent.tools import TASK_TOOLS
 from tests.fakes.model import call, fail, say
@@ -66,6 +68,8 @@ async def test_an_agent_gets_its_list_refusals_changes_and_reminders(tmp_path, s
         await tasks.call("TaskUpdate", {"taskId": "1", "held": True}, actor=ann)
         return call("TaskUpdate", {"taskId": "1", "status": "completed"})
 
+    model.is_strict = name != "openai_loop.py"  # which is written for OpenAI itself
+    model.takes_system_anywhere = True
     model.add(call("TaskCreate", plan_of("Test")), hold, *[call("TaskList")] * 9, say("Planned."))
     ran = await run_example(tmp_path, name, MODEL=model_name, **model.env)
     assert (ran.status, ran.out, ran.err) == (0, "Planned.\n", "")
@@ -82,6 +86,7 @@ async def test_an_agent_gets_its_list_refusals_changes_and_reminders(tmp_path, s
 async def test_a_loop_that_fails_loses_no_notice(tmp_path, service, model, name, model_name):
     tasks = service.tasks(SCOPE)
     await tasks.call("TaskCreate", plan_of("Tag"), actor=taskcard.Person("Ann"))
+    model.is_strict = name != "openai_loop.py"
     model.add(fail(500))
     assert (await run_example(tmp_path, name, MODEL=model_name, **model.env)).status == 1
     assert '"Ann" added #1' in model.requests[0].text and '"Ann" added #1' in await tasks.begin_turn()
@@ -99,6 +104,17 @@ def test_the_sample_configuration_means_what_the_page_says():
 
 def test_every_key_is_listed_with_its_default():
     for name, field in AgentConfig.model_fields.items():
-        default = f" `{field.default}` |" if field.default else " |"
+        default = f" `{str(field.default).lower()}` |" if field.default else " |"
         assert f"| `{field.alias or name}` |{default}" in AGENT
-    assert [name for name in McpServer.model_fields if f"`{name}`" not in AGENT] == []
+    assert [name for name, field in McpServer.model_fields.items() if f"`{field.alias or name}`" not in AGENT] == []
+
+
+@pytest.mark.filterwarnings("ignore::pydantic_ai.exceptions.DeprecatedModelWarning")
+async def test_no_page_names_a_model_that_is_being_retired(model):
+    root = DOCS.parent
+    pages = [*root.glob("*.md"), *DOCS.glob("*.md"), *root.glob("deploy/*.*"), *root.glob("adapters/**/*.html")]
+    text = "\n".join(page.read_text("utf-8") for page in pages if page.is_file() and page.name != "CHANGELOG.md")
+    names = set(re.findall(r"\b(?:anthropic:claude|openai:gpt)-[\w.-]*\w", text))
+    assert names and names <= set(known_model_names())
+    assert [name for name in names if models.retirement(models.model_named(name))] == []
+    assert "retires" in models.retirement(models.model_named("anthropic:claude-sonnet-4-5"))

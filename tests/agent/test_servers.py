@@ -163,7 +163,7 @@ async def test_any_servers_name_gives_tool_names_that_providers_take(hosting, mo
         ({"a": {}}, "either a command or a url"),
         ({"a": {"command": "x", "url": KEY}}, "either a command or a url"),
         ({"a": {"type": "http", "command": "x"}}, "needs a url"),
-        ({"a": {"command": "x", "environment": {"KEY": KEY}}}, "environment"),
+        ({"a": {"command": "x", "variables": {"KEY": KEY}}}, "variables"),
         ({"my_files": STDIO, "My-Files": STDIO}, "differ only"),
     ],
 )

@@ -39,6 +39,11 @@ DONE = {"taskId": "3", "status": "completed"}
         ("TaskDelete", {"taskId": "", "taskIds": [3]}, {"taskId": "3"}),
         ("TaskUpdate", {**DONE, "addBlockedBy": "", "removeBlocks": " "}, DONE),
         ("TaskCreate", '{"subject": "Ship", "description": "Tag\nit"}', {**SHIP, "description": "Tag\nit"}),
+        ("TaskDelete", {"taskIds": "['1', '2']"}, {"taskIds": [1, 2]}),
+        ("TaskDelete", {"taskIds": "#1, 2"}, {"taskIds": [1, 2]}),
+        ("TaskDelete", '{"taskIds": [1, 2, ], }', {"taskIds": [1, 2]}),
+        ("TaskUpdate", "{'id': 3, 'held': True, 'owner': None}", {"taskId": "3", "held": True}),
+        ("TaskUpdate", repr({"id": 3, "subject": "It's \"True\", ]"}), {"id": 3, "subject": "It's \"True\", ]"}),
         ("TaskList", "null", {}),
         ("TaskList", {"after": " "}, {}),
         ("TaskList", None, {}),
@@ -47,6 +52,10 @@ DONE = {"taskId": "3", "status": "completed"}
 )
 def test_what_has_one_meaning_is_understood(tool, sloppy, clean):
     assert read_request(tool, sloppy, by_person=False) == read_request(tool, clean, by_person=False)
+
+
+def test_a_persons_null_alone_clears_the_owner():
+    assert read_request("TaskUpdate", {"id": 1, "owner": None}, by_person=True).owner == ""
 
 
 @pytest.mark.parametrize(
@@ -59,6 +68,10 @@ def test_what_has_one_meaning_is_understood(tool, sloppy, clean):
         ("TaskCreate", {**SHIP, "status": "completed"}, "TaskUpdate"),
         ("TaskCreate", {**SHIP, "priority": 1}, "priority"),
         ("TaskCreate", {"subject": "Ship"}, "description is missing"),
+        ("TaskCreate", {**SHIP, "priority": 1, "due": 2}, 'fields "priority", "due"'),
+        ("TaskDelete", {"taskIds": "['1', '2"}, "cut off"),
+        ("TaskDelete", {"taskIds": "1,002"}, "task id"),
+        ("TaskUpdate", {"id": 1, "owner": None}, "no field to change"),
         ("TaskGet", {"taskId": True}, "task id"),
         ("TaskGet", {"taskId": 1.5}, "task id"),
         ("TaskGet", {"taskId": 10**5000}, "task id"),

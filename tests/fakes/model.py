@@ -157,6 +157,7 @@ class FakeModel:
         self.usage = usage
         self.requests, self.violations = [], []
         self.is_strict = True
+        self.takes_system_anywhere = False  # as OpenAI does, for a client that is not ours
         self.refused_files = ()  # starts of media types
         self.transcripts, self.recordings = deque(), []  # texts or failures to give; (model, file name, bytes) taken
 
@@ -230,8 +231,9 @@ class FakeModel:
     async def _answer(self, wire, request):
         if problem := wire.history_problem(request.messages):
             return self._refuse(problem)
+        ordered = [each for each in request.messages if not (self.takes_system_anywhere and each["role"] == "system")]
         if self.is_strict and (
-            problem := wire.strict_problem(request.messages) or tools_problem(request.body.get("tools", []))
+            problem := wire.strict_problem(ordered) or tools_problem(request.body.get("tools", []))
         ):
             return self._refuse(problem)
         if any(each.startswith(self.refused_files) for each in request.files):

@@ -87,7 +87,7 @@ class OpenAI(Wire):
 
     @classmethod
     def strict_problem(cls, messages):
-        """The rules of Mistral's API and of the strictest chat templates. An id is its own, or one of nine characters."""
+        """The rules of Mistral and of the strictest templates. An id is its own, or one of nine characters."""
         roles = [message["role"] for message in messages]
         roles = roles[roles[0] in ("system", "developer") :]
         follows = {None: ["user"], "user": ["assistant"], "assistant": ["user", "tool"], "tool": ["tool", "assistant"]}

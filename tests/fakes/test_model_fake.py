@@ -43,6 +43,7 @@ async def drain(_, events):
 
 @pytest.mark.parametrize("stream", [False, True])
 async def test_a_script_plays_in_order(model, agent, stream):
+    model.is_strict = False
     model.add(
         think("Only thinking, at some length."),
         say("On it.") + call("shout", {"word": "žluťoučký"}) + call("shout", {"word": "b"}),
@@ -104,5 +105,21 @@ async def test_broken_histories_are_refused(model, route, asked, answered):
     async with aiohttp.ClientSession() as session:
         for messages, problem in histories:
             async with session.post(f"{model.url}/v1/{route}", json={"model": "m", "messages": messages}) as response:
+                assert response.status == 400
+            assert problem in model.violations.pop()
+
+
+async def test_what_strict_servers_refuse_is_refused(model):
+    union = {"function": {"name": "find", "parameters": {"type": "object", "anyOf": []}}}
+    bodies = [
+        ({"messages": [USER, USER]}, "role user after role user"),
+        ({"messages": [USER, OPENAI_CALL, OPENAI_RESULT, USER]}, "role user after role tool"),
+        ({"messages": [USER, OPENAI_CALL, OPENAI_RESULT]}, "length of 9"),
+        ({"messages": [USER], "tools": [union]}, "top level"),
+        ({"messages": [USER], "tools": [union] * 129}, "at most 128"),
+    ]
+    async with aiohttp.ClientSession() as session:
+        for body, problem in bodies:
+            async with session.post(f"{model.openai_url}/chat/completions", json=body) as response:
                 assert response.status == 400
             assert problem in model.violations.pop()
