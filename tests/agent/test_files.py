@@ -77,7 +77,10 @@ async def test_a_file_sent_during_a_turn_joins_it(chat, model):
 async def test_only_what_the_model_refuses_is_left_out_and_named_once(chat, model, refused, names, taken):
     model.refused_files = refused
     model.add(say("Partly."), say("Yes."))
-    assert await said(chat, "Look", IMAGE, PDF) == [f"The model does not take {names}, so it went on without.", "Partly."]
+    assert await said(chat, "Look", IMAGE, PDF) == [
+        f"The model does not take {names}, so it went on without.",
+        "Partly.",
+    ]
     assert model.requests[-1].files == taken and "cannot be shown to you" in model.requests[-1].text
     tries = len(model.requests)
     assert (await said(chat, "Sure?"), len(model.requests)) == (["Yes."], tries + 1)

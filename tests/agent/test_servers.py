@@ -133,7 +133,8 @@ async def test_stop_cancels_a_running_tool_and_keeps_what_had_finished(hosting, 
         assert await chat.ended(2) == ["answered", "stopped"]
         await until(lambda: "cancelled" in journal.read_text())
         model.add(say("Resumed."))
-        await chat.ask(None)
+        await chat.send(None)
+        await chat.ended(3)
     created, refused, cut = model.requests[-1].tool_results
     assert '"Pack"' in created and "Nothing changed" in refused and cut == history.CUT_OFF
     assert "I like trains" in model.requests[-1].text and journal.read_text() == "began;cancelled;"
@@ -154,7 +155,7 @@ async def test_any_servers_name_gives_tool_names_that_providers_take(hosting, mo
     async with hosting(mcpServers={"My files.2": files["files"], "x" * 70: files["files"]}) as chat:
         await chat.ask("Work")
     names = model.requests[0].tools
-    assert "My-files-2_read" in names and len(set(names)) == len(names) == 16 and max(map(len, names)) == 64
+    assert "My-files-2_read" in names and len(set(names)) == len(names) == 17 and max(map(len, names)) == 64
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,9 @@ async def test_a_cut_off_answer_says_so_outside_its_code(chat, model):
 
 
 async def test_a_cut_off_call_is_never_run_even_if_it_parses(chat, model):
-    model.add(CREATE + CUT_OFF, call("TaskCreate", '{"tasks": [{"sub') + CUT_OFF, say("Sorry."), *[CREATE + CUT_OFF] * 3)
+    model.add(
+        CREATE + CUT_OFF, call("TaskCreate", '{"tasks": [{"sub') + CUT_OFF, say("Sorry."), *[CREATE + CUT_OFF] * 3
+    )
     assert await said(chat, "Plan") == ["Sorry."]
     assert [cut_off.NOT_RUN in result for result in model.requests[-1].tool_results] == [True, True]
     assert "cut off at its length limit" in (await said(chat, "Again"))[0]

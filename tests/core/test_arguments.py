@@ -43,7 +43,7 @@ DONE = {"taskId": "3", "status": "completed"}
         ("TaskDelete", {"taskIds": "#1, 2"}, {"taskIds": [1, 2]}),
         ("TaskDelete", '{"taskIds": [1, 2, ], }', {"taskIds": [1, 2]}),
         ("TaskUpdate", "{'id': 3, 'held': True, 'owner': None}", {"taskId": "3", "held": True}),
-        ("TaskUpdate", repr({"id": 3, "subject": "It's \"True\", ]"}), {"id": 3, "subject": "It's \"True\", ]"}),
+        ("TaskUpdate", repr({"id": 3, "subject": 'It\'s "True", ]'}), {"id": 3, "subject": 'It\'s "True", ]'}),
         ("TaskList", "null", {}),
         ("TaskList", {"after": " "}, {}),
         ("TaskList", None, {}),

@@ -232,9 +232,7 @@ class FakeModel:
         if problem := wire.history_problem(request.messages):
             return self._refuse(problem)
         ordered = [each for each in request.messages if not (self.takes_system_anywhere and each["role"] == "system")]
-        if self.is_strict and (
-            problem := wire.strict_problem(ordered) or tools_problem(request.body.get("tools", []))
-        ):
+        if self.is_strict and (problem := wire.strict_problem(ordered) or tools_problem(request.body.get("tools", []))):
             return self._refuse(problem)
         if any(each.startswith(self.refused_files) for each in request.files):
             return fail(400, "this model does not support that kind of input")
