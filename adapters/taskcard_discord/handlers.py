@@ -159,8 +159,10 @@ class Handlers:
         elif isinstance(answer, Toast) and not answer.refused and not incoming.may_post(interaction):
             hint = say("I cannot post here, so cards will not show. Let me view this channel and send messages in it.")
             answer = replace(answer, text=f"{answer.text}\n{hint}")
+        # A private receipt or question makes way for the outcome of its button, so that none is left to press twice.
+        on_receipt = not thinking and incoming.is_on_receipt(interaction)
         match answer:
-            case None if thinking:
+            case None if thinking or on_receipt:
                 await interaction.delete_original_response()
             case Screen() if thinking or is_on_panel(interaction):
                 await in_place(content=None, view=render.screen(answer))
@@ -169,8 +171,10 @@ class Handlers:
             case Toast(text, refused=True) if "\n" in typed.strip():
                 # The form has closed by now, and a refused list would have to be typed again.
                 await show(content=render.with_copy(render.plain(text), typed))
+            case Toast(text, refused=False) if on_receipt:
+                await in_place(content=render.plain(text), view=render.buttons(answer.buttons))
             case Toast(text):
-                await show(content=render.plain(text))
+                await show(content=render.plain(text), view=render.buttons(answer.buttons))
             case PrivateLink(text, button):
                 await show(content=render.plain(text), view=render.buttons([button]))
 

@@ -81,6 +81,12 @@ def is_on_panel(interaction: discord.Interaction) -> bool:
     return interaction.message is not None and interaction.message.flags.ephemeral
 
 
+def is_on_receipt(interaction: discord.Interaction) -> bool:
+    """Whether a button was pressed on a private message that is plain text, as a screen never is."""
+    message, is_click = interaction.message, interaction.type is discord.InteractionType.component
+    return is_click and message is not None and message.flags.ephemeral and not message.flags.components_v2
+
+
 def buttons_of(message: discord.Message) -> list[str]:
     rows = [row for row in message.components if isinstance(row, discord.ActionRow)]
     return [button.custom_id or "" for row in rows for button in row.children]

@@ -64,6 +64,11 @@ class DiscordStage(Stage):
         self.actors[str(actor.id)] = actor
         return Member(str(actor.id), name)
 
+    async def make_moderator(self, member):
+        role = self.guild.create_role("Moderators", permissions=discord.Permissions(manage_messages=True))
+        self.backend.add_member_role(self.guild.id, int(member.id), role.id)
+        await self.env.settle()
+
     async def stop_platform(self):
         self._over.set()
         await self._simulation

@@ -17,8 +17,11 @@ class TelegramStage(Stage):
         self.telegram = await FakeTelegram(tolerate=["not modified"]).__aenter__()
         ann, bob = self.telegram.user("Ann", username="ann_user"), self.telegram.user("Bob", username="some_user")
         self.ann, self.bob = Member(str(ann.id), ann.name), Member(str(bob.id), bob.name)
-        self.group = self.telegram.group(ann, bob, forum=True, bot_admin=True)
+        self.group = self.telegram.group(self.telegram.user("Owner"), ann, bob, forum=True, bot_admin=True)
         self.conversation, self.other_conversation = (f"{self.group.id}/{self.group.new_topic()}" for _ in range(2))
+
+    async def make_moderator(self, member):
+        self.group.promote(self.user(member))
 
     async def stop_platform(self):
         await self.telegram.__aexit__()

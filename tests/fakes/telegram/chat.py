@@ -123,6 +123,7 @@ class Chat:
     def __init__(self, telegram, chat_id, chat_type, members, title=None, forum=False):
         self.telegram, self.id, self.type, self.title, self.forum = telegram, chat_id, chat_type, title, forum
         self.members = list(members)  # the first one owns the chat
+        self.admins = {}  # for each person, whether they may delete messages
         self.bot_status = "left" if self.private else "member"
         self.can_pin = self.private
         self.can_send = self.can_send_documents = True
@@ -163,6 +164,9 @@ class Chat:
     def ever_shown(self):
         """Every text and button label that the bot has shown here, as one string."""
         return "\n".join(text for each in self.history if each.from_bot for text in [each.text, *each.labels])
+
+    def promote(self, user, can_delete=True):
+        self.admins[user] = can_delete
 
     def promote_bot(self, can_pin=True):
         self.set_bot_status("administrator", can_pin)
@@ -275,11 +279,14 @@ class Chat:
             status = self.bot_status
         elif user not in self.members:
             status = "left"
+        elif user in self.admins:
+            status = "administrator"
         else:
             status = "creator" if user is self.members[0] and not self.private else "member"
         details = {
             "administrator": dict.fromkeys(ADMIN_RIGHTS.split(), False)
-            | {"can_manage_chat": True, "can_pin_messages": self.can_pin},
+            | {"can_manage_chat": True, "can_pin_messages": self.can_pin}
+            | {"can_delete_messages": self.admins.get(user, False)},
             "creator": {"is_anonymous": False},
             "kicked": {"until_date": 0},
         }

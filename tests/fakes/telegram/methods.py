@@ -175,6 +175,13 @@ class Methods:
             raise bad_request("member not found")
         return chat.member_json(self._telegram.users[user_id])
 
+    def getChatAdministrators(self, chat_id):
+        chat = self._chat(chat_id)
+        if chat.private:
+            raise invalid("there are no administrators in the private chat")
+        members = map(chat.member_json, [*chat.members, self._telegram.bot])
+        return [member for member in members if member["status"] in ("creator", "administrator")]
+
     def _chat(self, chat_id):
         chat = self._telegram.chats.get(chat_id)
         if chat is None:
