@@ -2,17 +2,19 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from taskcard.errors import ListGone
+from taskcard.interactions.extras import Extras
 from taskcard.interactions.requests import is_about_request
 from taskcard.service import accounts
 from taskcard.tasks.changes import Update
 from taskcard.views import parsing
 from taskcard.views.actions import Verb, read_action
 from taskcard.views.components import Form, Item, Screen, Toast, UiResponse
+from taskcard_web import uploads
 from taskcard_web.auth import LIST_ID, TheMember, TheScope
 from taskcard_web.state import AppState, TheState
 
@@ -64,6 +66,16 @@ async def say(state: TheState, member: TheMember, scope: TheScope, said: Said) -
     if isinstance(answer, Toast) and rest.lower() == "help":
         answer = Screen(state.words.say("Commands"), items=tuple(map(Item, answer.text.splitlines())))
     return _reply(state, answer)
+
+
+@router.post("/upload", max_body_size=uploads.BODY_BYTES)
+async def upload(request: Request, state: TheState, member: TheMember, scope: TheScope) -> Response:
+    """A message with files."""
+    async with uploads.read(request, state.words) as (text, files):
+        if parsing.split_verb(text)[0] == state.dispatcher.platform.command:
+            return _reply(state, Toast(state.words.say("A command takes no files. Remove them first."), refused=True))
+        sender, extras = member.sender(scope.conversation), Extras(files=files)
+        return _reply(state, await state.dispatcher.message(sender, text, extras=extras, in_public=False))
 
 
 @router.post("/press")

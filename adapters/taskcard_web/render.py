@@ -16,11 +16,12 @@ from taskcard.service.transcripts import Message
 from taskcard.tasks.model import Driver, Task, TaskList
 from taskcard.tasks.requests import Request
 from taskcard.text import drawn, shorten
+from taskcard.turns.files import MOST_BYTES, MOST_FILES
 from taskcard.views import card, status
 from taskcard.views.actions import Action, Verb, read_action
 from taskcard.views.components import Screen
 from taskcard.views.inline_requests import InlineRequest, inline_request, subagent_is_at_work
-from taskcard_web import rows
+from taskcard_web import rows, uploads
 from taskcard_web.markdown import to_html, typed_to_html
 from taskcard_web.snapshot import Snapshot
 
@@ -56,6 +57,7 @@ class Renderer:
             language=words.language,
             hosting=hosting,
             connectable=connectable,
+            file_limits={"count": MOST_FILES, "bytes": MOST_BYTES, "text": uploads.limits_text(words)},
             is_demo=lambda: self.is_demo,
             address=lambda key: "?" + urlencode({"c": key}),
             action=lambda verb, task_list, task=0: Action(Verb(verb), task_list.id, task).data,

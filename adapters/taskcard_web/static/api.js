@@ -24,3 +24,10 @@ export const post = (path, body = {}) =>
     headers: { "Content-Type": "application/json", "X-CSRF-Token": csrfToken },
     body: JSON.stringify(body),
   });
+
+export function upload(text, files) {
+  const body = new FormData();
+  body.append("text", text);
+  for (const file of files) body.append("files", file);
+  return ask(`upload${here}`, { method: "POST", headers: { "X-CSRF-Token": csrfToken }, body });
+}

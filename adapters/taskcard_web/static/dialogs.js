@@ -30,13 +30,13 @@ function closed(dialog, opener) {
 }
 
 // In the topmost dialog, since whatever lies beneath one can be neither reached nor heard.
-export function tell({ text = "", refused = false }) {
+export function tell({ text = "", refused = false, stays = refused }) {
   const places = opened.filter((dialog) => dialog.open).map((dialog) => dialog.querySelector(".notice"));
   const notice = places.findLast(Boolean) ?? document.querySelector("main .notice");
   notice.textContent = text;
   notice.classList.toggle("refused", refused);
   clearTimeout(fading.get(notice));
-  if (!refused) fading.set(notice, setTimeout(() => notice.replaceChildren(), GLANCE_MS));
+  if (!stays) fading.set(notice, setTimeout(() => notice.replaceChildren(), GLANCE_MS));
 }
 
 on("click", "[data-close]", (button) => button.closest("dialog").close());

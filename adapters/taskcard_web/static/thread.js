@@ -1,9 +1,10 @@
 // The messages, and the box in which they are written.
 
 import { obey } from "./actions.js";
-import { get, here, post } from "./api.js";
+import { get, here, post, upload } from "./api.js";
 import { tell } from "./dialogs.js";
 import { byId, likeChatBox, on, parse, setText } from "./dom.js";
+import { attached, limitsText, setAttached } from "./files.js";
 import { placeRequests } from "./requests.js";
 
 const thread = byId("thread");
@@ -59,9 +60,17 @@ earlier.addEventListener("click", async () => {
 // In order, so that two quick messages cannot overtake each other.
 let queue = Promise.resolve();
 
-function say(text) {
+async function sendFiles(text, files) {
+  byId("uploading").hidden = false;
+  const reply = await upload(text, files);
+  byId("uploading").hidden = true;
+  // Any text names a file that was not read, which must not be missed.
+  return { ...reply, stays: true, ...(reply.status === 413 && { text: limitsText }) };
+}
+
+function say(text, files = []) {
   following = true;
-  queue = queue.then(() => post(`say${here}`, { text }));
+  queue = queue.then(() => (files.length ? sendFiles(text, files) : post(`say${here}`, { text })));
   return queue.then((reply) => {
     obey(reply);
     return reply;
@@ -77,11 +86,16 @@ if (matchMedia("(pointer: fine)").matches) box.focus();
 
 box.form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const text = box.value;
-  if (!text.trim()) return;
+  const [text, files] = [box.value, attached()];
+  if (!text.trim() && !files.length) return;
   setText(box, "");
-  if ((await say(text)).refused) setText(box, [text, box.value].filter(Boolean).join("\n"));
+  setAttached([]);
+  if (!(await say(text, files)).refused) return;
+  setText(box, [text, box.value].filter(Boolean).join("\n"));
+  setAttached([...files, ...attached()]);
 });
+
+addEventListener("beforeunload", (event) => byId("uploading").hidden || event.preventDefault());
 
 on("click", "[data-say]", (button, event) => {
   if (event.detail > 1) return;
