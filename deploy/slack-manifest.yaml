@@ -6,7 +6,7 @@ features:
     display_name: taskcard
     always_online: true
   app_home:
-    home_tab_enabled: false
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   slash_commands:
@@ -39,6 +39,7 @@ settings:
       - message.groups
       - message.mpim
       - member_joined_channel
+      - app_home_opened
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

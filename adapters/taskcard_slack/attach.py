@@ -38,6 +38,7 @@ async def attach(
     me, transport = await api.identify(), SlackTransport(api)
     joined = attached(service, transport, PANEL_LIMITS, command=command, language=language, pin=pin, allow=allow)
     async with joined as intake:
+        transport.words = intake.words
         handlers = Handlers(api, me, intake)
         app.use(handlers)
         try:

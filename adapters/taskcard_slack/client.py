@@ -22,6 +22,7 @@ TIMEOUT_SECONDS = 15
 # These take a form.
 _NO_JSON = (
     "users.info",
+    "conversations.info",
     "conversations.replies",
     "files.info",
     "files.getUploadURLExternal",
@@ -61,6 +62,7 @@ class Api:
             retry_handlers=[],  # they would post a message twice after a lost answer, and sleep through a 429
         )
         self.token_refused = asyncio.Event()
+        self.workspace_url = ""  # known after `identify`
 
     async def call(self, method: str, /, **arguments: Any) -> Json:
         """One request. Raises only PlatformError, whose text is Slack's code."""
@@ -69,11 +71,19 @@ class Api:
 
     async def respond(self, url: str, message: Json) -> None:
         """Answer a click or a command for that person alone, which works where the app is no member."""
+        # Left unsaid, these two would put the answer in place of the card, for all to see.
+        await self._send_response(url, {**message, "response_type": "ephemeral", "replace_original": False})
+
+    async def replace_ephemeral(self, url: str, message: Json | None) -> None:
+        """Change the ephemeral message that was clicked, or with None delete it. No method of the Web API can."""
+        replacing = message and {**message, "response_type": "ephemeral", "replace_original": True}
+        await self._send_response(url, replacing or {"delete_original": True})
+
+    async def _send_response(self, url: str, body: Json) -> None:
         client = self.client
         webhook = AsyncWebhookClient(url, TIMEOUT_SECONDS, client.ssl, client.proxy, logger=sdk_log, retry_handlers=[])
         with reaching_slack():
-            # Left unsaid, these two would put the answer in place of the card, for all to see.
-            response = await webhook.send_dict({**message, "response_type": "ephemeral", "replace_original": False})
+            response = await webhook.send_dict(body)
         if response.status_code != 200:
             raise Unavailable(f"HTTP {response.status_code}")
 
@@ -97,6 +107,7 @@ class Api:
         response = await self._check_token("the bot token", mend, "auth.test")
         if not response.get("bot_id"):
             raise SetupError(f"Slack's bot token is not a bot's. {mend}")
+        self.workspace_url = response.get("url", "")
         granted = response.headers.get("x-oauth-scopes")
         scopes = None if granted is None else frozenset(granted.replace(",", " ").split())
         return Identity(

@@ -9,12 +9,17 @@ NO_WAY_IN = (
     "Slack has no way to reach the bot. Set SLACK_APP_TOKEN for Socket Mode, "
     "or SLACK_SIGNING_SECRET for events over HTTP."
 )
+_HOME = Finding(
+    True,
+    "Slack does not tell a bot whether its Home tab is on. If the tab is missing or empty, turn it on under App Home, "
+    "and add the bot event app_home_opened.",
+)
 
 
 async def examine(api: Api, app_token: str, *, takes_http: bool) -> list[Finding]:
     me = await api.identify()
     signed_in = Finding(True, f"Slack knows the bot as @{me.name} in {me.team_name} ({me.team}).")
-    return [signed_in, *_scopes(me), *await findings_of(_way_in(api, app_token, takes_http))]
+    return [signed_in, *_scopes(me), *await findings_of(_way_in(api, app_token, takes_http)), _HOME]
 
 
 async def _way_in(api: Api, app_token: str, takes_http: bool) -> list[Finding]:

@@ -33,8 +33,9 @@ from taskcard.platform import (
     is_ours,
     is_refusal,
 )
-from taskcard_slack import content, incoming, modals, render
+from taskcard_slack import content, home, incoming, markup, modals, render
 from taskcard_slack.addresses import Place, is_direct
+from taskcard_slack.addressing import Addressing
 from taskcard_slack.client import Api, Identity, Json
 from taskcard_slack.modals import Modals
 from taskcard_slack.threads import Threads
@@ -64,6 +65,7 @@ class Handlers(AsyncMiddleware):
         self._api = api
         self._me = me
         self._intake = intake
+        self._addressing = Addressing(me, intake)
         self._threads = Threads(api, me, self.people, intake.words)
         if not intake.guest:
             intake.help_note = intake.words.say(
@@ -82,7 +84,8 @@ class Handlers(AsyncMiddleware):
         intake = self._intake
         match body:
             case {"type": "block_actions", "actions": [{"action_id": str(name)} as action, *_]} if is_ours(name):
-                click = self._click_in_modal if "view" in body else self._click
+                clicks = {"modal": self._click_in_modal, "home": self._click_in_home}
+                click = clicks.get(body.get("view", {}).get("type"), self._click)
                 await intake.is_prompt(click(body, action.get("value") or ""))
             case {"type": "view_submission", "view": {"callback_id": modals.CALLBACK_ID}}:
                 return BoltResponse(status=200, body=await self._submission(body))
@@ -96,6 +99,8 @@ class Handlers(AsyncMiddleware):
 
     async def _event(self, body: Json) -> BoltResponse | None:
         event, intake = body["event"], self._intake
+        if home.was_opened(event) and not intake.guest:
+            self._draw_home(event["user"], self._ask(body, "", None, lambda sender, event_id: intake.overview(sender)))
         if incoming.opens_channel(event, self._me.user):
             intake.rights_changed(Place(self._me.team, event["channel"]).key)
         if not incoming.is_written(event, self._me.user):
@@ -111,15 +116,17 @@ class Handlers(AsyncMiddleware):
         return BoltResponse(status=503) if work.cancelled() or work.exception() else None
 
     async def _message(self, body: Json, shown_in: Place) -> None:
-        event = body["event"]
-        is_addressed, asked_in = await self._is_for_us(event, shown_in), await self._question_place(event, shown_in)
+        event, addressing = body["event"], self._addressing
+        is_addressed = await addressing.is_for_us(event, shown_in)
+        asked_in = await addressing.question_place(event, shown_in)
         if not (is_addressed or asked_in):
             return
-        place = asked_in or Place.of_event(self._me.team, event)
+        place = asked_in or await addressing.place(event, shown_in)
         sender, (text, extras) = await asyncio.gather(
             self.people.sender(body, event["channel"], place.key),
             content.of_message(event, self._api, self._me, self.people, self._intake.words),
         )
+        sender = replace(sender, mentioned=self.people.mentioned_in(markup.without_quotes(event)[0]))
         if place.thread:  # also for its first message, so that the next look starts after that
             on_gap = partial(self._tell_of_gap, event, place)
             extras = replace(extras, read_earlier=partial(self._threads.read, place, event["ts"], on_gap))
@@ -136,31 +143,6 @@ class Handlers(AsyncMiddleware):
             "Slack let me read only a part of this thread. Forward or paste what matters most."
         )
         self._intake.tell(event["user"], place.key, Toast(text), reply_to=event["ts"])
-
-    async def _question_place(self, event: Json, shown_in: Place) -> Place | None:
-        """The conversation whose open question this message answers, if any."""
-        intake, user = self._intake, event["user"]
-        if event["type"] == "message" and not is_direct(event) and incoming.has_mention(event.get("text") or ""):
-            return None
-        if is_direct(event) and not shown_in.thread:
-            return None  # it goes to that conversation anyway
-        if await intake.awaits_answer(user, shown_in.key):
-            return shown_in
-        # People answer a question at the top of a channel in a thread under it.
-        is_under_ours = shown_in.thread and event.get("parent_user_id") == self._me.user
-        if is_under_ours and await intake.awaits_answer(user, shown_in.top.key):
-            return None if await intake.talks_to_agent(user, shown_in.key) else shown_in.top
-        return None
-
-    async def _is_for_us(self, event: Json, place: Place) -> bool:
-        if event["type"] == "app_mention" or is_direct(event):
-            return True
-        # A mention of the bot also comes as an event of its own, and one of anybody else says whom the reply is for.
-        if place.thread is None or incoming.has_mention(event.get("text") or ""):
-            return False
-        if event.get("parent_user_id") == event["user"]:
-            return await self._intake.talks_to_agent(event["user"], place.key)
-        return event.get("parent_user_id") == self._me.user
 
     def _click(self, body: Json, data: str) -> asyncio.Task[Any]:
         holder = body["container"]
@@ -179,12 +161,35 @@ class Handlers(AsyncMiddleware):
         work = self._ask(body, drawing.channel, None, partial(self._intake.press, data=data))
 
         async def show() -> None:
-            if answer := await work:
+            answer = await work
+            if answer or modals.has_notice_buttons(view):  # a Confirm that has done its work goes
                 drawn = modals.with_notice(view, answer) if isinstance(answer, Toast) else drawing.of(answer)
                 await self._redraw(view["id"], drawn)
 
         self._intake.start(show(), after=view["id"])  # or the answer to an earlier click could be drawn last
         return work
+
+    def _click_in_home(self, body: Json, data: str) -> asyncio.Task[Any]:
+        work = self._ask(body, "", None, partial(self._intake.press, data=data))
+        drawing = Modals(self._intake.words, "")
+
+        async def open_panel() -> None:
+            if await self._intake.is_prompt(work):
+                await self._open(body, drawing.of(await work))
+            elif view_id := await self._open(body, drawing.waiting()):
+                await self._redraw(view_id, drawing.of(await work))
+
+        if home.stays_in_tab(data):
+            self._draw_home(body["user"]["id"], work)
+        else:
+            self._intake.start(open_panel())
+        return work
+
+    def _draw_home(self, user: str, work: asyncio.Task[UiResponse]) -> None:
+        async def draw() -> None:
+            await home.publish(self._api, user, await work, self._intake.words)
+
+        self._intake.start(draw(), after=("home", user))
 
     async def _submission(self, body: Json) -> Json:
         view = body["view"]
@@ -213,7 +218,7 @@ class Handlers(AsyncMiddleware):
         async def work() -> UiResponse:
             return await ask(await self.people.sender(body, channel, conversation), event_id=body.get("trigger_id"))
 
-        return self._intake.start(work(), after=body["user"]["id"])
+        return self._intake.start(work(), after=incoming.author_of(body).user)
 
     def _slash_command(self, body: Json) -> asyncio.Task[Any]:
         place = Place(self._me.team, body["channel_id"])
@@ -225,6 +230,7 @@ class Handlers(AsyncMiddleware):
             )
             if not text:
                 return await self._intake.own_lists(sender)
+            sender = replace(sender, mentioned=self.people.mentioned_in(body["text"]))
             return await self._intake.command(sender, text, event_id=body.get("trigger_id"), beneath=True)
 
         work = self._intake.start(run(), after=body["user_id"])
@@ -238,12 +244,27 @@ class Handlers(AsyncMiddleware):
         if is_late and (view_id := await self._open(body, drawing.waiting())):
             await self._redraw(view_id, drawing.of(await work))
             return
-        match answer := await work:
+        answer = await work
+        if await self._replaces_ephemeral(body, answer):
+            return
+        match answer:
             case Toast() | PrivateLink():
                 await self._whisper(body, place, answer)
             case Screen() | Form() if is_late or not await self._open(body, drawing.of(answer)):
                 failure = self._intake.words.say("Slack did not open the panel. Please try again.")
                 await self._whisper(body, place, Toast(failure))
+
+    async def _replaces_ephemeral(self, body: Json, answer: UiResponse) -> bool:
+        """An Undo or a Confirm that has done its work gives way to the result, right where it was."""
+        is_result = answer is None or (isinstance(answer, Toast) and not answer.refused)
+        if not (is_result and body.get("container", {}).get("is_ephemeral") and body.get("response_url")):
+            return False
+        message = render.text_message(as_message(answer)) if isinstance(answer, Toast) else None
+        try:
+            await self._api.replace_ephemeral(body["response_url"], message)
+        except PlatformError:
+            return False
+        return True
 
     async def _whisper(self, body: Json, place: Place, answer: Toast | PrivateLink) -> None:
         try:

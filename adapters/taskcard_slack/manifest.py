@@ -13,14 +13,22 @@ OPTIONAL_SCOPES = {
     "pins:write": "cards are not pinned",
     "files:read": "the agent cannot read files, images or voice clips",
     "files:write": "a long answer comes as many messages, in place of a file",
-    "users:read": "cards show ids or handles in place of names",
+    "users:read": "cards show ids or handles in place of names, admins cannot moderate, and a mention assigns no task",
     "channels:history": "every reply in a public channel needs a mention, and the agent cannot read the thread",
     "groups:history": "every reply in a private channel needs a mention, and the agent cannot read the thread",
     "mpim:history": "every reply in a group message needs a mention, and the agent cannot read the thread",
-    "channels:read": "after /invite to a public channel, a card may wait for the next message",
-    "groups:read": "after /invite to a private channel, a card may wait for the next message",
+    "channels:read": "/tasks all cannot name a public channel, and after /invite a card may wait for the next message",
+    "groups:read": "/tasks all cannot name a private channel, and after /invite a card may wait for the next message",
 }
-_EVENTS = ("app_mention", "message.im", "message.channels", "message.groups", "message.mpim", "member_joined_channel")
+_EVENTS = (
+    "app_mention",
+    "message.im",
+    "message.channels",
+    "message.groups",
+    "message.mpim",
+    "member_joined_channel",
+    "app_home_opened",
+)
 
 
 def manifest(public_url: str | None = None) -> str:
@@ -40,7 +48,7 @@ features:
     display_name: taskcard
     always_online: true
   app_home:
-    home_tab_enabled: false
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   slash_commands:

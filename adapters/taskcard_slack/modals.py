@@ -8,6 +8,7 @@ from taskcard.platform import (
     Button,
     Form,
     Item,
+    Location,
     Origin,
     PanelLimits,
     PrivateLink,
@@ -30,6 +31,7 @@ PANEL_LIMITS = PanelLimits(items=10, text_units=6_000)
 CALLBACK_ID = "tc_panel"
 FIELD = "tc_field"
 NOTICE = "tc_notice"
+_NOTICE_BUTTONS = "tc_notice_buttons"
 _TITLE_UNITS = 24
 _DIVIDER = {"type": "divider"}
 
@@ -69,17 +71,10 @@ class Modals:
         return view | {"submit": render.plain(self.words.say("Send") if is_answer else self.words.say("Save"))}
 
     def _screen(self, screen: Screen) -> Json:
-        body = [render.paragraph("\n".join(screen.lines))] if screen.lines else []
-        for item in screen.items:
-            body += [*([_DIVIDER] if body else []), _item(item), *render.actions(item.buttons)]
-        if screen.buttons:
-            body += [_DIVIDER, *render.actions(*screen.buttons)]
-        return self._modal(screen.title, body)
+        return self._modal(screen.title, screen_blocks(screen))
 
     def _notice(self, answer: Toast | PrivateLink) -> Json:
-        return self._modal(
-            self.words.say("Tasks"), [_notice_block(answer), *render.actions(as_message(answer).buttons)]
-        )
+        return self._modal(self.words.say("Tasks"), _notice_blocks(answer))
 
     def _way_back(self, form: Form) -> list[Button]:
         """Slack's own button closes the whole modal, so a form of the panel gets one that leads back to its screen."""
@@ -101,10 +96,22 @@ class Modals:
         }
 
 
+def screen_blocks(screen: Screen) -> list[Json]:
+    body = [render.paragraph("\n".join(screen.lines))] if screen.lines else []
+    for item in screen.items:
+        body += [*([_DIVIDER] if body else []), _item(item), *render.actions(item.buttons)]
+    return [*body, _DIVIDER, *render.actions(*screen.buttons)] if screen.buttons else body
+
+
+def has_notice_buttons(view: Json) -> bool:
+    return any(block.get("block_id") == _NOTICE_BUTTONS for block in view["blocks"])
+
+
 def with_notice(view: Json, toast: Toast) -> Json:
-    """The modal as Slack sent it back, under a line that says why nothing happened."""
+    """The modal as Slack sent it back, under a line that says what happened, or why nothing did."""
     fields = ("type", "callback_id", "title", "close", "submit", "private_metadata")
-    body = [_notice_block(toast), *(block for block in view["blocks"] if block.get("block_id") != NOTICE)]
+    kept = (block for block in view["blocks"] if block.get("block_id") not in (NOTICE, _NOTICE_BUTTONS))
+    body = [*_notice_blocks(toast), *kept]
     return {name: view[name] for name in fields if view.get(name)} | {"blocks": body}
 
 
@@ -117,9 +124,19 @@ def filled_form(view: Json) -> Form:
 def _item(item: Item) -> Json:
     return render.rich_text(
         render.part("section", render.spans(item.text, "bold")),
+        render.part("section", _place(item.place) if item.place else []),
         render.part("quote", render.spans(item.detail)),
         render.part("preformatted", render.spans(item.code)),
     )
+
+
+def _place(place: Location) -> list[Json]:
+    return [{"type": "link", "url": place.url, "text": place.name}] if place.url else render.spans(place.name)
+
+
+def _notice_blocks(answer: Toast | PrivateLink) -> list[Json]:
+    rows = render.actions(as_message(answer).buttons)
+    return [_notice_block(answer), *(row | {"block_id": _NOTICE_BUTTONS} for row in rows)]
 
 
 def _notice_block(answer: Toast | PrivateLink) -> Json:

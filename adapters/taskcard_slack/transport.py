@@ -10,6 +10,7 @@ from taskcard.platform import (
     Budget,
     Call,
     CardView,
+    Location,
     NotAllowed,
     PlatformError,
     Rejected,
@@ -21,6 +22,7 @@ from taskcard.platform import (
 from taskcard_slack import render
 from taskcard_slack.addresses import Place
 from taskcard_slack.client import Api, Json
+from taskcard_slack.locations import Locations
 from taskcard_slack.markdown import messages
 from taskcard_slack.spec import SPEC
 
@@ -48,6 +50,7 @@ class SlackTransport:
 
     def __init__(self, api: Api) -> None:
         self._api = api
+        self._locations = Locations(api)
         self.statuses = Statuses(api)
         self.words = words_for("en", "taskcard_slack")
 
@@ -108,6 +111,9 @@ class SlackTransport:
         place = Place.of_key(conversation)
         if place.thread:
             await self.statuses.show(place, self.words.say("is working…"))
+
+    async def locate(self, conversation: str, message_id: str | None) -> Location:
+        return await self._locations.of(conversation, message_id, self.words)
 
     async def _post(self, conversation: str, message: Json) -> str:
         quiet = {**_INERT, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}

@@ -4,7 +4,7 @@ import pytest
 
 from taskcard.platform import intake
 from taskcard.store import engine
-from taskcard_slack import incoming
+from taskcard_slack import incoming, locations
 
 _REAL_PATIENCE, _REAL_LOOKUP = intake.PATIENCE_SECONDS, incoming.LOOKUP_SECONDS
 
@@ -14,6 +14,7 @@ def unhurried(monkeypatch):
     monkeypatch.setattr(engine, "LOCK_WAIT_SECONDS", 60)
     monkeypatch.setattr(intake, "PATIENCE_SECONDS", 20)
     monkeypatch.setattr(incoming, "LOOKUP_SECONDS", 20)
+    monkeypatch.setattr(locations, "LOOKUP_SECONDS", 20)
 
 
 @pytest.fixture

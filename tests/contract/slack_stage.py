@@ -37,6 +37,13 @@ class SlackStage(Stage):
         self.ann, self.bob = (Member(person.id, person.name) for person in (slack.ann, slack.bob))
         self.conversation, self.other_conversation = self.new_thread(), self.new_thread()
 
+    def add_member(self, name):
+        person = self.slack.add_person(name.lower())
+        return Member(person.id, person.name)
+
+    async def make_moderator(self, member):
+        self.slack.people[member.id].roles["is_admin"] = True
+
     def new_thread(self, channel=None):
         root = self.slack.ann.write("A thread", channel)
         self.slack.bob.write("A reply", thread=root)
@@ -92,7 +99,7 @@ class SlackStage(Stage):
         if root is None or self.dispatcher.command_in(f"tasks {text}") is None:
             return await self.answer_to(person, person.command(f"/tasks {text}", channel))
         answer = await self.answer_to(person, person.mention(f"tasks {text}", thread=root))
-        is_link = answer.kind == "toast" and answer.buttons
+        is_link = answer.kind == "toast" and list(answer.buttons) in (["Open"], ["Otevřít"])
         return await self.press(member, answer, *answer.buttons) if is_link else answer
 
     async def press(self, member, seen, label=None, *, data=None):
@@ -119,10 +126,12 @@ class SlackStage(Stage):
         person.views = [modal.snapshot()] if modal else []
         if modal:
             vars(person.modal).update(id=f"V{secrets.token_hex(5)}", audience=person.id, entered={}, errors={})
-        whispers = len(person.ephemerals)
+        before = len(self.slack.history)
         await act
         await self.handled()
-        if new := person.ephemerals[whispers:]:
+        if new := [
+            e for e in self.slack.history[before:] if isinstance(e, Message) and e.ephemeral and e.audience == person.id
+        ]:
             [whisper] = new
             return seen_in(whisper, "toast")
         is_redrawn = person.modal and (not modal or person.modal.errors or person.modal.hash != modal.hash)

@@ -38,6 +38,8 @@ class Unmetered:
 
     def __init__(self, transport):
         self._transport = transport
+        if hasattr(transport, "locate"):  # a protocol's check does not go through __getattr__
+            self.locate = transport.locate
 
     def __getattr__(self, name):
         return getattr(self._transport, name)
@@ -122,6 +124,10 @@ class Stage(ABC):
     @abstractmethod
     def violations(self):
         """Every request that broke one of the platform's limits or its published description."""
+
+    @abstractmethod
+    async def make_moderator(self, member):
+        """Let them manage messages in both conversations. Call it before they first act."""
 
     @abstractmethod
     async def direct_conversation(self, member):

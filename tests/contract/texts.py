@@ -7,7 +7,9 @@ from taskcard.i18n import LANGUAGES, words_for
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Driver, Status, Task, TaskList, TurnState
 from taskcard.views.actions import Action, Origin, Verb
-from taskcard.views.panel import Panel, lists_screen
+from taskcard.views.components import Location
+from taskcard.views.overview import overview_screen
+from taskcard.views.panel import Panel
 
 _CHARACTERS = [*"@/<>&\"'_*`~#$\\[]()|-+=!:. 1é😀", "&amp;", "&#64;", "https://", "example.com", ":smile:"]
 _PINGS = ["@everyone", "@here", "<@123>", "<@&123>", "<#123>", "<!channel>", "<@U0ANN>", "<!subteam^S1>", "<t:1:R>"]
@@ -65,12 +67,13 @@ def screens_and_forms(plan, words, room):
     """Each kind, at its fullest."""
     tasks = list(plan.tasks.values())
     panel = Panel(plan, words, room, query=tasks[0].subject[:1_000], query_key="f" * 16, note="Done: #1.")
+    place = Location(tasks[0].subject[:40], "https://example.com/1")
     screens = [
         *(panel.list_screen(page, has_subagents=True) for page in (0, 2)),
         *(panel.task_screen(tasks[-1], part) for part in (0, 1)),
         panel.confirmation(tasks, "f" * 16),
         panel.subagent_screen(2),
-        lists_screen([plan], words, room),
+        overview_screen([(plan, place)] * room.items, plan.scope.user, 1, 100, words, room, 1.7e9),
     ]
     verbs = Verb.ADD, Verb.FILTER, Verb.RENAME, Verb.OWNER, Verb.BLOCKERS
     return screens, [panel.form(Action(verb, plan.id, tasks[-1].id, Origin.TASK)) for verb in verbs]

@@ -199,6 +199,11 @@ class Dispatcher:
         found = await self._heard_by(user, conversation)
         return found is not None and any(request.tool is None for request in found.open_requests(lists.now()))
 
+    async def is_on_team(self, user: str, conversation: str) -> bool:
+        """Whether this user's words there reach a team list. Raises StoreUnavailable."""
+        team = await teams.team_in(self.platform.lists, Scope(self.platform.name, user, conversation))
+        return team is not None and not ((member := team.member(user)) and member.apart)
+
     def command_in(self, text: str) -> str | None:
         """The text after `tasks` in a message such as "tasks done 3", but only if all of it is a command."""
         word, rest = split_verb(text)

@@ -179,6 +179,13 @@ class Intake:
         except StoreUnavailable:
             return False
 
+    async def is_on_team(self, user: str, conversation: str) -> bool:
+        """Whether their words there reach a team list. It costs one indexed read."""
+        try:
+            return await self._dispatcher.is_on_team(user, conversation)
+        except StoreUnavailable:
+            return False  # a message to the bot meets the same fault, and its sender is told
+
     def is_allowed(self, sender: Sender) -> bool:
         """Ask before fetching anything for their message."""
         allow = self._dispatcher.platform.allow

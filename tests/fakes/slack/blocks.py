@@ -190,6 +190,7 @@ _VIEW = {
     "external_id": _string(255, least=0),
     **_flags("clear_on_close", "notify_on_close", "submit_disabled"),
 }
+_HOME = {"type!": _one_of("home"), **{name: _VIEW[name] for name in ("blocks!", "private_metadata", "callback_id")}}
 
 
 def _check_unique(nodes, key, path):
@@ -246,8 +247,8 @@ def check_message_blocks(blocks):
     _check_together(blocks)
 
 
-def check_view(view):
-    _shape(_VIEW)(view, "/view")
+def check_view(view, kind="modal"):
+    _shape({"modal": _VIEW, "home": _HOME}[kind])(view, "/view")
     has_input = any(block["type"] == "input" for block in view["blocks"])
     _require("submit" in view or not has_input, "/view", "must define submit to use an input block")
     _check_together(view["blocks"])

@@ -155,13 +155,14 @@ class View(Surface):
     id: str
     root_id: str
     previous_id: str | None = None
+    kind: str = "modal"  # or "home"
     hash: str = ""
     errors: dict = field(default_factory=dict)  # from the last submission, by field label
     args: dict = field(default_factory=dict, repr=False)  # the view as the app sent it
 
     @property
     def title(self):
-        return read(self.args["title"])
+        return read(self.args.get("title", ""))
 
     @property
     def visible_text(self):
@@ -169,7 +170,7 @@ class View(Surface):
 
     def write(self, view):
         try:
-            check_view(view)
+            check_view(view, self.kind)
         except Invalid as error:
             raise Violation("invalid_arguments", str(error)) from error
         self.args, self.errors, self.hash = view, {}, f"1700000000.{secrets.token_hex(4)}"

@@ -1,5 +1,7 @@
 """People, who can do what Slack's own client lets them do."""
 
+import re
+
 from .blocks import length
 from .delivery import Ack
 from .model import APP_ID, BOT_USER_ID, TEAM, TEAM_ID, Channel, Message, SlackError, View, state_of, value_of
@@ -25,7 +27,8 @@ class Person:
     def __init__(self, slack, name, *, id=None, team_id=TEAM_ID, locale="en-US", is_bot=False):
         self.slack, self.name, self.team_id, self.locale, self.is_bot = slack, name, team_id, locale, is_bot
         self.id = id or f"U0{name.upper()}"
-        self.views = []
+        self.views, self.home = [], None
+        self.roles = {}  # further fields of `users.info`, such as `is_admin`
         self.dm_channel = Channel(f"D{self.id[1:]}", "directmessage", user=self.id)
 
     @property
@@ -94,12 +97,23 @@ class Person:
         _need(self.team_id == TEAM_ID, "an app's commands exist only in its own workspace")
         payload = {"token": "unused", "team_id": TEAM_ID, "team_domain": TEAM["domain"], "api_app_id": APP_ID}
         payload |= {"channel_id": channel.id, "channel_name": channel.name, "user_id": self.id, "user_name": self.name}
-        payload |= {"command": command, "text": _escape("".join(text)), "is_enterprise_install": "false"}
+        payload |= {"command": command, "text": self._with_mentions("".join(text)), "is_enterprise_install": "false"}
         ack = await self.slack.delivery.send("slash_commands", payload | self.slack.api.grant(self.id, channel.id))
         if ack.payload.get("text") or ack.payload.get("blocks"):
             only_for = None if ack.payload.get("response_type") == "in_channel" else self.id
             self._obey(lambda: self.slack.api.post(channel, ack.payload, only_for))
         return ack
+
+    def _with_mentions(self, text):
+        """What `should_escape` makes of a command's text."""
+        ids = {person.name: person.id for person in self.slack.people.values()}
+        return re.sub(r"(?<!\S)@(\w+)", lambda m: f"<@{ids[m[1]]}|{m[1]}>" if m[1] in ids else m[0], _escape(text))
+
+    async def open_home(self, tab="home"):
+        if "app_home_opened" not in self.slack.subscriptions:
+            return Ack()
+        event = {"type": "app_home_opened", "user": self.id, "channel": self.dm_channel.id, "tab": tab}
+        return await self.slack.send_event(event)
 
     async def click(self, surface, label, *, near=None, **forged):
         """Press a button, and agree if it asks. `near` is text in its block; `forged` overrides the action's fields."""
@@ -186,7 +200,7 @@ class Person:
         surface = surface or self.modal
         _need(surface, f"{self.name} has no modal open")
         _need(self._sees(surface), f"{self.name} cannot see that")
-        if isinstance(surface, View):
+        if isinstance(surface, View) and surface.kind == "modal":
             _need(self.modal and self.modal.id == surface.id, "that view is not on top")
         return surface
 

@@ -72,6 +72,7 @@ class FakeSlack:
         self.statuses = {}  # the "is thinking" line, by channel id and thread
         self.is_agent, self.sessions = False, {}  # only an app that is declared as an agent has sessions
         self.is_unlisted = False  # sold outside the Marketplace, so it reads 15 replies once a minute
+        self.has_home_tab = True
         self.files = Files(self)
         self.people, self.channels = {}, {}
         self.api, self.delivery, self.events = WebApi(self), Delivery(self), Events(self)

@@ -27,6 +27,7 @@ METHODS = {
     "users.info": ("users:read", "user", "include_locale"),
     "views.open": (None, "trigger_id view", ""),
     "views.push": (None, "trigger_id view", ""),
+    "views.publish": (None, "user_id view", "hash"),
     "views.update": (None, "view", "view_id external_id hash"),
     "assistant.threads.setStatus": ("chat:write", "channel_id thread_ts status", "loading_messages"),
     "agents.sessions.setStatus": ("chat:write", "channel_id status", "thread_ts title"),
@@ -42,7 +43,7 @@ _ALWAYS_ALLOWED = {"token", "team_id"}
 _NEWER_THAN_SPEC = {"apps.connections.open", "assistant.threads.setStatus", "markdown_text", "metadata"}
 _NEWER_THAN_SPEC |= {"agents.sessions.setStatus", "files.getUploadURLExternal", "files.completeUploadExternal"}
 # These do not read a JSON body.
-FORM_ONLY = {"users.info", "files.getUploadURLExternal", "files.info", "conversations.replies"}
+FORM_ONLY = {"users.info", "conversations.info", "files.getUploadURLExternal", "files.info", "conversations.replies"}
 
 
 def check_arguments(method, args):
@@ -207,7 +208,7 @@ class WebApi:
         person = self._person(args["user"])
         profile = {"display_name": person.name, "real_name": person.name.title(), "team": person.team_id}
         user = {"id": person.id, "team_id": person.team_id, "name": person.name, "real_name": person.name.title()}
-        user |= {"profile": profile, "is_bot": person.is_bot, "deleted": False, "tz": "Etc/UTC"}
+        user |= {"profile": profile, "is_bot": person.is_bot, "deleted": False, "tz": "Etc/UTC"} | person.roles
         return {"user": user | ({"locale": person.locale} if args.get("include_locale") else {})}
 
     def conversations_open(self, args):
@@ -317,6 +318,13 @@ class WebApi:
         if not person.views:
             raise SlackError("not_found")
         return self.stack_view(person, args["view"], below=person.views)
+
+    def views_publish(self, args):
+        person = self._person(args["user_id"])
+        if not self.slack.has_home_tab:
+            raise SlackError("not_enabled")
+        person.home = View(id=f"VH{person.id}", root_id=f"VH{person.id}", audience=person.id, kind="home")
+        return self.draw(person.home, args["view"])
 
     def views_update(self, args):
         if not (wanted := args.get("view_id") or args.get("external_id")):
