@@ -16,12 +16,12 @@ async def test_a_bystander_is_refused_in_private_and_sees_no_description(stage):
     tasks = await plan(stage)
     seen, before = await card(stage), await contents(tasks)
     for label in ("Done 2", "Hold 2", "Manage"):
-        assert_refused(await stage.press(stage.bob, seen, label), "someone else")
+        assert_refused(await stage.press(stage.bob, seen, label), f"belongs to {stage.ann.name}")
     done = read_action(seen.buttons["Done 2"])
     for verb in (Verb.DELETE, Verb.TASK, Verb.RENAME, Verb.CLEAR, Verb.STOP):
-        assert_refused(await stage.press(stage.bob, seen, data=replace(done, verb=verb).data), "someone else")
+        assert_refused(await stage.press(stage.bob, seen, data=replace(done, verb=verb).data), f"belongs to {stage.ann.name}")
     form = await walk(stage, "Manage", "More 2…", "Rename")
-    assert_refused(await stage.submit(stage.bob, form, "Mine now"), "someone else")
+    assert_refused(await stage.submit(stage.bob, form, "Mine now"), f"belongs to {stage.ann.name}")
     assert await contents(tasks) == before
     assert SECRET not in stage.ever_public()
 
@@ -34,11 +34,11 @@ async def test_after_sharing_a_teammate_steers_and_the_agent_hears_who(stage):
     assert f"#2 Fix · held by {stage.bob.name}" in (await card(stage)).text
     await walk(stage, "Release 2", member=stage.bob)
     assert (await tasks.assistant_message()).count(f'"{stage.bob.name}" changed') == 3
-    assert_refused(await walk(stage, "Manage", member=stage.bob), "someone else")
+    assert_refused(await walk(stage, "Manage", member=stage.bob), f"belongs to {stage.ann.name}")
     assert f"Tasks · {stage.ann.name}" in (await card(stage)).text
 
     await stage.command(stage.ann, "unshare")
-    assert_refused(await walk(stage, "Done 2", member=stage.bob), "someone else")
+    assert_refused(await walk(stage, "Done 2", member=stage.bob), f"belongs to {stage.ann.name}")
 
 
 async def test_only_allowed_people_are_served(stage):

@@ -25,7 +25,7 @@ async def test_a_task_that_needs_sign_off_calls_its_user_once_it_could_start(sta
         ["Approve 2", "Skip 2"],
         [stage.ann.id],
     )
-    assert_refused(await stage.press(stage.bob, seen, "Approve 2"), "someone else")
+    assert_refused(await stage.press(stage.bob, seen, "Approve 2"), f"belongs to {stage.ann.name}")
     await act(stage, way, "Approve", 2)
     assert not (await contents(tasks))[2].is_held
     assert_refused(await stage.press(stage.ann, seen, "Approve 2"), "does not wait for approval")
