@@ -50,7 +50,7 @@ def who(record: Record, words: Words) -> str:
 
 def deed(record: Record, words: Words) -> str:
     text = _deed(record, words)
-    return words.say("Undo → {what}", what=text) if record.facts.get("undo") else text
+    return words.say("Undid a change. {what}", what=text) if record.facts.get("undo") else text
 
 
 def _deed(record: Record, words: Words) -> str:
@@ -92,7 +92,8 @@ def _deed(record: Record, words: Words) -> str:
                 Result.EXPIRED: say("Expired: {call}.", call=call),
             }[facts["result"]]
         case Kind.TURN:
-            return say("Turn over. Tokens: {input_tokens} in, {output_tokens} out.", **facts)
+            tokens = say("Tokens: {input_tokens} in, {output_tokens} out.", **facts)
+            return say("The turn ended.") + (f" {tokens}" if facts["input_tokens"] or facts["output_tokens"] else "")
     return _short(record.text)
 
 

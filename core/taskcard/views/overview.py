@@ -10,7 +10,7 @@ from taskcard.views import card, receipts
 from taskcard.views.actions import Action, Origin, Verb
 from taskcard.views.components import Button, Item, Location, PanelLimits, Screen
 from taskcard.views.layout import pager
-from taskcard.views.status import is_at_work, waiting_text
+from taskcard.views.status import assignees_text, is_at_work, waiting_text
 
 _LINES_UNITS = 300
 
@@ -55,9 +55,10 @@ def standing(task_list: TaskList, user: str, words: Words, now: float) -> str:
         return words.say("Yours, once it is ready: {ids}.", ids=receipts.named(later))
     if waiting := waiting_text(task_list, words, now, to_user=True):
         return f"👉 {waiting}"
-    if task_list.in_turn(now) or task_list.turn.is_pending:
-        return card.SEPARATOR.join(["▶️ " + words.say("running"), card.progress(task_list, words)])
-    return card.progress(task_list, words)
+    running = "▶️ " + words.say("running") if task_list.in_turn(now) or task_list.turn.is_pending else None
+    return card.SEPARATOR.join(
+        filter(None, [running, card.progress(task_list, words), assignees_text(task_list, words)])
+    )
 
 
 def ready_text(task_list: TaskList, user: str, words: Words) -> str:

@@ -66,9 +66,9 @@ def assignees_text(task_list: TaskList, words: Words) -> str | None:
     for task in task_list.with_status(Status.PENDING):
         if people.is_ready_for_assignee(task_list, task):
             ready.setdefault(task.owner or "", []).append(task.id)
-    parts = [f"{short_name(name)} {id_list(ids)}" for name, ids in list(ready.items())[:_PEOPLE_SHOWN]]
+    parts = [f"{short_name(name)} ({id_list(ids)})" for name, ids in list(ready.items())[:_PEOPLE_SHOWN]]
     more = f" +{len(ready) - _PEOPLE_SHOWN}" if len(ready) > _PEOPLE_SHOWN else ""
-    return words.say("Their turn: {who}.", who="; ".join(parts) + more) if parts else None
+    return words.say("Waiting for {who}.", who=", ".join(parts) + more) if parts else None
 
 
 def short_name(name: str) -> str:
@@ -79,7 +79,7 @@ def agent_notes(task_list: TaskList, words: Words, now: float, *, hosting: bool)
     notes = [Line(words.say("Shared: teammates can press these buttons too."))] if task_list.shared else []
     if task_list.team:
         team = words.say(
-            "Team list: everyone here can steer it. Only {name} approves.", name=short_name(task_list.user_name)
+            "Team list: everyone here can steer it. Only {name} signs off.", name=short_name(task_list.user_name)
         )
         notes.append(Line(team))
     phase = task_list.turn.phase(now)

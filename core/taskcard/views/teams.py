@@ -9,9 +9,12 @@ from taskcard.views.status import short_name
 
 def proposal(task_list: TaskList, words: Words, command: str) -> Toast:
     text = words.say(
-        "Make this the team's list? Everyone here who may use the bot could then write to your agent, which remembers "
-        "this conversation, and add, take, rename, hold and complete tasks, or stop it. For them it uses only the "
-        "tools that you both have. Descriptions, deleting and approving stay with you. {command} unshare ends it.",
+        "Make this the team's list?\n"
+        "• Everyone here who may use the bot can then write to your agent, and stop it. It remembers this "
+        "conversation, and for them it uses only the tools that you both have.\n"
+        "• They can add, take, rename, hold and complete tasks.\n"
+        "• Descriptions, deleting and approving stay with you.\n"
+        "{command} unshare ends it.",
         command=command,
     )
     return Toast(text, buttons=(Button(words.say("Confirm"), Action(Verb.TEAM, task_list.id).data, "primary"),))
@@ -42,8 +45,9 @@ def not_heard(name: str, words: Words, command: str, *, is_team: bool) -> str:
     if is_team:
         way = words.say("{command} join changes that.", command=command)
     else:
-        way = words.say("They can change that with {command} team.", command=command)
+        way = words.say("To be heard, ask them for {command} team.", command=command)
     text = words.say(
-        "The agent that works here for {name} does not hear you: this went to your own.", name=short_name(name)
+        "The agent that works here for {name} does not hear you: this went to an agent of your own.",
+        name=short_name(name),
     )
     return f"{text} {way}"
