@@ -53,6 +53,9 @@ OPTIONS = {
     "chat": "--resume -r --conversation --model --language --database-url",
     "doctor": "--database-url --model --slack-manifest",
     "restore": "backup --lost --in-place --yes -y --database-url",
+    "login": "url",
+    "run": "",
+    "step": "",
     "call": "tool arguments --platform --user --conversation --database-url",
     "tasks": "--platform --user --conversation --format --database-url",
     "mcp": "--platform --user --conversation --database-url",
@@ -78,7 +81,7 @@ SETTINGS = """
 VERBS = """
     done start reopen hold release stop continue manage show task add rename owner blockers filter delete prune
     clear confirm helpers helper approve retry skip holds grant deny review choose answer
-    take undo log all team close enter
+    take undo log all team close tell enter
 """
 
 

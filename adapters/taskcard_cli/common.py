@@ -62,6 +62,7 @@ def opened_lists(settings: "Settings") -> AbstractAsyncContextManager["ListServi
         retention_hours=settings.retention_hours,
         reminder_interval=settings.reminder_interval,
         upgrade_in_use=False,
+        language=settings.language,
     )
 
 

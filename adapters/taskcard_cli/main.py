@@ -3,7 +3,21 @@
 import sys
 
 # The modules in commands/, in the order of the help.
-COMMANDS = ["serve", "demo", "chat", "doctor", "call", "tasks", "token", "mcp", "hook", "accounts", "backup", "restore"]
+COMMANDS = [
+    "serve",
+    "demo",
+    "chat",
+    "doctor",
+    "run",
+    "call",
+    "tasks",
+    "token",
+    "mcp",
+    "hook",
+    "accounts",
+    "backup",
+    "restore",
+]
 
 
 def main() -> None:
@@ -12,6 +26,10 @@ def main() -> None:
 
         hook.main()
         return
+    if sys.argv[1:2] in (["run"], ["step"]):
+        from taskcard_cli.running.main import main as wrap
+
+        sys.exit(wrap(sys.argv[1], sys.argv[2:]))
     from taskcard_cli.app import build_app
 
     build_app(COMMANDS)(sys.argv[1:], prog_name="taskcard")

@@ -28,6 +28,7 @@ class Caller:
     lists: ListService
     address: Address
     rights: Rights
+    token: tokens.Token | None = None
 
     async def tools(self) -> list[str]:
         return [name for name in TOOLS if self.rights.allows(name)]
@@ -74,4 +75,4 @@ class Authenticator:
                 "The token's user is not allowed to use this bot. "
                 f"Whoever runs it can add {scope.platform}:{scope.user} to TASKCARD_ALLOW."
             )
-        return Caller(self.lists, Address(scope, root_id=token.list_id), self.permissions.for_user(scope, admission))
+        return Caller(self.lists, token.address, self.permissions.for_user(scope, admission), token)

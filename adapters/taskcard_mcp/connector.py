@@ -1,6 +1,5 @@
 """`/tasks connect`."""
 
-import json
 import shlex
 
 from taskcard.i18n import Words, words_for
@@ -12,7 +11,6 @@ from taskcard_mcp.client import is_local
 
 # Some chats keep the screen in their history, so a token that is shown there does not last for ever.
 TOKEN_DAYS = 90
-_BEARER = "Bearer ${TASKCARD_TOKEN}"
 
 
 class TokenConnector:
@@ -52,22 +50,12 @@ class TokenConnector:
         return tuple(lines)
 
     def _set_ups(self, secret: str) -> tuple[Item, ...]:
-        say, url = self._words.say, f"{self._base_url}/mcp"
-        server = {"type": "http", "url": url, "headers": {"Authorization": _BEARER}}
+        say = self._words.say
         return (
             Item(
-                say("First, in the shell where your agent or script runs"),
-                code=f"export TASKCARD_URL={shlex.quote(self._base_url)}\nexport TASKCARD_TOKEN={secret}",
+                say("Where your agent or script runs"),
+                say("In place of claude, it can be codex or any command."),
+                code=f"taskcard login {shlex.quote(self._base_url)}\ntaskcard run -- claude",
             ),
-            Item(
-                "Claude Code",
-                say("The second line adds hooks, for Stop and quicker steering. It needs taskcard installed."),
-                code=f"claude mcp add --scope project --transport http taskcard {shlex.quote(url)} "
-                f"--header 'Authorization: {_BEARER}'\n"
-                'claude --allowedTools mcp__taskcard --settings "$(taskcard hook --print-settings)"',
-            ),
-            Item(
-                "Codex", code=f"codex mcp add taskcard --url {shlex.quote(url)} --bearer-token-env-var TASKCARD_TOKEN"
-            ),
-            Item(say("Any other MCP agent"), code=json.dumps({"mcpServers": {"taskcard": server}}, indent=2)),
+            Item(say("The token, which the first line asks for"), code=secret),
         )

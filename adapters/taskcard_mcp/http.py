@@ -26,6 +26,7 @@ from taskcard.service.tokens import digest_of
 from taskcard.tasks.identity import checked_key
 from taskcard_mcp.auth import BAD_TOKEN, Authenticator, Caller, Unauthorized
 from taskcard_mcp.client import BODY_BYTES
+from taskcard_mcp.run_endpoints import RunEndpoints, watch_for_silence
 from taskcard_mcp.server import STORE_AWAY, task_server
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ class AgentEndpoints:
     """Serves `routes` for the length of its `async with` block. It keeps no sessions, so any server can answer."""
 
     def __init__(self, lists: ListService, allow: AllowList, permissions: Permissions, *, base_url: str) -> None:
-        address = urlsplit(base_url)
+        self._lists, address = lists, urlsplit(base_url)
         # The Host header is a proxy's business: without the token, a page that rebinds a name gets nothing.
         security = TransportSecuritySettings(
             validate_host=False,
@@ -65,6 +66,7 @@ class AgentEndpoints:
             Route("/mcp", mcp),
             Route("/mcp/", mcp),
             Route("/mcp/call/{tool:path}", _Guarded(auth, rate, _endpoint(_call)), methods=["POST"]),
+            Route("/mcp/run/{action}", _Guarded(auth, rate, _endpoint(RunEndpoints().answer)), methods=["POST"]),
             Route("/mcp/tools", _Guarded(auth, rate, _endpoint(_tools)), methods=["POST"]),
             Route("/mcp/hook", _Guarded(auth, rate, _endpoint(_hook)), methods=["POST"]),
         ]
@@ -76,7 +78,7 @@ class AgentEndpoints:
         async def run() -> None:
             async with self._manager.run():
                 started.set()
-                await asyncio.Future()
+                await watch_for_silence(self._lists)
 
         self._running = asyncio.create_task(run(), name="taskcard-mcp")
         self._running.add_done_callback(lambda _: started.set())

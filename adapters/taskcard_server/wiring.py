@@ -92,6 +92,7 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
                 settings.database_url.get_secret_value(),
                 retention_hours=settings.retention_hours,
                 reminder_interval=settings.reminder_interval,
+                language=settings.language,
             )
         )
         lists.after_tool_call.append(metrics.tool_call)

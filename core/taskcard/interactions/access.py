@@ -41,7 +41,7 @@ async def enter_at(context: RequestContext, own: Scope, right: Right) -> tuple[R
     """For a command or a message: the list that it reaches in that conversation, which may be the team's."""
     context.admit()
     lists = context.platform.lists
-    scope = await teams.scope_for(lists, own)
+    scope = own if context.run else await teams.scope_for(lists, own)
     if scope == own or (task_list := await lists.read(Address(scope))) is None:
         return context, own
     return await enter(context, task_list, right), scope

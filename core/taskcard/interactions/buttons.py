@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from taskcard.access.authorization import Right
-from taskcard.interactions import access, adding, moderation, requests, screens, teamwork
+from taskcard.interactions import access, adding, moderation, requests, runs, screens, teamwork
 from taskcard.interactions.context import Declined, RequestContext
 from taskcard.service.edits import Editor
 from taskcard.tasks import turn_state, undo
@@ -41,6 +41,8 @@ async def press(context: RequestContext, action: Action) -> UiResponse:
         return await _edit(context, action, lambda editor: act(context, editor).text, undoable=False)
     if action.verb is Verb.STOP:
         return await context.change(task_list.id, lambda editor: _stop(context, editor))
+    if action.verb is Verb.TELL:
+        return await runs.tell(context, action)
     if action.verb is Verb.TEAM:
         await context.change(task_list.id, lambda editor: teamwork.confirm(context, editor))
         return None

@@ -8,7 +8,7 @@ from taskcard.interactions.context import Declined, RequestContext
 from taskcard.service import accounts, tokens
 from taskcard.service.edits import Editor
 from taskcard.tasks.changes import Update, existing
-from taskcard.tasks.identity import Address, Scope
+from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import TaskList
 from taskcard.text import one_line, shorten
 from taskcard.views import receipts
@@ -29,7 +29,7 @@ class Command:
 
 
 async def open_panel(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
-    return await screens.open_panel(context, await context.platform.lists.read(Address(scope)))
+    return await screens.open_panel(context, await context.platform.lists.read(context.address(scope)))
 
 
 async def add(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
@@ -46,7 +46,7 @@ async def add_tasks(context: RequestContext, scope: Scope, text: str, descriptio
     def edit(editor: Editor) -> Toast:
         return adding.add(editor, checklist, words, description)
 
-    return await context.change(Address(scope), edit, create=True)
+    return await context.change(context.address(scope), edit, create=True)
 
 
 async def set_state(verb: Verb, context: RequestContext, scope: Scope, command: Command) -> UiResponse:
@@ -56,7 +56,7 @@ async def set_state(verb: Verb, context: RequestContext, scope: Scope, command: 
         tasks = editor.set_state(verb, command.ids.within(editor.task_list))
         return receipts.undoable(receipts.state_set(verb, tasks, words), editor.task_list, words)
 
-    return await context.change(Address(scope), edit)
+    return await context.change(context.address(scope), edit)
 
 
 async def rename(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
@@ -66,7 +66,7 @@ async def rename(context: RequestContext, scope: Scope, command: Command) -> UiR
         task = editor.update(Update(command.ids.all[0], subject=command.text))
         return receipts.undoable(words.say("Renamed {ids}.", ids=receipts.named([task])), editor.task_list, words)
 
-    return await context.change(Address(scope), edit)
+    return await context.change(context.address(scope), edit)
 
 
 async def delete(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
@@ -92,7 +92,7 @@ async def repost_card(context: RequestContext, scope: Scope, _: Command) -> UiRe
         editor.repost_card()
         return Toast(say("The card is moving to the bottom of the chat."))
 
-    return await context.change(Address(scope), edit)
+    return await context.change(context.address(scope), edit)
 
 
 async def set_title(context: RequestContext, scope: Scope, command: Command) -> UiResponse:
@@ -104,12 +104,12 @@ async def set_title(context: RequestContext, scope: Scope, command: Command) -> 
         text = words.say("Title: {title}", title=title) if title else words.say("The title is gone.")
         return receipts.undoable(text, editor.task_list, words)
 
-    return await context.change(Address(scope), edit, create=bool(command.text))
+    return await context.change(context.address(scope), edit, create=bool(command.text))
 
 
 async def undo(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
     words = context.platform.words
-    return await context.change(Address(scope), lambda editor: Toast(receipts.undone(editor.undo(), words)))
+    return await context.change(context.address(scope), lambda editor: Toast(receipts.undone(editor.undo(), words)))
 
 
 async def log(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
@@ -135,7 +135,7 @@ async def forget(context: RequestContext, scope: Scope, _: Command) -> UiRespons
             )
         )
 
-    return await context.change(Address(scope), edit)
+    return await context.change(context.address(scope), edit)
 
 
 async def connect(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
@@ -146,7 +146,7 @@ async def connect(context: RequestContext, scope: Scope, _: Command) -> UiRespon
             raise context.expired()
         return context.platform.connector.connect(editor.change)
 
-    return await context.change(Address(scope), edit, create=True)
+    return await context.change(context.address(scope), edit, create=True)
 
 
 async def disconnect(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
@@ -157,8 +157,8 @@ async def disconnect(context: RequestContext, scope: Scope, _: Command) -> UiRes
         revoked = tokens.revoke_in(editor.change)
         return Toast(say("Disconnected. The token no longer works.") if revoked else say("No agent is connected here."))
 
-    return await context.change(Address(scope), edit)
+    return await context.change(context.address(scope), edit)
 
 
 async def _list_of(context: RequestContext, scope: Scope) -> TaskList:
-    return await context.platform.lists.read(Address(scope)) or TaskList("", scope)
+    return await context.platform.lists.read(context.address(scope)) or TaskList("", scope)

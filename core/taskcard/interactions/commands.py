@@ -177,6 +177,8 @@ COMMANDS = {
     "help": CommandSpec(_help, lambda w: w.say("help: show the commands"), right=None, fits=None),
 }
 
+# These are about the conversation's own list, and never about a run's.
+NOT_FOR_RUNS = frozenset({"share", "unshare", "team", "mine", "join", "new", "connect", "disconnect"})
 _ID_AND_TEXT = re.compile(r"#?([0-9]{1,15})[.:]?\s+(\S.*)", re.DOTALL)
 _SYNONYMS = {
     ("clear", "all"): "clear",

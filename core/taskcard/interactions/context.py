@@ -12,7 +12,7 @@ from taskcard.service import ui_state
 from taskcard.service.edits import Editor
 from taskcard.service.events import ChatReply, Event
 from taskcard.service.lists import Change, ListService, Ref
-from taskcard.tasks.identity import Person, Scope
+from taskcard.tasks.identity import Address, Person, Scope
 from taskcard.turns.messages import Turns
 from taskcard.views.components import Location, PanelLimits, Screen
 
@@ -93,6 +93,10 @@ class RequestContext:
     rights: Right = EVERYTHING
     moderates: bool = False
     known_groups: tuple[str, ...] = ()  # they stand in when the sender acts from outside the conversation
+    run: Address | None = None  # the sender's run that a command or a message is about
+
+    def address(self, scope: Scope) -> Address:
+        return self.run or Address(scope)
 
     def scope(self) -> Scope:
         """The sender's own list in the conversation that they are in."""

@@ -1,15 +1,17 @@
 """A message to the agent: what is stored of it, and whom it reaches."""
 
+from dataclasses import replace
+
 from taskcard.access.authorization import Right
 from taskcard.briefing import heard
 from taskcard.briefing.heard import Reason, Unread
-from taskcard.interactions import access
+from taskcard.interactions import access, runs
 from taskcard.interactions import extras as fetching
 from taskcard.interactions.context import Declined, RequestContext
 from taskcard.interactions.extras import Extras, Fetched
 from taskcard.service import replies, teams, threads
 from taskcard.service.edits import Editor
-from taskcard.tasks.identity import Address, Scope
+from taskcard.tasks.identity import Scope
 from taskcard.text import UNSTORABLE
 from taskcard.turns.messages import MessageToAgent
 from taskcard.views.components import Toast
@@ -20,6 +22,8 @@ _QUOTES_IN_A_NOTICE = 600  # bytes
 
 
 async def take(context: RequestContext, text: str, message_id: str | None, extras: Extras) -> Toast | None:
+    readers = await runs.readers(context, context.scope()) if context.admission() else []
+    context = replace(context, run=readers[0].address if readers else None)
     context, scope = await access.enter_at(context, context.scope(), Right.TALK)
     platform, admission, say = context.platform, context.admit(), context.platform.words.say
     fetched = await _fetched(context, scope, extras)
@@ -28,6 +32,9 @@ async def take(context: RequestContext, text: str, message_id: str | None, extra
         if any(each.name for each in fetched.unread):
             return Toast(fetching.explain(fetched.unread, platform.words), refused=True)
         return Toast(say("Tell me what to do, or see {command} help.", command=platform.command))
+    quotes = heard.context_of((), fetched.quotes[:1], fetched.unread[:2], _QUOTES_IN_A_NOTICE)
+    if len(readers) > 1:
+        return await runs.ask_which(context, readers, said, quotes)
 
     def edit(editor: Editor) -> Toast | None:
         change, task_list = editor.change, editor.task_list
@@ -41,6 +48,7 @@ async def take(context: RequestContext, text: str, message_id: str | None, extra
                     command=platform.command,
                 )
             )
+        runs.check_reads(context, editor)
         names = [f"📎 {file.name}" for file, _ in fetched.files]
         closed_request = editor.wrote(said or " ".join(names))
         replies.keep_persons_message(change, "\n".join(filter(None, [said, *names])))
@@ -52,11 +60,9 @@ async def take(context: RequestContext, text: str, message_id: str | None, extra
         if closed_request and not task_list.driver.is_hosted:
             pass  # whoever asked gets the words with the decision
         elif task_list.is_connected(change.now):
-            editor.tell_outside_agent(
-                said, heard.context_of((), fetched.quotes[:1], fetched.unread[:2], _QUOTES_IN_A_NOTICE)
-            )
+            editor.tell_outside_agent(said, quotes)
             # With no card, there is no other place for the receipt.
-            notes += [] if task_list.has_open_work else [say("Your agent will get this when it next checks in.")]
+            notes += [] if task_list.shows_card else [say("Your agent will get this when it next checks in.")]
         elif platform.turns is None:
             raise Declined(
                 say(
@@ -79,7 +85,7 @@ async def take(context: RequestContext, text: str, message_id: str | None, extra
                 threads.mark_read(change, message_id)
         return Toast(" ".join(notes)) if notes else None
 
-    return await context.change(Address(scope), edit, create=True)
+    return await context.change(context.address(scope), edit, create=True)
 
 
 async def _fetched(context: RequestContext, scope: Scope, extras: Extras) -> Fetched:
@@ -88,7 +94,7 @@ async def _fetched(context: RequestContext, scope: Scope, extras: Extras) -> Fet
     if platform.turns is None or not (extras.files or reads_thread):
         return fetching.without_fetching(extras)
     await context.event.refuse_repeat()
-    task_list = await platform.lists.read(Address(scope))
+    task_list = await platform.lists.read(context.address(scope))
     if task_list and task_list.is_connected(platform.lists.now()):
         return fetching.without_fetching(extras)
     read_until = await threads.read_until(platform.lists, scope) if reads_thread else None

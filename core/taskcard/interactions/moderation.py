@@ -7,7 +7,7 @@ from taskcard.interactions import access
 from taskcard.interactions.context import Declined, RequestContext
 from taskcard.service import queries, teams
 from taskcard.service.edits import Editor
-from taskcard.tasks.identity import Address, Scope
+from taskcard.tasks.identity import Scope
 from taskcard.tasks.refusal import Refusal
 from taskcard.text import shorten, utf16_units
 from taskcard.views import receipts
@@ -29,6 +29,8 @@ def close(context: RequestContext, editor: Editor) -> Toast:
     if not editor.task_list.shows_card:
         raise Declined(say("There is no card to close."))
     editor.close_card()
+    if editor.task_list.run and not editor.task_list.run.is_live:
+        return Toast(say("The card is closed."))
     return Toast(say("The card is closed until its user next writes or acts. The tasks are kept."))
 
 
@@ -42,7 +44,7 @@ async def command(verb: Verb, context: RequestContext, own: Scope) -> Toast:
         return await inside.change(meant.id, lambda editor: act(inside, editor))
     try:
         inside, scope = await access.enter_at(context, own, right)
-        return await inside.change(Address(scope), lambda editor: act(inside, editor))
+        return await inside.change(inside.address(scope), lambda editor: act(inside, editor))
     except (Declined, Refusal):
         if offer := await _offer_others(verb, context, own):
             return offer

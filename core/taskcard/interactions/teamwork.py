@@ -96,7 +96,7 @@ async def assign(context: RequestContext, scope: Scope, command: Command) -> Toa
         text = words.say("Owner of {ids}: {name}.", ids=receipts.named(tasks), name=name)
         return receipts.undoable(text, editor.task_list, words)
 
-    return await context.change(Address(scope), edit)
+    return await context.change(context.address(scope), edit)
 
 
 def _meant(context: RequestContext, editor: Editor, name: str) -> Person | None:

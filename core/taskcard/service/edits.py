@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from taskcard.access.authorization import Right, authorize
 from taskcard.briefing.notices import MESSAGE_BYTES, check_message
-from taskcard.service import unfinished
+from taskcard.service import runs, unfinished
 from taskcard.service.agent_session import apply
 from taskcard.service.lists import Change, ListService
 from taskcard.store import cards, undo
@@ -134,6 +134,7 @@ class Editor:
         self.require(Right.MANAGE)
         if (self.task_list.shared, self.task_list.team) != (shared, False):
             self.task_list.shared, self.task_list.team = shared, False
+            runs.share(self.change)
             self.log_setting("shared" if shared else "private")
 
     def close_card(self) -> None:
@@ -193,7 +194,7 @@ class Editor:
             groups = (self.groups or ()) if self.teammate else ()
             people.put(task_list, seen._replace(groups=groups, seen_at=known.seen_at if is_recent else now))
         if user == task_list.scope.user:
-            task_list.closed = False
+            task_list.closed &= task_list.run is not None and not task_list.run.is_live
             task_list.display_name = self.person.name
             task_list.groups = task_list.groups if self.groups is None else self.groups
             if self.conversation == task_list.scope.conversation:

@@ -2,14 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, asynccontextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from taskcard.i18n import Words, words_for
 from taskcard.store import conversations, replies, schema
 from taskcard.store.database import Database
 from taskcard.store.feed import Feed, Topic, Watch
@@ -31,7 +32,20 @@ class Change:
     now: float
     connection: Connection
     wake: Callable[[Topic], None]  # once the transaction has committed, in every process
-    store: ListStore  # for its sub-agents' lists
+    store: ListStore
+    language: str
+
+    @property
+    def words(self) -> Words:
+        return words_for(self.language)
+
+    @contextmanager
+    def other(self, ref: Ref) -> Iterator["Change"]:
+        """A list of its sub-agents or runs, in the same transaction. An address that has none gets one."""
+        opened = self.store.open_or_create(self.connection, ref)
+        yield replace(self, task_list=opened.task_list)
+        if self.store.save(self.connection, opened, self.now):
+            self.wake(opened.task_list.scope)
 
 
 class ListService:
@@ -43,6 +57,7 @@ class ListService:
         self.retention_seconds = retention_hours * 3600
         self.reminder_interval = reminder_interval
         self.now = now
+        self.language = "en"  # of what the service itself has to tell people
         self.store = ListStore()
         # Each is awaited before a removal, with a test for the scopes that are about to go.
         self.before_removal: list[Callable[[Callable[[Scope], bool]], Awaitable[None]]] = []
@@ -78,8 +93,10 @@ class ListService:
             now = self.now()
             if opened is None:
                 assert isinstance(ref, Address)
-                return edit(Change(TaskList("", ref.scope, ref.subagent), now, connection, changed, task_lists))
-            result = edit(Change(opened.task_list, now, connection, changed, task_lists))
+                return edit(
+                    Change(TaskList("", ref.scope, ref.subagent), now, connection, changed, task_lists, self.language)
+                )
+            result = edit(Change(opened.task_list, now, connection, changed, task_lists, self.language))
             if task_lists.save(connection, opened, now):
                 changed(opened.task_list.scope)
             return result
@@ -149,11 +166,13 @@ async def open_lists(
     reminder_interval: int = DEFAULT_REMINDER_INTERVAL,
     now: Callable[[], float] = time.time,
     upgrade_in_use: bool = True,
+    language: str = "en",
     executor: Executor | None = None,
 ) -> AsyncIterator[ListService]:
     """Without `upgrade_in_use`, an older database that a server is using is refused rather than migrated."""
     check_settings(retention_hours, reminder_interval)
     lists = ListService(Database(url, executor), retention_hours, reminder_interval, now)
+    lists.language = language
     try:
         await schema.prepare(lists.database, now(), upgrade_in_use=upgrade_in_use)
         yield lists

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from taskcard.errors import ListGone
 from taskcard.service.lists import ListService
-from taskcard.store import cards, conversations, requests, teams, transcripts
+from taskcard.store import cards, conversations, requests, runs, teams, transcripts
 from taskcard.store import log as stored_log
 from taskcard.store.log import RECORDS_KEPT
 from taskcard.store.transcripts import Conversation, Message
@@ -71,7 +71,14 @@ async def lists_beneath(lists: ListService, scope: Scope, limit: int) -> list[Ta
 
     found = await by_ids(lists, (await lists.database.read(read))[:limit])
     joined = {each.scope.conversation for each in found if each.scope.user != scope.user}
-    return [each for each in found if each.scope.user != scope.user or each.scope.conversation not in joined]
+    return [
+        each for each in found if each.scope.user != scope.user or each.run or each.scope.conversation not in joined
+    ]
+
+
+async def runs_in(lists: ListService, scope: Scope) -> list[TaskList]:
+    """This user's runs here that are live or have a card."""
+    return await by_ids(lists, await lists.database.read(lambda connection: runs.shown_in(connection, scope)))
 
 
 async def log(lists: ListService, list_id: str, size: int = RECORDS_KEPT, page: int = 0) -> LogPage:

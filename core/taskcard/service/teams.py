@@ -46,7 +46,8 @@ def make(editor: Editor) -> bool:
         return False
     outbox.lock_platform(change.connection, task_list.scope.platform)  # or two could be confirmed at once
     check_free(change)
-    task_list.team, task_list.shared = True, False
+    editor.share(False)
+    task_list.team = True
     task_list.people = tuple(member._replace(apart=False) for member in task_list.people)
     for other in teams.neighbours(change.connection, task_list.scope, change.now, _NEIGHBOURS):
         known = people.find(task_list, other.user) or Member(other.user, other.name)

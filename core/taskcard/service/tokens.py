@@ -5,14 +5,28 @@ import secrets
 
 from taskcard.access.ids import groups_in_key
 from taskcard.errors import TaskcardError
+from taskcard.service import runs
 from taskcard.service.lists import Change, ListService
-from taskcard.service.unfinished import end_waiting_turn
+from taskcard.service.unfinished import drop_undelivered, end_waiting_turn
 from taskcard.store import tokens as stored
 from taskcard.store.lists import Ref
 from taskcard.store.tokens import Token
 from taskcard.tasks import turn_state
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import Driver
+
+__all__ = [
+    "Token",
+    "TooManyTokens",
+    "digest_of",
+    "find",
+    "issue",
+    "issue_in",
+    "live",
+    "revoke",
+    "revoke_in",
+    "start_run",
+]
 
 PREFIX = "tc_"
 NEVER = 253_370_764_800.0  # the year 9999
@@ -37,14 +51,23 @@ def issue_in(change: Change, *, seconds: float | None) -> tuple[str, Token]:
     task_list, now, connection = change.task_list, change.now, change.connection
     if len(stored.live(connection, now, task_list.id)) >= TOKENS_A_LIST:
         raise TooManyTokens(f"A list has at most {TOKENS_A_LIST} tokens. Revoke one first.")
+    if not task_list.is_connected(now):
+        drop_undelivered(change)  # left for a token that has expired
     task_list.groups = task_list.groups or groups_in_key(task_list.scope)
     if not task_list.in_turn(now) and not (task_list.is_connected(now) and task_list.driver.uses_token):
         end_waiting_turn(change)
         turn_state.hand_to(task_list, Driver.UNHOOKED, now)
-    secret, expires_at = PREFIX + secrets.token_hex(24), NEVER if seconds is None else min(now + seconds, NEVER)
+    secret, expires_at = _new_secret(), NEVER if seconds is None else min(now + seconds, NEVER)
     stored.add(connection, digest_of(secret), task_list.id, now, expires_at)
     _recount(change)
     return secret, Token(digest_of(secret), task_list.id, now, expires_at, task_list.scope, task_list.groups)
+
+
+async def start_run(lists: ListService, token: Token, title: str, *, is_agent: bool) -> str:
+    """Returns the secret of a token that opens only the new run."""
+    secret = _new_secret()
+    await lists.change(token.address, lambda c: runs.start(c, token, digest_of(secret), title, is_agent=is_agent))
+    return secret
 
 
 async def find(lists: ListService, secret: str) -> Token | None:
@@ -64,11 +87,18 @@ def revoke_in(change: Change, token_id: str | None = None) -> int:
     """Revoke one of a list's tokens, or all of them. Returns how many."""
     task_list = change.task_list
     gone = [t.digest for t in stored.live(change.connection, change.now, task_list.id) if token_id in (None, t.id)]
+    runs.disconnect(change, gone)
+    if gone:
+        drop_undelivered(change)
     stored.remove(change.connection, gone)
     _recount(change)
     if task_list.connected_until is None and task_list.driver.uses_token:
         turn_state.hand_to(task_list, Driver.NOBODY, change.now)
     return len(gone)
+
+
+def _new_secret() -> str:
+    return PREFIX + secrets.token_hex(24)
 
 
 def _recount(change: Change) -> None:

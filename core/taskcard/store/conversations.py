@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlalchemy import Connection, delete, exists, func, or_, select, update
+from sqlalchemy import Connection, and_, delete, exists, func, or_, select, update
 
 from taskcard.store import cards, chats, requests, rows
 from taskcard.store.statements import upsert
@@ -33,9 +33,15 @@ def lists_beneath(connection: Connection, scope: Scope, limit: int) -> list[str]
     query = select(LISTS.c.id).where(
         LISTS.c.platform == scope.platform,
         LISTS.c.user_id == scope.user,
-        LISTS.c.subagent == "",
+        or_(LISTS.c.subagent == "", and_(LISTS.c.run.is_not(None), ~LISTS.c.closed)),
         or_(key == scope.conversation, key.startswith(scope.conversation + "/", autoescape=True)),
-        or_(_HAS_TASKS, LISTS.c.lease_until.is_not(None), LISTS.c.queued_at.is_not(None), LISTS.c.waiting),
+        or_(
+            _HAS_TASKS,
+            LISTS.c.run.is_not(None),
+            LISTS.c.lease_until.is_not(None),
+            LISTS.c.queued_at.is_not(None),
+            LISTS.c.waiting,
+        ),
     )
     return list(connection.scalars(query.order_by(LISTS.c.active_at.desc()).limit(limit)))
 
@@ -63,7 +69,7 @@ def count_subagents(connection: Connection, root_id: str) -> int:
 
 
 def remove_quiet_subagents(connection: Connection, parent: TaskList, quiet_since: float, now: float) -> None:
-    beneath = rows.subagent_key([*parent.subagent, ""])
+    beneath = rows.subagent_key(parent.run_key, [*parent.subagent, ""])
     candidates = select(LISTS.c.id, LISTS.c.subagent).where(
         LISTS.c.root_id == (parent.root_id or parent.id),
         LISTS.c.active_at <= quiet_since,
@@ -84,7 +90,7 @@ def remove(
         aliases = delete(ALIASES).where(ALIASES.c.platform == platform, ALIASES.c.new_key == current)
         keys += connection.scalars(aliases.returning(ALIASES.c.old_key))
     prompts = delete(UI_STATES).where(UI_STATES.c.platform == platform, UI_STATES.c[column].in_(keys))
-    roots = [LISTS.c.platform == platform, LISTS.c[column].in_(keys), LISTS.c.subagent == ""]
+    roots = [LISTS.c.platform == platform, LISTS.c[column].in_(keys), LISTS.c.root_id.is_(None)]
     if user is not None:
         prompts, roots = prompts.where(UI_STATES.c.user_id == user), [*roots, LISTS.c.user_id == user]
     connection.execute(prompts)

@@ -66,7 +66,7 @@ def _looks(task_list: TaskList) -> tuple[object, ...]:
     is_queued = turn.queued_at is not None and turn.lease_until is None
     agent = (turn.driver, turn.stopping, is_queued, turn.waiting, turn.unread, turn.heard_at, task_list.connected_until)
     own = (task_list.display_name, task_list.title, task_list.shared, task_list.team, task_list.closed)
-    return own, bool(task_list.notices), agent, task_list.requests
+    return own, task_list.run and task_list.run.state, bool(task_list.notices), agent, task_list.requests
 
 
 def _decided(opened: Opened, now: float) -> Iterator[Record]:
@@ -145,7 +145,7 @@ class ListStore:
                 return dict(zip(rows.LIST_COLUMNS, found[0], strict=True))
             raise ListGone("This list was removed.")
         scope = ref.scope
-        key = {"platform": scope.platform, "user_id": scope.user, "subagent": rows.subagent_key(ref.subagent)}
+        key = {"platform": scope.platform, "user_id": scope.user, "subagent": rows.subagent_key(ref.run, ref.subagent)}
         found = _BY_ADDRESS[lock].run(connection, conversation=scope.conversation, **key).fetchall()
         if not found and (moved := current_scope(connection, scope)) != scope:
             found = _BY_ADDRESS[lock].run(connection, conversation=moved.conversation, **key).fetchall()
@@ -170,7 +170,7 @@ class ListStore:
             "platform": scope.platform,
             "user_id": scope.user,
             "conversation": scope.conversation,
-            "subagent": rows.subagent_key(address.subagent),
+            "subagent": rows.subagent_key(address.run, address.subagent),
             "root_id": root_id,
             "tasks_stamp": 0,
         }

@@ -37,7 +37,17 @@ RULES = {
     **dict.fromkeys([chat.INBOX, delivery.REPLIES, shared.UI_STATES, requests.REQUESTS, UNDO], Rule.DROPPED),
 }
 # What a list's row says of the world outside it, which a restore does not turn back.
-_STILL_TRUE = ("conversation", "display_name", "user_groups", "driver", "heard_at", "closed", "people")
+_STILL_TRUE = (
+    "conversation",
+    "display_name",
+    "user_groups",
+    "driver",
+    "heard_at",
+    "closed",
+    "people",
+    "run",
+    "run_until",
+)
 _COUNTERS = ("next_id", "revision", "turn_number", "interventions", "log_position")
 # Others keep such a right only if they had it then and have it now.
 _SHARING = ("shared", "team")

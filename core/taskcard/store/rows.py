@@ -9,7 +9,7 @@ from sqlalchemy import Boolean
 
 from taskcard.store.tables.lists import LISTS
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Member, Status, Task, TaskList, Tombstone, TurnState
+from taskcard.tasks.model import Driver, Member, Run, RunState, Status, Step, Task, TaskList, Tombstone, TurnState
 from taskcard.tasks.records import Notice, Record
 from taskcard.tasks.requests import OpenRequest
 
@@ -19,9 +19,9 @@ _FLAGS = frozenset(column.name for column in LISTS.c if isinstance(column.type, 
 _PLAIN = (
     *("shared", "team", "closed", "told_apart", "title", "log_position", "message_changed_tasks", "is_direct"),
     *("interventions", "revision", "display_name", "next_id", "active_at", "text_bytes", "turn_number"),
-    *("finished_turn", "connected_until", "quiet_messages"),
+    *("finished_turn", "connected_until", "quiet_messages", "run_of", "run_until"),
 )
-_JSON = ("notices", "tombstones", "announced", "awaited", "requests", "people", "heard_from", "called")
+_JSON = ("notices", "tombstones", "announced", "awaited", "requests", "people", "heard_from", "called", "run")
 _TURN = tuple("turn_holder" if name == "holder" else name for name in TurnState._fields)
 STATE_COLUMNS = (*_PLAIN, "user_groups", *_JSON, *_TURN)
 _own_state = attrgetter(*_PLAIN, "groups", *_JSON)
@@ -34,8 +34,14 @@ def state_of(task_list: TaskList) -> tuple[object, ...]:
     return (*_own_state(task_list), *task_list.turn)
 
 
-def subagent_key(names: Sequence[str]) -> str:
-    return "\n".join(names)
+def subagent_key(run: str, names: Sequence[str]) -> str:
+    return "\n".join([f"\t{run}", *names] if run else names)
+
+
+def names_in(key: str) -> tuple[str, tuple[str, ...]]:
+    """The opposite of `subagent_key`. No name holds a tab."""
+    names = key.split("\n") if key else []
+    return (names[0][1:], tuple(names[1:])) if key.startswith("\t") else ("", tuple(names))
 
 
 def list_from(row: dict[str, Any], scope: Scope | None = None) -> TaskList:
@@ -44,11 +50,14 @@ def list_from(row: dict[str, Any], scope: Scope | None = None) -> TaskList:
         scope = Scope(row["platform"], row["user_id"], row["conversation"])
     plain: dict[str, Any] = {name: bool(row[name]) if name in _FLAGS else row[name] for name in _PLAIN}
     driver, *turn = (bool(row[name]) if name in _FLAGS else row[name] for name in _TURN)
+    run_key, subagent = names_in(row["subagent"])
     return TaskList(
         row["id"],
         scope,
-        tuple(row["subagent"].split("\n")) if row["subagent"] else (),
+        subagent,
         row["root_id"],
+        run_key,
+        row["run"] and _run_from(row["run"]),
         turn=TurnState._make((Driver(str(driver)), *turn)),
         groups=tuple(_decoded(row["user_groups"])),
         notices=tuple(Notice(record and Record.from_json(record), *rest) for record, *rest in _decoded(row["notices"])),
@@ -61,6 +70,11 @@ def list_from(row: dict[str, Any], scope: Scope | None = None) -> TaskList:
         called=tuple((task_id, user) for task_id, user in _decoded(row["called"])),
         **plain,
     )
+
+
+def _run_from(stored: str) -> Run:
+    run = Run(*json.loads(stored))
+    return run._replace(state=RunState(run.state), steps=tuple(map(Step._make, run.steps)))
 
 
 def people_from(stored: str) -> tuple[Member, ...]:

@@ -77,7 +77,8 @@ def work_of(connection: Connection, platform: str, user: str, now: float) -> lis
     waits = or_(_L.requests != "[]", _L.announced != "[]", has_failure, _L.id.in_(assigned))
     rank = case((waits, 0), (_AT_WORK, 1), (_HAS_OPEN_WORK, 2), else_=3)
     has_anything = or_(_AT_WORK, _L.requests != "[]", exists().where(_T.list_id == _L.id))
-    roots = select(_L.id, rank.label("rank"), _L.active_at).where(_L.platform == platform, _L.subagent == "")
+    is_shown = or_(_L.subagent == "", and_(_L.run.is_not(None), ~_L.closed))
+    roots = select(_L.id, rank.label("rank"), _L.active_at).where(_L.platform == platform, is_shown)
     found = union_all(
         roots.where(_L.user_id == user, has_anything), roots.where(and_(_L.id.in_(assigned), _L.user_id != user))
     ).subquery()

@@ -34,7 +34,7 @@ def note_task_change(task_list: TaskList, now: float, actor: str | None) -> None
         task_list.finished_turn = None
     elif task_list.finished_turn is None:
         task_list.finished_turn = task_list.turn_number
-        if by_agent and task_list.tasks and task_list.driver.uses_token:
+        if by_agent and task_list.tasks and task_list.driver.uses_token and task_list.run is None:
             task_list.alert = Alert.FINISHED
     tasks = task_list.tasks
     task_list.announced = tuple(i for i in task_list.announced if i in tasks and tasks[i].needs_person)

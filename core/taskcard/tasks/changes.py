@@ -94,7 +94,9 @@ def with_status(task: Task, status: Status, now: float) -> Task:
     return task._replace(started_at=started_at, completed_at=None, duration=None, completed_by=None)
 
 
-def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, now: float) -> list[Task]:
+def create(
+    task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, now: float, *, start: bool = True
+) -> list[Task]:
     for position, new in enumerate(batch):
         for blocker in new.blocked_by:
             existing(task_list, blocker, f"tasks[{position}].blockedBy", 'For a task of this batch, write "$n". ')
@@ -111,7 +113,7 @@ def create(task_list: TaskList, batch: Sequence[NewTask], actor: Person | None, 
         task_list.put(_held(task, actor, now) if new.held else task)
     if any(task_list.tasks[task_id].blocked_by for task_id in ids):
         graph.check_edges(task_list, {task_id: f"${position}" for position, task_id in enumerate(ids, 1)})
-    if actor is None and not task_list.running():
+    if start and actor is None and not task_list.running():
         first = next((task_list.tasks[i] for i in ids if graph.is_ready(task_list, task_list.tasks[i])), None)
         if first:
             task_list.put(with_status(first, Status.IN_PROGRESS, now))

@@ -61,6 +61,7 @@ class Address:
     subagent: tuple[str, ...] = ()
     # Ties the address to one identity, so that a late call cannot bring a removed list back.
     root_id: str | None = None
+    run: str = ""  # names a run's list, which stands beside the scope's own
 
     def child(self, name: str) -> "Address":
-        return Address(self.scope, (*self.subagent, checked_key("a sub-agent's name", name)), self.root_id)
+        return Address(self.scope, (*self.subagent, checked_key("a sub-agent's name", name)), self.root_id, self.run)

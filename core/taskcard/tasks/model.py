@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from taskcard.tasks.identity import Scope
+from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.records import Diff, Kind, Notice, Record
 from taskcard.tasks.requests import Decision, OpenRequest
 from taskcard.text import utf8_bytes
@@ -172,6 +172,44 @@ class Member(NamedTuple):
     apart: bool = False  # they work on their own list, although this is the team's
 
 
+class RunState(StrEnum):
+    LIVE = "live"
+    LOST = "lost"  # it fell silent, and may yet come back
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    STOPPED = "stopped"  # by a person, or by revoking its token
+
+
+class Step(NamedTuple):
+    """A script's step that has not ended. It is found by its name as the script gives it, whatever people rename."""
+
+    name: str  # a digest
+    task_id: int
+    attempt: str = ""  # names the process that has come to it
+    asked: bool = False  # for sign-off
+    started: bool = False
+
+
+class Run(NamedTuple):
+    """One process with a list and card of its own."""
+
+    title: str
+    is_agent: bool  # it reads messages, and Stop ends its turn rather than the process
+    started_at: float
+    state: RunState = RunState.LIVE
+    exit_code: int | None = None
+    loss_told: bool = False
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def is_live(self) -> bool:
+        return self.state is RunState.LIVE
+
+    @property
+    def is_over(self) -> bool:
+        return self.state not in (RunState.LIVE, RunState.LOST)
+
+
 _NO_TURN = TurnState()
 
 
@@ -183,6 +221,10 @@ class TaskList:
     scope: Scope
     subagent: tuple[str, ...] = ()
     root_id: str | None = None
+    run_key: str = ""  # of its address
+    run: Run | None = None
+    run_of: str | None = None  # the list whose token started it
+    run_until: float | None = None  # when a live run counts as lost, unless it reports
     revision: int = 0
     display_name: str | None = None
     groups: tuple[str, ...] = ()  # the user's last known servers, roles and channels, for the allow list
@@ -245,7 +287,11 @@ class TaskList:
 
     @property
     def shows_card(self) -> bool:
-        return not self.closed and self.has_open_work
+        return not self.closed and (self.has_open_work or self.run is not None)
+
+    @property
+    def address(self) -> Address:
+        return Address(self.scope, self.subagent, self.root_id or self.id, self.run_key)
 
     def running(self) -> list[Task]:
         """What is in progress, and is not a person's."""
@@ -291,6 +337,6 @@ class TaskList:
         for task_id in gone:
             self.text_bytes -= self.tasks.pop(task_id).text_bytes
         self.touched |= gone
-        self.title = self.title if self.tasks else None
+        self.title = self.title if self.tasks else self.run.title if self.run else None
         for task in [task for task in self.tasks.values() if not gone.isdisjoint(task.blocked_by)]:
             self.put(task._replace(blocked_by=tuple(b for b in task.blocked_by if b not in gone)))

@@ -25,6 +25,13 @@ def mark_seen(task_list: TaskList) -> None:
     task_list.notices = tuple(notice for notice in task_list.notices if not notice.handed)
 
 
+def drop_messages(task_list: TaskList) -> int:
+    """Whom they were for is gone, and they must never reach another. Returns how many."""
+    before = len(task_list.notices)
+    task_list.notices = tuple(notice for notice in task_list.notices if not notice.is_message)
+    return before - len(task_list.notices)
+
+
 def take_back(task_list: TaskList) -> None:
     """The request that carried them got no answer, so they are to be told again."""
     task_list.notices = tuple(notice._replace(handed=False) for notice in task_list.notices)

@@ -88,9 +88,13 @@ def renew(task_list: TaskList, now: float) -> None:
 
 
 def heard(task_list: TaskList, now: float) -> None:
-    """An outside agent gave a sign of life."""
+    """An outside agent gave a sign of life. A run has reports of its own for that."""
     turn = task_list.turn
-    if turn.driver.is_outside and (turn.heard_at is None or abs(now - turn.heard_at) >= HEARD_RESOLUTION_SECONDS):
+    if (
+        task_list.run is None
+        and turn.driver.is_outside
+        and (turn.heard_at is None or abs(now - turn.heard_at) >= HEARD_RESOLUTION_SECONDS)
+    ):
         lease_until = now + OUTSIDE_LEASE_SECONDS if turn.is_live(now) else turn.lease_until
         task_list.turn = turn._replace(heard_at=now, lease_until=lease_until)
 
@@ -134,6 +138,11 @@ def end(task_list: TaskList, now: float, *, interrupted: bool) -> None:
     if turn.phase(now) is not Phase.LAPSED:  # else it ended long ago, and the list's quiet goes on
         task_list.active_at = now
     task_list.turn = turn._replace(lease_until=None, holder=None, stopping=False, waiting=False)
+
+
+def keep_stop(task_list: TaskList) -> None:
+    """The turn has ended without its process hearing of Stop, which must still hold if that comes back."""
+    task_list.turn = task_list.turn._replace(stopping=True)
 
 
 def halt(task_list: TaskList, now: float) -> None:

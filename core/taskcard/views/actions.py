@@ -46,6 +46,7 @@ class Verb(StrEnum):
     ALL = "all"  # a page of a person's lists; it names no list
     TEAM = "team"  # confirms
     CLOSE = "close"
+    TELL = "tell"  # hands the stored message to this run
     ENTER = "enter"  # runs, in private, a command that was typed in public
 
 

@@ -13,6 +13,7 @@ from taskcard.text import drawn, shorten, utf16_units
 from taskcard.views.actions import Action, Verb
 from taskcard.views.components import Button, Line, Style
 from taskcard.views.requests import review_button
+from taskcard.views.runs import state_line
 from taskcard.views.status import agent_buttons, agent_notes, assignees_text, id_list, is_at_work, waiting_text
 
 SEPARATOR = " · "
@@ -113,6 +114,9 @@ def card_view(task_list: TaskList, words: Words, now: float, room: CardLimits, *
     waiting = [
         Line(f"👉 {text}") for text in (waiting_text(task_list, words, now), assignees_text(task_list, words)) if text
     ]
+    has_ended = task_list.run is not None and not task_list.run.is_live
+    if task_list.run and (state := state_line(task_list.run, words)):
+        waiting = [state] if has_ended else [*waiting, state]
     manage = Button(words.say("Manage"), Action(Verb.MANAGE, task_list.id).data)
     list_buttons = (manage, *agent_buttons(task_list, words, now, hosting=hosting))
 
@@ -122,7 +126,7 @@ def card_view(task_list: TaskList, words: Words, now: float, room: CardLimits, *
         rows = (*(task_line(task_list, task, words, subject_units, at_work=at_work) for task in shown), *waiting)
         way_in = room.panel_command or manage.label
         left_out = _left_out(max(0, open_count - count), len(urgent) - max(count, open_count), way_in, words)
-        buttons = task_buttons(task_list, shown, words, now, room.task_buttons)
+        buttons = () if has_ended else task_buttons(task_list, shown, words, now, room.task_buttons)
         return CardView(title, rows, (*left_out, *notes), buttons, list_buttons)
 
     most = min(len(urgent), max(1, room.rows - len(waiting)))
@@ -150,7 +154,13 @@ def progress(task_list: TaskList, words: Words) -> str:
 
 def heading(task_list: TaskList, words: Words) -> str:
     whose = task_list.subagent[-1] if task_list.subagent else task_list.user_name
-    return SEPARATOR.join([_title(task_list, words), _label(whose), progress(task_list, words)])
+    return SEPARATOR.join(
+        [
+            _title(task_list, words),
+            _label(whose),
+            *([progress(task_list, words)] if task_list.tasks or not task_list.run else []),
+        ]
+    )
 
 
 def task_state(task_list: TaskList, task: Task, *, at_work: bool = True) -> TaskState:

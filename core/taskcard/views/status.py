@@ -83,7 +83,9 @@ def agent_notes(task_list: TaskList, words: Words, now: float, *, hosting: bool)
         )
         notes.append(Line(team))
     phase = task_list.turn.phase(now)
-    if state := _agent_state(task_list, words, phase, hosting):
+    if task_list.run and not (task_list.run.is_agent and task_list.run.is_live):
+        notes += [Line(words.say("The run is stopping…"))] if phase is Phase.STOPPING else []
+    elif state := _agent_state(task_list, words, phase, hosting):
         notes.append(state)
         if task_list.turn.unread and phase is Phase.IDLE:
             notes.append(Line(words.say("The agent has not read your last message. It comes with the next turn.")))
@@ -93,6 +95,8 @@ def agent_notes(task_list: TaskList, words: Words, now: float, *, hosting: bool)
 
 
 def agent_buttons(task_list: TaskList, words: Words, now: float, *, hosting: bool) -> tuple[Button, ...]:
+    if task_list.run and not task_list.run.is_live:
+        return () if task_list.closed else (Button(words.say("Close"), Action(Verb.CLOSE, task_list.id).data),)
     if task_list.turn.can_stop(now):
         return () if task_list.turn.phase(now) is Phase.STOPPING else (stop_button(task_list, words),)
     if hosting and turn_state.can_continue(task_list, now):
@@ -114,6 +118,8 @@ def _agent_state(task_list: TaskList, words: Words, phase: Phase, hosting: bool)
         return Line(words.say("The agent is waiting for a free place."))
     if phase is Phase.WAITING:
         return Line(words.say("The agent is waiting for an answer."))
+    if task_list.run:
+        return Line(words.say("The agent is working.") if phase is Phase.RUNNING else words.say("The agent is idle."))
     if turn.driver.is_outside:
         if turn.heard_at is None:
             return Line(words.say("The agent has not been heard from yet."))

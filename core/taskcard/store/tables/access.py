@@ -12,6 +12,7 @@ class TokenRow(Row, table=True):
     list_id: str = of_list(index=True)
     created_at: float
     expires_at: float
+    parent: str | None  # the digest of the token that started this run, without which it opens nothing
 
 
 TOKENS = table_of(TokenRow)

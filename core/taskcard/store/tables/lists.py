@@ -18,13 +18,16 @@ class ListRow(Row, table=True):
         Index("taskcard_lists_queued", "queued_at"),
         Index("taskcard_lists_leased", "driver", "lease_until"),
         Index("taskcard_lists_team", "team", "conversation"),
+        Index("taskcard_lists_run_of", "run_of"),
+        Index("taskcard_lists_run_until", "run_until"),
     )
 
     id: str = Field(primary_key=True)
     platform: str
     user_id: str
     conversation: str
-    subagent: str  # the names from the root down, one to a line; "" for the root
+    # One to a line: a tab and the run's key, if any, and then the sub-agents' names. "" for the scope's own list.
+    subagent: str
     root_id: str | None = of_list()
     # Drawn afresh whenever a task changes, so that a cached copy of the tasks can never be mistaken for current.
     tasks_stamp: int = Field(sa_type=BigInteger)
@@ -67,6 +70,9 @@ class ListRow(Row, table=True):
     closed: bool
     told_apart: bool
     log_position: int = Field(sa_type=BigInteger)
+    run: str | None  # JSON
+    run_of: str | None
+    run_until: float | None
 
 
 class TaskRow(Row, table=True):
