@@ -67,4 +67,4 @@ async def _model(settings: Settings) -> list[Finding]:
         return [Finding(True, "None. Set TASKCARD_MODEL for the built-in agent. Lists work without it.")]
     from taskcard_agent.hosted import HostedAgent
 
-    return await HostedAgent(settings.model, settings.agent, words_for()).examine()
+    return await HostedAgent(settings.model, settings.agent, words_for(), settings.transcription_model).examine()

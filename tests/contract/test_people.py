@@ -19,7 +19,9 @@ async def test_a_bystander_is_refused_in_private_and_sees_no_description(stage):
         assert_refused(await stage.press(stage.bob, seen, label), f"belongs to {stage.ann.name}")
     done = read_action(seen.buttons["Done 2"])
     for verb in (Verb.DELETE, Verb.TASK, Verb.RENAME, Verb.CLEAR, Verb.STOP):
-        assert_refused(await stage.press(stage.bob, seen, data=replace(done, verb=verb).data), f"belongs to {stage.ann.name}")
+        assert_refused(
+            await stage.press(stage.bob, seen, data=replace(done, verb=verb).data), f"belongs to {stage.ann.name}"
+        )
     form = await walk(stage, "Manage", "More 2…", "Rename")
     assert_refused(await stage.submit(stage.bob, form, "Mine now"), f"belongs to {stage.ann.name}")
     assert await contents(tasks) == before
@@ -148,6 +150,6 @@ async def test_a_sub_agents_list_refuses_changes(stage):
 async def test_a_token_for_an_outside_agent_is_shown_whole_and_in_private(stage):
     await stage.restart(connector=TokenConnector(stage.words, "http://127.0.0.1:8000"))
     screen = await stage.command(stage.ann, "connect")
-    [token] = re.findall(r"^export TASKCARD_TOKEN=(\S+)$", screen.text, re.MULTILINE)
-    assert (screen.kind, screen.private, '"url": "http://127.0.0.1:8000/mcp"' in screen.text) == ("screen", True, True)
+    [token] = re.findall(r"tc_[0-9a-f]{48}", screen.text)
+    assert (screen.kind, screen.private, "login http://127.0.0.1:8000" in screen.text) == ("screen", True, True)
     assert token not in stage.ever_public()

@@ -22,7 +22,7 @@ async def test_an_outside_agent_is_connected_steered_and_disconnected_from_the_c
             return [message for message in ann.chat.messages if message.from_bot and ann.id in message.mentioned]
 
         await ann.send("/tasks connect")
-        [token] = await server.until(lambda: re.findall(r"TASKCARD_TOKEN=(\w+)", "\n".join(said())))
+        [token] = await server.until(lambda: re.findall(r"tc_[0-9a-f]{48}", "\n".join(said())))
         claude = ClaudeCode(server, token, tmp_path)
 
         async with http_client(server.url, token) as client:

@@ -1,6 +1,5 @@
 """Connecting, and the life of a token."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -20,26 +19,20 @@ def token_in(screen):
     return token
 
 
-async def test_connect_gives_a_token_and_set_ups_that_name_only_its_variable(site):
+async def test_connect_gives_two_lines_and_a_token_that_is_in_neither(site):
     screen = await site.type("connect")
     token = token_in(screen)
-    shell, claude, codex, generic = screen.items
-    assert shell.code == f"export TASKCARD_URL={site.url}\nexport TASKCARD_TOKEN={token}"
-    assert (claude.text, codex.text) == ("Claude Code", "Codex")
-    assert all("TASKCARD_TOKEN" in item.code and f"{site.url}/mcp" in item.code for item in (claude, codex, generic))
-    assert json.loads(generic.code)["mcpServers"]["taskcard"]["headers"] == {
-        "Authorization": "Bearer ${TASKCARD_TOKEN}"
-    }
+    assert [item.code for item in screen.items] == [f"taskcard login {site.url}\ntaskcard run -- claude", token]
     await site.call(token, "TaskCreate", plan_of("One"))
     assert (await site.card()).heading == "Tasks · Ann · 0 of 1 done"
 
 
 async def test_connect_in_public_shows_the_token_only_to_whoever_asked(site):
-    door = await site.dispatcher.command(ANN, "connect", private=False)
-    assert isinstance(door, PrivateLink)
-    assert (await site.dispatcher.press(BOB, door.button.data)).refused
+    link = await site.dispatcher.command(ANN, "connect", private=False)
+    assert isinstance(link, PrivateLink)
+    assert (await site.dispatcher.press(BOB, link.button.data)).refused
     assert await tokens.live(site.lists) == []
-    assert await site.status(token_in(await site.dispatcher.press(ANN, door.button.data))) == 200
+    assert await site.status(token_in(await site.dispatcher.press(ANN, link.button.data))) == 200
 
 
 @pytest.mark.parametrize(
@@ -161,10 +154,8 @@ async def test_the_command_explains_a_mistake(tmp_path, arguments, hint):
 
 
 async def test_the_manual_prints_the_set_ups_that_connect_gives(lists):
-    manual = (Path(__file__).parents[2] / "docs" / "own-agent.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "runs.md").read_text("utf-8")
     screen = await lists.change(
         Address(SCOPE), TokenConnector(words_for(), "https://tasks.example.com").connect, create=True
     )
-    _, claude, codex, generic = (item.code for item in screen.items)
-    assert claude in manual and codex in manual
-    assert json.loads(generic) == json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])
+    assert all(line in manual for line in screen.items[0].code.splitlines())

@@ -57,7 +57,7 @@ async def test_with_no_model_the_page_says_how_to_set_one_and_the_list_works_ove
         await tab.keyboard.press("Escape")
 
         await button(tab.page, "Connect your own agent").click()
-        token = re.search(r"TASKCARD_TOKEN=(\w+)", await tab.screen.locator("pre").first.inner_text())[1]
+        token = re.search(r"tc_\w+", await tab.screen.locator("pre").last.inner_text())[0]
         await button(tab.screen, "Close").click()
         await expect(tab.page.get_by_text(token)).to_have_count(0)
         await expect(tab.page.locator("#welcome")).to_contain_text("This list is open to your own agent")
