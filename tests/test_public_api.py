@@ -37,9 +37,10 @@ SIGNATURES = {
     "taskcard.Tasks.card": "async ()",
     "taskcard.Tasks.subagent": "(name)",
     "taskcard_agent.TaskCard": "(tasks, *, id=None, description=None, defer_loading=False, approvals=True)",
-    "taskcard_discord.attach": "(client, service, *, command='tasks', language='en', pin=True, allow=None)",
-    "taskcard_slack.attach": "(app, service, *, command='tasks', language='en', pin=True, allow=None)",
-    "taskcard_telegram.attach": "(application, service, *, command='tasks', language='en', pin=True, allow=None)",
+    "taskcard_discord.attach": "(client, service, *, command='tasks', language='en', pin=True, allow=None, deny=None)",
+    "taskcard_slack.attach": "(app, service, *, command='tasks', language='en', pin=True, allow=None, deny=None)",
+    "taskcard_telegram.attach": "(application, service, *, command='tasks', language='en', pin=True, allow=None, "
+    "deny=None)",
 }
 FIELDS = {
     "Card": "title user_name done total rows",
@@ -58,6 +59,7 @@ OPTIONS = {
     "step": "",
     "call": "tool arguments --platform --user --conversation --database-url",
     "tasks": "--platform --user --conversation --format --database-url",
+    "log": "--platform --user --conversation --format --database-url",
     "mcp": "--platform --user --conversation --database-url",
     "hook": "--print-settings",
     "backup": "target --database-url",
@@ -70,7 +72,7 @@ OPTIONS = {
     "accounts remove": "name --platform --user --yes -y --database-url",
 }
 SETTINGS = """
-    DISCORD_BOT_TOKEN SLACK_APP_TOKEN SLACK_BOT_TOKEN SLACK_SIGNING_SECRET TASKCARD_AGENT TASKCARD_ALLOW
+    DISCORD_BOT_TOKEN SLACK_APP_TOKEN SLACK_BOT_TOKEN SLACK_SIGNING_SECRET TASKCARD_AGENT TASKCARD_ALLOW TASKCARD_DENY
     TASKCARD_DATABASE_URL TASKCARD_DISCORD_API_URL TASKCARD_DISCORD_GATEWAY_URL TASKCARD_DISCORD_SHARD_COUNT
     TASKCARD_DISCORD_SHARD_IDS TASKCARD_ENDPOINTS TASKCARD_HOST TASKCARD_LANGUAGE TASKCARD_LOG_FORMAT
     TASKCARD_LOG_LEVEL TASKCARD_MAX_TURNS TASKCARD_MODEL TASKCARD_PERMISSIONS TASKCARD_PIN TASKCARD_PORT

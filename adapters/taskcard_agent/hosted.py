@@ -73,18 +73,19 @@ class HostedAgent:
     async def run(self, turn: Turn) -> str | Suspension:
         assert self._agent, "HostedAgent must be entered first"
         servers = [server for server in self._servers if turn.rights.may_allow(server.prefix)]
+        run = TurnRun(
+            self._agent,
+            self._config,
+            servers,
+            turn,
+            self._words,
+            self._reasoning,
+            self._warn_once,
+            self._transcriber,
+        )
         try:
             async with asyncio.timeout(self._config.timeout_seconds) as limit:
-                return await TurnRun(
-                    self._agent,
-                    self._config,
-                    servers,
-                    turn,
-                    self._words,
-                    self._reasoning,
-                    self._warn_once,
-                    self._transcriber,
-                ).answer()
+                return await run.answer()
         except AgentRunError as error:
             log.warning("A turn failed: %s.", models.for_operator(error))
             if isinstance(error, ModelContextWindowExceededError):  # or Continue would only fail again
@@ -95,6 +96,8 @@ class HostedAgent:
                 raise
             log.warning("A turn failed: it reached agent.timeout_seconds.")
             raise TurnFailed(self._words.say("I stopped, because this turn has run out of time.")) from None
+        finally:
+            turn.count_tokens(run.usage.input_tokens, run.usage.output_tokens)
 
     async def examine(self) -> list[Finding]:
         """Tries the MCP servers, the model with all their tools, and transcription. It need not be entered first."""

@@ -11,6 +11,7 @@ COMMANDS = [
     "run",
     "call",
     "tasks",
+    "log",
     "token",
     "mcp",
     "hook",

@@ -24,10 +24,12 @@ async def attach(
     language: str = "en",
     pin: bool = True,
     allow: str | None = None,
+    deny: str | None = None,
 ) -> AsyncIterator[Attachment[discord.Message | discord.Interaction]]:
     """Deliver cards through a Client or Bot, and answer their buttons and the command, for the length of the block.
 
     The command joins the client's command tree, if it has one, and appears in Discord when you sync that.
+    `deny` is written like TASKCARD_DENY, and wins over `allow`.
     `allow` is written like TASKCARD_ALLOW. Without it, everyone may use the command and their own card.
     """
     name, transport = command.strip().lstrip("/").lower(), DiscordTransport(client)
@@ -35,7 +37,9 @@ async def attach(
         raise SetupError(f"{command!r} cannot be a Discord command. Use 1 to 32 letters, digits, - or _.")
     # A Bot has `tree`, but no public name leads from a plain Client to the tree that was made for it.
     tree = client._connection._command_tree
-    joined = attached(service, transport, PANEL_LIMITS, command=name, language=language, pin=pin, allow=allow)
+    joined = attached(
+        service, transport, PANEL_LIMITS, command=name, language=language, pin=pin, allow=allow, deny=deny
+    )
     async with joined as intake:
         handlers = Handlers(client, intake, transport, takes_command=tree is None)
         with _in_tree(tree, handlers) if tree else nullcontext():

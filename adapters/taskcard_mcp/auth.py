@@ -69,6 +69,8 @@ class Authenticator:
         if token is None:
             raise Unauthorized(BAD_TOKEN)
         scope = token.scope
+        if self.allow.denies(scope, token.groups):
+            raise Unauthorized("The token's user is not allowed to use this bot: TASKCARD_DENY shuts them out.")
         admission = self.allow.admission(scope, token.groups)
         if admission is None:
             raise Unauthorized(

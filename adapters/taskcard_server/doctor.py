@@ -38,8 +38,11 @@ def doubts(settings: Settings) -> list[str]:
                 f"TASKCARD_ALLOW admits nobody on {spec.title}. Write to the bot there: "
                 "its refusal shows the entry to add."
             )
-    for unknown in sorted(settings.allow.platforms - {*names, *LOCAL_PLATFORMS}):
-        lines.append(f"TASKCARD_ALLOW names {unknown}, which is not one of {', '.join(names)}.")
+        if spec.is_on(settings) and (spec.name, "*") in settings.deny.entries:
+            lines.append(f"TASKCARD_DENY shuts out everyone on {spec.title}, whatever TASKCARD_ALLOW says.")
+    for variable, listed in (("TASKCARD_ALLOW", settings.allow), ("TASKCARD_DENY", settings.deny)):
+        for unknown in sorted(listed.platforms - {*names, *LOCAL_PLATFORMS}):
+            lines.append(f"{variable} names {unknown}, which is not one of {', '.join(names)}.")
     return lines + [line for spec in specs for line in spec.doubts(settings)]
 
 

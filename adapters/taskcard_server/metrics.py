@@ -48,6 +48,9 @@ class Metrics:
             buckets=(1, 5, 15, 30, 60, 180, 600, 1800),
             registry=registry,
         )
+        self._tokens = Counter(
+            "taskcard_model_tokens", "Tokens of the built-in agent.", ["platform", "direction"], registry=registry
+        )
         self._ready = Gauge("taskcard_ready", "1 while this part is ready.", ["part"], registry=registry)
 
     def card_lag(self, platform: str, seconds: float) -> None:
@@ -61,6 +64,10 @@ class Metrics:
 
     def turn(self, platform: str, outcome: str, seconds: float) -> None:
         self._turns.labels(platform, outcome).observe(seconds)
+
+    def tokens(self, platform: str, input_tokens: int, output_tokens: int) -> None:
+        self._tokens.labels(platform, "input").inc(input_tokens)
+        self._tokens.labels(platform, "output").inc(output_tokens)
 
     def watch(self, part: Part) -> None:
         self._ready.labels(part.name).set_function(lambda: part.is_ready)

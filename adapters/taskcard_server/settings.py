@@ -3,8 +3,9 @@
 import os
 import tomllib
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
@@ -36,9 +37,9 @@ def _lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
-def _allow_list(value: object) -> object:
+def _entries(name: str, value: object) -> object:
     try:
-        return AllowList.parse(map(str, value) if isinstance(value, list) else str(value))
+        return AllowList.parse(map(str, value) if isinstance(value, list) else str(value), name)
     except SetupError as error:
         raise ValueError(error) from None
 
@@ -75,7 +76,8 @@ class Settings(BaseSettings, EveryPlatform):
         validate_default=False,
     )
 
-    allow: Annotated[AllowList, NoDecode, BeforeValidator(_allow_list)] = AllowList()
+    allow: Annotated[AllowList, NoDecode, BeforeValidator(partial(_entries, "allow list"))] = AllowList()
+    deny: Annotated[AllowList, NoDecode, BeforeValidator(partial(_entries, "deny list"))] = AllowList()
 
     database_url: SecretStr = Field(default_factory=_default_database)
     retention_hours: float = Field(
@@ -119,6 +121,12 @@ class Settings(BaseSettings, EveryPlatform):
     def _tidy(cls, given: dict[str, Any]) -> dict[str, Any]:
         stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
         return {name: value for name, value in stripped.items() if value != ""}
+
+    @model_validator(mode="after")
+    def _let_deny_win(self) -> Self:
+        """So that whatever checks `allow` cannot forget `deny`."""
+        object.__setattr__(self, "allow", self.allow.without(self.deny))
+        return self
 
     @property
     def base_url(self) -> str:

@@ -15,6 +15,7 @@ from taskcard.interactions.context import PlatformContext
 from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.platform.intake import Intake
 from taskcard.platform.spec import platform_specs
+from taskcard.service import cleanup
 from taskcard.service.lists import ListService, open_lists
 from taskcard.turns.agent import Agent
 from taskcard.turns.runner import TurnRunner
@@ -54,6 +55,7 @@ async def hosted_turns(
     *,
     agent: Agent | None = None,
     on_turn: Callable[[str, str, float], None] | None = None,
+    on_tokens: Callable[[str, int, int], None] | None = None,
 ) -> AsyncIterator[TurnRunner | None]:
     """A running turn runner, or None with no model. Turns that still run at the end are interrupted."""
     async with _closing_in_order() as stack:
@@ -67,7 +69,13 @@ async def hosted_turns(
             yield None
             return
         runner = TurnRunner(
-            lists, agent, words, permissions=settings.permissions, max_turns=settings.max_turns, on_turn=on_turn
+            lists,
+            agent,
+            words,
+            permissions=settings.permissions,
+            max_turns=settings.max_turns,
+            on_turn=on_turn,
+            on_tokens=on_tokens,
         )
         await stack.enter_async_context(in_background(persistently("Running turns", runner.run)))
         stack.push_async_callback(runner.drain, INTAKE_STOP_SECONDS)
@@ -99,7 +107,10 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
         heartbeat = Heartbeat(lists)
         await heartbeat.beat()
         await stack.enter_async_context(in_background(heartbeat.run()))
-        turns = await stack.enter_async_context(hosted_turns(lists, settings, words, agent=agent, on_turn=metrics.turn))
+        await stack.enter_async_context(in_background(persistently("Cleaning up", lambda: cleanup.run(lists))))
+        turns = await stack.enter_async_context(
+            hosted_turns(lists, settings, words, agent=agent, on_turn=metrics.turn, on_tokens=metrics.tokens)
+        )
 
         routes = [http.metrics_route(metrics)] if "metrics" in settings.endpoints else []
         connector = None
@@ -144,7 +155,7 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
         if "web" in settings.endpoints:
             from taskcard_web.chat import WebChat
 
-            web = WebChat(lists, words, turns=turns, connector=connector, base_url=base_url)
+            web = WebChat(lists, words, turns=turns, connector=connector, base_url=base_url, allow=settings.allow)
             routes.append(Mount("/", web.app))
             if turns:
                 turns.add_output("web", web.output)

@@ -25,9 +25,11 @@ async def attach(
     language: str = "en",
     pin: bool = True,
     allow: str | None = None,
+    deny: str | None = None,
 ) -> AsyncIterator[Attachment[Mapping[str, Any]]]:
     """Add cards, their buttons, the panel and one slash command to an app, for the length of the block.
 
+    `deny` is written like TASKCARD_DENY, and wins over `allow`.
     `allow` is written like TASKCARD_ALLOW; without it, everyone may use them.
     """
     if not isinstance(app, AsyncApp):
@@ -36,7 +38,9 @@ async def attach(
         raise SetupError("attach needs an app for one workspace, made with a bot token, as in AsyncApp(token=...).")
     api = Api(app.client)
     me, transport = await api.identify(), SlackTransport(api)
-    joined = attached(service, transport, PANEL_LIMITS, command=command, language=language, pin=pin, allow=allow)
+    joined = attached(
+        service, transport, PANEL_LIMITS, command=command, language=language, pin=pin, allow=allow, deny=deny
+    )
     async with joined as intake:
         transport.words = intake.words
         handlers = Handlers(api, me, intake)

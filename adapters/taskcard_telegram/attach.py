@@ -33,9 +33,11 @@ async def attach(
     language: str = "en",
     pin: bool = True,
     allow: str | None = None,
+    deny: str | None = None,
 ) -> AsyncIterator[Attachment[Update | Message]]:
     """Deliver cards and answer their buttons and `/command`, for the length of the block.
 
+    `deny` is written like TASKCARD_DENY, and wins over `allow`.
     `allow` is written like TASKCARD_ALLOW. Without it, everyone who can reach the bot may keep a list.
     """
     name, bot = command.strip().lstrip("/").lower(), application.bot
@@ -45,7 +47,9 @@ async def attach(
     with translated(bot.token):
         await bot.initialize()
     transport = TelegramTransport(bot)
-    joined = attached(service, transport, render.PANEL_LIMITS, command=name, language=language, pin=pin, allow=allow)
+    joined = attached(
+        service, transport, render.PANEL_LIMITS, command=name, language=language, pin=pin, allow=allow, deny=deny
+    )
     async with joined as intake:
         handlers = Handlers(intake, transport)
 

@@ -50,6 +50,7 @@ async def follow_link(request: Request, state: AppState, token: str) -> Response
     account = await accounts.by_link(state.lists, token)
     if account is None:
         raise HTTPException(401, state.words.say("This sign-in link is not valid, or has expired."))
+    _admit(state, account)
     state.spend(state.writes, account.user)
     known = await _find(request, state)
     # A session that goes on keeps the browser's other tabs working.
@@ -64,6 +65,7 @@ async def signed_in(request: Request, state: TheState) -> Member:
     member = await _find(request, state)
     if member is None:
         raise HTTPException(401, state.words.say("You are not signed in."))
+    _admit(state, member.account)
     reading = request.method == "GET"
     if not (reading or _is_from_our_page(request, state, member)):
         raise HTTPException(403, state.words.say("This page is out of date, so nothing changed. Please reload it."))
@@ -83,6 +85,11 @@ async def conversation(member: TheMember, key: Annotated[str, Query(alias="c")])
 
 
 TheScope = Annotated[Scope, Depends(conversation)]
+
+
+def _admit(state: AppState, account: Account) -> None:
+    if state.allow.denies(Scope(PLATFORM, account.user, "-")):
+        raise HTTPException(403, state.words.say("You are not allowed to use this bot."))
 
 
 async def _find(request: Request, state: AppState) -> Member | None:

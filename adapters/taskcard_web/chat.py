@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from taskcard.access.allow import AllowList
 from taskcard.errors import ListGone, StoreUnavailable
 from taskcard.i18n import Words
 from taskcard.interactions.context import Connector
@@ -27,9 +28,16 @@ BODY_BYTES = 2**20
 
 class WebChat:
     def __init__(
-        self, lists: ListService, words: Words, *, turns: Turns | None, connector: Connector | None, base_url: str
+        self,
+        lists: ListService,
+        words: Words,
+        *,
+        turns: Turns | None,
+        connector: Connector | None,
+        base_url: str,
+        allow: AllowList | None = None,
     ) -> None:
-        self._state = state = AppState(lists, words, turns, connector, base_url)
+        self._state = state = AppState(lists, words, turns, connector, base_url, allow or AllowList())
         self.output: Output = state.transcripts
         # Telemetry would record sign-in links, and the text of malformed requests.
         app = FastAPI(

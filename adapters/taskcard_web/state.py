@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from taskcard.access.allow import AllowList
 from taskcard.access.rate_limit import RateLimit
 from taskcard.i18n import Words, words_for
 from taskcard.interactions.context import Connector, PlatformContext
@@ -24,10 +25,17 @@ _CONFIRMATION_ROOM = PanelLimits(items=12, text_units=4_000)
 
 class AppState:
     def __init__(
-        self, lists: ListService, words: Words, turns: Turns | None, connector: Connector | None, base_url: str
+        self,
+        lists: ListService,
+        words: Words,
+        turns: Turns | None,
+        connector: Connector | None,
+        base_url: str,
+        allow: AllowList,
     ) -> None:
         self.lists = lists
         self.base_url = base_url
+        self.allow = allow  # only what it denies counts here
         self.words = words_for(words.language, "taskcard_web")
         self.dispatcher = Dispatcher(
             PlatformContext(lists, PLATFORM, words, _CONFIRMATION_ROOM, turns=turns, connector=connector)

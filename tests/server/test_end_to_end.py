@@ -57,6 +57,11 @@ async def test_a_plan_is_a_live_card_on_every_platform(tmp_path, world):
         assert total("taskcard_ready", part=platform) == 1
     assert total("taskcard_tool_seconds_count", tool="TaskCreate", result="ok") == 3
     assert total("taskcard_turn_seconds_count", outcome="answered") >= 1
+    assert (
+        total("taskcard_model_tokens_total", direction="input")
+        == 5 * total("taskcard_model_tokens_total", direction="output")
+        > 0
+    )
 
     entries = [json.loads(line) for line in server.log.splitlines()]
     assert [entry for entry in entries if entry["level"] not in ("debug", "info")] == []

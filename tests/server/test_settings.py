@@ -102,6 +102,7 @@ def test_a_providers_key_joins_the_environment_and_a_bot_token_does_not():
         ("TASKCARD_PIN", "maybe", "boolean"),
         ("TASKCARD_LANGUAGE", "de", "'en' or 'cs'"),
         ("TASKCARD_ALLOW", "telegram:@ann", "an id rather than a name"),
+        ("TASKCARD_DENY", "telegram:@ann", "not an entry of the deny list"),
         ("TASKCARD_ENDPOINTS", "web,ftp", "'web', 'mcp' or 'metrics'"),
         ("TASKCARD_PUBLIC_URL", "tasks.example.com", "https://"),
         ("TASKCARD_DISCORD_GATEWAY_URL", "https://example.com", "wss://"),

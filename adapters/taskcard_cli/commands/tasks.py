@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from taskcard.text import drawn
-from taskcard_cli import common
+from taskcard_cli import common, listing
 
 if TYPE_CHECKING:
     from taskcard_server.settings import Settings
@@ -53,17 +53,11 @@ async def _read(
     settings: "Settings", platform: str | None, user: str | None, conversation: str | None
 ) -> list[tuple[Row, str]]:
     """Each task as TaskList gives it, with its status as people read it."""
-    from taskcard.tasks.identity import Address
     from taskcard.tools.calls import listed
     from taskcard.views.card import task_state
-    from taskcard_cli.terminal import identity
 
     async with common.opened_lists(settings) as lists:
-        if platform is not None or user is not None:
-            scope = common.scope_from(platform, user, conversation)
-        else:
-            scope = await identity.latest_scope(lists) if conversation is None else identity.own_scope(conversation)
-        task_list = await lists.read(Address(scope))
+        task_list = await listing.chosen_list(lists, platform, user, conversation)
     if task_list is None:
         return []
     tasks = task_list.tasks.values()
@@ -71,17 +65,11 @@ async def _read(
 
 
 def _table(rows: list[tuple[Row, str]]) -> list[str]:
-    from rich.cells import cell_len
-
     cells = [["ID", "STATUS", "BLOCKED BY", "OWNER", "SUBJECT"]] + [
         [row["id"], status, ",".join(row["blockedBy"]) or "-", drawn(row.get("owner", "-")), row["subject"]]
         for row, status in rows
     ]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    padded = (
-        [cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)] for line in cells
-    )
-    return ["  ".join(line).rstrip() for line in padded]
+    return listing.aligned(cells)
 
 
 def _checkbox(row: Row, status: str) -> str:

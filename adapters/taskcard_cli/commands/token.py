@@ -63,7 +63,9 @@ async def _create(settings: "Settings", scope: "Scope", days: float | None) -> N
 
     async with common.opened_lists(settings) as lists:
         secret, token = await tokens.issue(lists, scope, seconds=None if days is None else days * 86_400)
-    if settings.allow.admission(token.scope, token.groups) is None:
+    if settings.allow.denies(token.scope, token.groups):
+        common.warn("TASKCARD_DENY, as it is set here, shuts this user out. The token will not work while it does.")
+    elif settings.allow.admission(token.scope, token.groups) is None:
         common.warn(
             "This user is not on the allow list as it is set here, and the token will not work until they are. "
             f"Add {scope.platform}:{scope.user} to the server's TASKCARD_ALLOW."

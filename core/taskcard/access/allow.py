@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from urllib.parse import unquote
 
 from taskcard.access.ids import id_rules, installed
 from taskcard.errors import SetupError
-from taskcard.tasks.identity import Scope
+from taskcard.tasks.identity import LOCAL_PLATFORMS, Scope
 
 # Among a user's groups, this marks a guest from another organisation, whom no wildcard admits.
 OUTSIDER = "!outsider"
@@ -19,6 +20,11 @@ def examples() -> str:
     return ", ".join(f"{rules.name}:{rules.example_id}" for rules in installed().values())
 
 
+def _is_id(platform: str, key: str) -> bool:
+    """In the web chat and the terminal, a person's name is their id."""
+    return key == "*" or platform in LOCAL_PLATFORMS or bool(re.fullmatch(id_rules(platform).any_id, key))
+
+
 class Admission(StrEnum):
     NAMED = "named"  # by the user's own id
     BROAD = "broad"  # by a wildcard or a group
@@ -28,21 +34,25 @@ class Admission(StrEnum):
 class AllowList:
     entries: frozenset[tuple[str, str]] = frozenset()
     denied: frozenset[tuple[str, str]] = frozenset()  # in the same form, and it wins
+    is_open: bool = False  # to everyone who is not denied
 
     @classmethod
-    def parse(cls, text: str | Iterable[str]) -> "AllowList":
+    def parse(cls, text: str | Iterable[str], name: str = "allow list") -> "AllowList":
         """From entries of the form `platform:id` or `platform:*`."""
         joined = text if isinstance(text, str) else ",".join(text)
         entries = set()
         for entry in re.sub(r"\s*:\s*", ":", joined).replace(",", " ").replace(";", " ").split():
             match = _ENTRY.fullmatch(entry.lower())
-            if match is None or not (match[2] == "*" or re.fullmatch(id_rules(match[1]).any_id, match[2])):
+            if match is None or not (_is_id(match[1], match[2])):
                 raise SetupError(
-                    f"{entry!r} is not an entry of the allow list. Write a platform and an id rather than a name, "
+                    f"{entry!r} is not an entry of the {name}. Write a platform and an id rather than a name, "
                     f"or * for everyone, as in {examples()}."
                 )
-            entries.add((match[1], match[2]))
+            entries.add((match[1], unquote(match[2])))  # %20, for a web account's name
         return cls(frozenset(entries))
+
+    def without(self, denied: "AllowList") -> "AllowList":
+        return replace(self, denied=denied.entries)
 
     @property
     def platforms(self) -> set[str]:
@@ -55,7 +65,7 @@ class AllowList:
         """`groups` are the ids of the servers, roles, channels and group chats through which the user came."""
         if self.denies(scope, groups):
             return None
-        if scope.is_local or (scope.platform, scope.user.lower()) in self.entries:
+        if self.is_open or scope.is_local or (scope.platform, scope.user.lower()) in self.entries:
             return Admission.NAMED
         keys = set(groups)
         if OUTSIDER not in keys:

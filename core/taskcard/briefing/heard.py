@@ -13,7 +13,7 @@ from taskcard.text import drawn, shorten, utf8_bytes
 THREAD_MESSAGES = 50
 THREAD_BYTES = 16_000
 QUOTES_BYTES = 32_000
-_QUOTES_SHOWN = 20
+QUOTES_SHOWN = 20
 _EARLIER_MESSAGE_BYTES = 6_000
 # Whatever could open or close one of our frames, however it is spaced or cased.
 _OUR_TAGS = re.compile(
@@ -83,7 +83,7 @@ def framed_file(name: str, text: str, limit: int) -> str:
 def context_of(
     earlier: Sequence[Quote], quotes: Sequence[Quote], unread: Sequence[Unread], limit: int = QUOTES_BYTES
 ) -> str:
-    shown = quotes[:_QUOTES_SHOWN]
+    shown = quotes[:QUOTES_SHOWN]
     frames = [_thread(earlier), *(_quote(quote, limit // len(shown)) for quote in shown)]
     if len(quotes) > len(shown):
         frames.append(f"({len(quotes) - len(shown)} more quoted messages are left out.)")

@@ -15,7 +15,7 @@ from taskcard.delivery.kinds import handlers_for
 from taskcard.delivery.kinds.base import Context
 from taskcard.delivery.rate_limiter import ARRIVAL_SECONDS
 from taskcard.errors import StoreUnavailable
-from taskcard.store import outbox
+from taskcard.store import cards, outbox
 from taskcard.store.feed import Watch
 from taskcard.store.outbox import Kind
 
@@ -42,7 +42,7 @@ class Worker:
         self._watch = Watch()
         self._under_way: dict[asyncio.Task[None], Job] = {}
         self._news: list[News] = []  # each stays until the round that tells of it has committed
-        self._renewed_at = self._swept_at = self._clock_checked_at = 0.0
+        self._renewed_at = self._swept_at = self._clock_checked_at = self._pins_checked_at = 0.0
         self._may_hold_leases = False
 
     def tell(self, news: News) -> None:
@@ -97,6 +97,10 @@ class Worker:
             if is_clock_behind(connection, self._platform, now):
                 return now
             self._clock_checked_at = now
+        if _is_over(self._swept_at, SWEEP_SECONDS, now) and _is_over(self._pins_checked_at, SWEEP_SECONDS, now):
+            if cards.quiet_and_pinned(connection, self._platform, now):
+                return now
+            self._pins_checked_at = now
         return outbox.next_due(connection, self._platform)
 
     def _batch(self, connection: Connection) -> Batch:

@@ -102,6 +102,7 @@ class Dispatcher:
         event_id: str | None = None,
         reply: ChatReply | None = None,
         beneath: bool = False,
+        on_success: Callable[[], None] = lambda: None,
     ) -> UiResponse:
         """The text after `/tasks`. `private` says whether a Screen or a Form can be shown in answer.
 
@@ -109,7 +110,9 @@ class Dispatcher:
         """
 
         async def work(context: RequestContext) -> UiResponse:
-            return await routing.run(context, context.scope(), text, private=private, beneath=beneath)
+            answer = await routing.run(context, context.scope(), text, private=private, beneath=beneath)
+            on_success()
+            return answer
 
         return await self._serve(sender, work, event_id, reply, in_public=reply is not None or not private)
 

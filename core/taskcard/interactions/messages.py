@@ -73,6 +73,9 @@ async def take(context: RequestContext, text: str, message_id: str | None, extra
             )
         else:
             frames = [heard.context_of(fetched.earlier, fetched.quotes, unread)]
+            if len(fetched.quotes) > heard.QUOTES_SHOWN:
+                counts = {"limit": heard.QUOTES_SHOWN, "total": len(fetched.quotes)}
+                notes.append(say("The agent gets only the first {limit} of these {total} quoted messages.", **counts))
             if other := teams.unheard_by(change):
                 frames.append(heard.other_agent(other.name))
                 notes.append(not_heard(other.name, platform.words, platform.command, is_team=other.team))

@@ -47,11 +47,13 @@ async def attached(
     language: str,
     pin: bool,
     allow: str | None,
+    deny: str | None = None,
 ) -> AsyncIterator[Intake]:
     """Deliver cards for the length of the block. At its end, events are finished and the last changes sent."""
     lists, words = lists_of(service), words_for(language)
     delivery = Delivery(lists, transport, words, pin=pin, hosting=False)
-    allowed = None if allow is None else AllowList.parse(allow)
+    allowed = AllowList(is_open=True) if allow is None else AllowList.parse(allow)
+    allowed = allowed.without(AllowList.parse(deny or "", "deny list"))
     typed = "/" + command.strip().lstrip("/")
     platform = PlatformContext(lists, transport.platform, words, panel_limits, typed, allowed, delivery)
     intake = Intake(Dispatcher(platform), delivery, transport, guest=True)

@@ -109,7 +109,13 @@ class Intake:
             beneath = top is not None and (spec is None or spec.fits is not None)
             there = replace(sender, conversation=top) if beneath else sender
             answer = await self.command(
-                there, command, event_id=event_id, private=message.private, beneath=beneath, reply=reply
+                there,
+                command,
+                event_id=event_id,
+                private=message.private,
+                beneath=beneath,
+                reply=reply,
+                on_success=lambda: self._name_unread_files(message, reply),
             )
         if isinstance(answer, Toast | PrivateLink):
             self.tell(sender.user, reply.conversation, answer, reply_to=message.message_id)
@@ -125,11 +131,18 @@ class Intake:
         private: bool = True,
         beneath: bool = False,
         reply: ChatReply | None = None,
+        on_success: Callable[[], None] = lambda: None,
     ) -> UiResponse:
         """The text after the command's name. With `beneath`, it may mean a list in a thread of the conversation."""
         note = self.help_note if split_verb(text)[0] == "help" else ""
         answer = await self._dispatcher.command(
-            sender, text, private=private, event_id=event_id, beneath=beneath, reply=None if note else reply
+            sender,
+            text,
+            private=private,
+            event_id=event_id,
+            beneath=beneath,
+            reply=None if note else reply,
+            on_success=on_success,
         )
         return Toast(f"{answer.text}\n{note}") if note and isinstance(answer, Toast) and not answer.refused else answer
 
@@ -186,15 +199,26 @@ class Intake:
         except StoreUnavailable:
             return False  # a message to the bot meets the same fault, and its sender is told
 
+    def _name_unread_files(self, message: IncomingMessage, reply: ChatReply) -> None:
+        if message.extras.files:
+            say = self._dispatcher.platform.words.say
+            text = say("That was a command, so its files were not read. Send them in a message of their own.")
+            self.tell(message.sender.user, reply.conversation, Toast(text), reply_to=message.message_id, about="files")
+
     def is_allowed(self, sender: Sender) -> bool:
         """Ask before fetching anything for their message."""
         allow = self._dispatcher.platform.allow
         return allow is None or bool(allow.admission(Scope(self.platform, sender.user, "-"), sender.groups))
 
-    def tell(self, user: str, conversation: str, answer: Toast | PrivateLink, *, reply_to: str) -> None:
-        """Reply to a message without the outbox: the store is away, or the message changed nothing."""
+    def tell(
+        self, user: str, conversation: str, answer: Toast | PrivateLink, *, reply_to: str, about: str = ""
+    ) -> None:
+        """Reply to a message without the outbox: the store is away, or the message changed nothing.
+
+        A second reply to one message needs an `about`, or a platform takes it for a repeat of the first.
+        """
         message = replace(as_message(answer), reply_to=reply_to, only_for=user)
-        nonce = hashlib.sha256(f"{conversation} {reply_to}".encode()).hexdigest()[:24]
+        nonce = hashlib.sha256(f"{conversation} {reply_to}{about}".encode()).hexdigest()[:24]
         send = partial(self._transport.send_message, conversation, message, nonce)
         self.queue_reply(user, conversation, partial(self.spend, Call.POST, conversation, send))
 

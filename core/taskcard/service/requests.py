@@ -13,7 +13,7 @@ from taskcard.tasks.identity import Address, Person
 from taskcard.tasks.model import Status, TaskList
 from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
-from taskcard.tasks.requests import LIFETIME_SECONDS, MOST_OPEN, Decision, OpenRequest, Request, Result
+from taskcard.tasks.requests import LIFETIME_SECONDS, MOST_OPEN, Decision, OpenRequest, Request, Result, grant_of
 
 # A process that waits for an answer says so this often. Once it has missed a few times, nobody can approve in vain.
 RENEW_SECONDS = 20.0
@@ -82,7 +82,7 @@ def answer(change: Change, request_id: str, person: Person, result: Result, text
     closing = [each for each in task_list.requests if each.id == request.id]
     task = task_list.tasks.get(request.task_id or 0)
     if result is Result.GRANTED and request.tool and task and task.status is Status.IN_PROGRESS:
-        task_list.put(task._replace(granted=(*task.granted, request.tool)))
+        task_list.put(task._replace(granted=(*task.granted, grant_of(request.tool, request.approvers))))
         closing = [
             each for each in task_list.open_requests(now) if (each.tool, each.task_id) == (request.tool, task.id)
         ]

@@ -21,7 +21,7 @@ from taskcard.tasks import interventions
 from taskcard.tasks.model import TaskList
 from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.refusal import Reason, Refusal
-from taskcard.tasks.requests import ARGUMENTS_CHARACTERS, Decision, Request, RequestKind, Result
+from taskcard.tasks.requests import ARGUMENTS_CHARACTERS, Decision, Request, RequestKind, Result, grant_of
 from taskcard.tools import calls
 from taskcard.tools.arguments import read_request
 
@@ -152,7 +152,7 @@ def _log_call(change: Change, call: ToolCall) -> Request | None:
 
 def _request_for(task_list: TaskList, call: ToolCall, mark: int) -> Request | None:
     running = task_list.running_task()
-    is_granted = running is not None and call.tool in running.granted
+    is_granted = running is not None and grant_of(call.tool, call.approvers) in running.granted
     # With nothing in progress beside a hold, the call may well be the held work itself.
     is_auto = call.approval is Approval.AUTO and (
         running is not None or not any(t.is_off_limits for t in task_list.tasks.values())

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, literal, or_, select, update
 
 from taskcard.store import outbox, replies
 from taskcard.store.outbox import ItemId, Kind, State, Step
 from taskcard.store.statements import Prepared
 from taskcard.store.tables.delivery import CARDS
+from taskcard.store.tables.lists import LISTS
 from taskcard.tasks.model import Alert, TaskList
+
+QUIET_SECONDS = 7 * 24 * 3600.0  # then a card gives up its pin
 
 
 @dataclass
@@ -29,6 +32,9 @@ class PostedCard:
     repost: bool = False
     holder: str | None = None  # names the call under way, unless another has overlapped it
 
+    def is_quiet(self, task_list: TaskList, now: float) -> bool:
+        return max(self.sent_at, task_list.active_at) <= now - QUIET_SECONDS
+
     def forget_message(self) -> None:
         self.message_id, self.shown, self.holder, self.pinned = None, None, None, False
 
@@ -38,6 +44,13 @@ _ADD = Prepared(insert(CARDS))
 _GET = Prepared(select(CARDS).where(_THAT))
 _SAVE = Prepared(update(CARDS).where(_THAT).values({c.name: bindparam(c.name) for c in CARDS.c if not c.primary_key}))
 _DELETE = Prepared(delete(CARDS).where(_THAT))
+_ACTIVE_AT = select(LISTS.c.active_at).where(LISTS.c.id == CARDS.c.list_id).scalar_subquery()
+_QUIET = Prepared(
+    select(CARDS)
+    .where(CARDS.c.platform == bindparam("platform"), CARDS.c.pinned == literal(True))
+    .where(CARDS.c.sent_at <= bindparam("since"), bindparam("since") >= _ACTIVE_AT)
+    .limit(20)  # a sweep, so that a backlog leaves the budgets to the cards that are in use
+)
 
 
 def add(connection: Connection, task_list: TaskList) -> None:
@@ -87,8 +100,23 @@ def take_down(connection: Connection, list_ids: Sequence[str], now: float) -> No
 def let_go(connection: Connection, card: PostedCard, now: float) -> None:
     """Hand the card's message to an outbox item that takes it down. The caller saves the card."""
     if card.message_id:
-        ask_about(connection, card.list_id, card.message_id, Step.UNPIN if card.pinned else Step.DELETE, now)
+        owed = None if card.pinned else outbox.get(connection, ItemId(card.list_id, Kind.CARD_MESSAGE, card.message_id))
+        has_pin = card.pinned or (owed is not None and owed.step == Step.UNPIN_ONLY)
+        ask_about(connection, card.list_id, card.message_id, Step.UNPIN if has_pin else Step.DELETE, now)
     card.forget_message()
+
+
+def quiet_and_pinned(connection: Connection, platform: str, now: float) -> list[PostedCard]:
+    """A few of them. The index passes over those that are in use, and those that were unpinned."""
+    return [PostedCard(*row) for row in _QUIET.run(connection, platform=platform, since=now - QUIET_SECONDS).fetchall()]
+
+
+def unpin_quiet(connection: Connection, platform: str, now: float) -> None:
+    for card in quiet_and_pinned(connection, platform, now):
+        if card.message_id:
+            ask_about(connection, card.list_id, card.message_id, Step.UNPIN_ONLY, now)
+        card.pinned = False
+        save(connection, card)
 
 
 def ask_about(connection: Connection, list_id: str, message_id: str, step: Step, now: float) -> None:

@@ -35,7 +35,7 @@ def add(connection: Connection, list_id: str, message: int, files: list[tuple[St
     """`message` is the number in the inbox of the message that they came with."""
     if not files:
         return
-    connection.execute(delete(FILES).where(_F.created_at <= now - KEPT_SECONDS))
+    drop_expired(connection, now)
     room, too_old = KEPT_BYTES_A_LIST - sum(file.size for file, _ in files), []
     for file_id, size in connection.execute(
         select(_F.id, _F.size).where(_F.list_id == list_id).order_by(_F.message.desc())
@@ -62,3 +62,7 @@ def data(connection: Connection, list_id: str, file_id: str) -> bytes | None:
 def drop(connection: Connection, list_id: str, file_id: str | None = None) -> None:
     """One, or all of the list's."""
     connection.execute(delete(FILES).where(_F.list_id == list_id, *([_F.id == file_id] if file_id else [])))
+
+
+def drop_expired(connection: Connection, now: float) -> None:
+    connection.execute(delete(FILES).where(_F.created_at <= now - KEPT_SECONDS))

@@ -42,7 +42,8 @@ class Step(StrEnum):
     SHOW = "show"
     HIDE = "hide"
     PIN = "pin"
-    UNPIN = "unpin"
+    UNPIN = "unpin"  # and then delete
+    UNPIN_ONLY = "unpin_only"
     DELETE = "delete"
     RETIRE = "retire"
     SAY = "say"

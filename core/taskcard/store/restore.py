@@ -170,6 +170,7 @@ def _list_row(row: Row, present: dict[str, Row], lost: bool) -> Row:
     merged = row | {name: max(row[name], own[name]) for name in _COUNTERS}
     merged["revision"] += 1
     if lost:
+        merged["closed"] = row["closed"] or own["closed"]
         return merged | {"next_id": merged["next_id"] + IDS_SKIPPED, **dict.fromkeys(_SHARING, False)}
     still_true = {name: own[name] for name in _STILL_TRUE} | {name: row[name] and own[name] for name in _SHARING}
     return merged | still_true | {"conversation": present[row["root_id"] or row["id"]]["conversation"]}

@@ -158,6 +158,17 @@ def delete(task_list: TaskList, ids: Collection[int], actor: Person | None, now:
     return deleted
 
 
+def forget_deleter(task_list: TaskList, ids: Collection[int]) -> None:
+    """These tasks are back, and whoever deleted them is not to be named if they go again."""
+    runs: list[Tombstone] = []
+    for run in task_list.tombstones:
+        first = run.first
+        for back in (*sorted(i for i in ids if run.first <= i <= run.last), run.last + 1):
+            runs += [run._replace(first=first, last=back - 1)] if first < back else []
+            first = back + 1
+    task_list.tombstones = tuple(runs[-TOMBSTONES_KEPT:])
+
+
 def set_title(task_list: TaskList, title: str, actor: Person | None, now: float) -> None:
     if (title or None) != task_list.title:
         task_list.title = title or None

@@ -119,7 +119,7 @@ class Task(NamedTuple):
     sign_off: bool = False  # the agent has put it on hold, for a person to approve
     failure: str | None = None
     skipped: bool = False
-    granted: tuple[str, ...] = ()  # the tools that run unasked until this run of the task ends
+    granted: tuple[str, ...] = ()  # what runs unasked until this run of the task ends; see `grant_of`
     assignee: str | None = None  # the user whom `owner` names, if the task is a person's
     taken: bool = False  # a person made it so, and the agent cannot take it back
 

@@ -91,3 +91,8 @@ def question(text: str, options: list[str]) -> Request:
             f"A question has at most {MOST_OPTIONS} options. Leave some out: people can also answer in words."
         )
     return Request(RequestKind.QUESTION, not_blank(text.strip(), "question"), options=lines)
+
+
+def grant_of(tool: str, approvers: tuple[str, ...] | None) -> str:
+    """What a task keeps of "Approve for this task". It names the approvers, so that it ends when they change."""
+    return tool if approvers is None else " ".join([tool, "by", *sorted(approvers)])

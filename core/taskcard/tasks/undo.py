@@ -72,6 +72,8 @@ def reverse(task_list: TaskList, undo: Undo, person: Person, now: float) -> list
     first, title = len(task_list.records), task_list.title
     if added:
         changes.delete(task_list, added, person, now)
+        task_list.title = title  # it was there before them, even if the list is empty again
+    changes.forget_deleter(task_list, {task.id for task in restored if task.id not in current})
     _record(task_list, current, restored, person, now)
     if undo.titles and undo.titles[1] == title:
         changes.set_title(task_list, undo.titles[0] or "", person, now)

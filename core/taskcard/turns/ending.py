@@ -111,9 +111,7 @@ def _remark(
     goes_on = task_list.turn.queued_at is not None
     if outcome is Outcome.STOPPED:
         # A card says so itself.
-        if not (goes_on or task_list.has_open_work) and any(
-            each.text is not None and not each.tries for each in unread
-        ):
+        if not (goes_on or task_list.shows_card) and any(each.text is not None and not each.tries for each in unread):
             return say("The agent has not read your last message. It comes with the next turn.")
         return None
     if outcome is Outcome.ANSWERED or (goes_on and outcome is Outcome.INTERRUPTED):
@@ -121,7 +119,7 @@ def _remark(
     problem = problem or say("I was interrupted before I could finish.")
     if goes_on:
         return problem
-    if task_list.has_open_work and turn_state.can_continue(task_list, change.now):
+    if task_list.shows_card and turn_state.can_continue(task_list, change.now):
         return problem + " " + say("Your tasks are kept. Press Continue on the card, or write to me.")
     return problem + " " + say("Write to me to try again.")
 

@@ -94,7 +94,7 @@ class TurnQueue:
         """Where no card can say that the turn waits for a place, a message does."""
 
         def edit(change: Change) -> None:
-            if turn_state.announce_queue(change.task_list, change.now) and not change.task_list.has_open_work:
+            if turn_state.announce_queue(change.task_list, change.now) and not change.task_list.shows_card:
                 text = self.words.say("I am busy with other conversations, and will start on this as soon as one ends.")
                 waiting = inbox.messages(change.connection, list_id)
                 stop = stop_button(change.task_list, self.words)

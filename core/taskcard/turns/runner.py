@@ -49,10 +49,12 @@ class TurnRunner:
         permissions: Permissions | None = None,
         max_turns: int = 8,
         on_turn: Callable[[str, str, float], None] | None = None,
+        on_tokens: Callable[[str, int, int], None] | None = None,
     ) -> None:
         if max_turns < 1:
             raise ValueError(f"max_turns must be at least 1, not {max_turns}")
         self._lists, self._agent, self._max_turns, self._on_turn = lists, agent, max_turns, on_turn
+        self._on_tokens = on_tokens
         self._queue = TurnQueue(lists, words, permissions or Permissions())
         self._outputs: dict[str, Output] = {}
         self._accepts: dict[str, Callable[[Scope], bool]] = {}
@@ -134,7 +136,10 @@ class TurnRunner:
             with suppress(ListGone):
                 await progress.post(self._lists, list_id, output)  # of a turn that died
                 if claim := None if interruption.done() else await self._queue.claim(list_id):
-                    outcome = await Supervisor(self._queue, claim, output, interruption).run(self._agent)
+                    supervisor = Supervisor(self._queue, claim, output, interruption)
+                    outcome = await supervisor.run(self._agent)
+                    if self._on_tokens:
+                        self._on_tokens(scope.platform, *supervisor.tokens)
                     if self._on_turn:
                         self._on_turn(scope.platform, outcome.value, time.monotonic() - started)
         except Exception as error:

@@ -32,6 +32,10 @@ class Supervisor:
         self._lists, self._words = queue.lists, queue.words
         self._turn = RunningTurn(queue.lists, claim, output)
 
+    @property
+    def tokens(self) -> tuple[int, int]:
+        return self._turn.tokens
+
     async def run(self, agent: Agent) -> Outcome:
         turn = self._turn
         async with self._output.working(turn.scope):

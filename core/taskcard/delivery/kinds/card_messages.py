@@ -1,4 +1,4 @@
-"""A card's message: pinned, or taken down by unpinning, deleting and, failing that, an edit to one line."""
+"""A card's message: pinned, unpinned, or taken down by unpinning, deleting and, failing that, an edit to one line."""
 
 from functools import partial
 
@@ -23,7 +23,7 @@ class CardMessages(Handler):
         match item.step:
             case Step.PIN:
                 return Request(Call.PIN, partial(transport.pin, *address))
-            case Step.UNPIN:
+            case Step.UNPIN | Step.UNPIN_ONLY:
                 return Request(Call.UNPIN, partial(transport.unpin, *address))
             case Step.DELETE:
                 return Request(Call.DELETE, partial(transport.delete, *address))

@@ -40,7 +40,8 @@ class Cards(Handler):
             view = retired_view(task_list, self._words)
             if item.failures >= MOST_SENDS or card.rejected == _digest(view):
                 view, card.nonce = None, None
-        if self._context.pin and card.message_id and not card.pinned:
+        is_quiet = task_list is not None and card.is_quiet(task_list, now)
+        if self._context.pin and card.message_id and not (card.pinned or is_quiet):
             cards.ask_about(connection, card.list_id, card.message_id, Step.PIN, now)
             card.pinned = True
         if task_list is None and view is None:
@@ -94,6 +95,9 @@ class Cards(Handler):
         elif isinstance(error, errors.Uneditable):
             cards.let_go(connection, card, now)
         cards.save(connection, card)
+
+    def sweep(self, connection: Connection, now: float) -> None:
+        cards.unpin_quiet(connection, self._transport.platform, now)
 
     def is_superseded(self, item: OutboxItem, asked: OutboxItem) -> bool:
         return False

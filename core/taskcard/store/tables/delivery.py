@@ -13,6 +13,7 @@ class CardRow(Row, table=True):
     __table_args__ = (
         Index("taskcard_cards_conversation", "conversation", "platform"),
         Index("taskcard_cards_refused", "pin_refusal_told"),
+        Index("taskcard_cards_pinned", "platform", "pinned", "sent_at"),
     )
 
     list_id: str = Field(primary_key=True)

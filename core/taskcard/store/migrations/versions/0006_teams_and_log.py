@@ -23,6 +23,7 @@ def upgrade() -> None:
         "taskcard_tasks_assignee", "taskcard_tasks", ["assignee"], sqlite_where=assigned, postgresql_where=assigned
     )
     op.add_column("taskcard_inbox", sa.Column("teammate", sa.String()))
+    op.create_index("taskcard_cards_pinned", "taskcard_cards", ["platform", "pinned", "sent_at"])
 
     op.create_table(
         "taskcard_log",
