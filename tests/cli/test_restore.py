@@ -26,7 +26,7 @@ from taskcard.tasks.model import Driver
 from taskcard.tasks.refusal import Refusal
 from taskcard_server.retrying import in_background
 from tests.cli.test_backup import every_row, fill_empty_tables
-from tests.core.lists import create, statuses, stored, update
+from tests.core.lists import PersonAt, create, statuses, stored, update
 from tests.fakes.model import after, call, say
 from tests.fakes.serving import Serving, taskcard, until
 from tests.formats import released
@@ -302,3 +302,13 @@ async def test_cards_are_true_afterwards_and_the_model_is_not_asked_again(tmp_pa
     assert all(len(place.cards) == 1 for place in kept + reposted)
     assert len(world.model.requests) == 3 and talking.times_said("Booked.") <= 1 == talking.times_said("And a hotel.")
     assert "Traceback" not in server.log
+
+
+@pytest.mark.parametrize("lost", [False, True])
+async def test_a_card_that_was_closed_since_the_backup_stays_closed(service, url, back_up, lost):
+    tasks = service.tasks(NEWER)
+    await create(tasks, "Pack")
+    copy = await back_up()
+    await PersonAt(lists_of(service), NEWER, ANN).close_card()
+    await restore(url, copy, lost=lost)
+    assert (await stored(tasks)).closed
