@@ -46,7 +46,7 @@ class Handlers:
         self._client = client
         self._intake = intake
         self._transport = transport
-        self._reader = MessageReader(client, intake.words)
+        self._reader = MessageReader(client, intake)
         self._takes_command = takes_command
         self._late_forms: LRUCache[tuple[int, str], Form] = LRUCache(_LATE_FORMS_KEPT)
 

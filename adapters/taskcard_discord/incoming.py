@@ -6,6 +6,7 @@ from typing import Any
 import discord
 
 from taskcard.platform import SEPARATOR, Intake, read_command
+from taskcard_discord.addresses import resolved_name
 from taskcard_discord.content import names_in, with_names
 
 
@@ -42,10 +43,8 @@ def command_text(data: Any) -> str:
     start = text.partition(SEPARATOR)[0]
     if (command := read_command(start)) and command.ids.all and not command.text:
         return start
-    resolved, names = data.get("resolved", {}), {}
-    for key, user in resolved.get("users", {}).items():
-        nick = resolved.get("members", {}).get(key, {}).get("nick")
-        names[int(key)] = f"@{nick or user.get('global_name') or user['username']}"
+    resolved = data.get("resolved", {})
+    names = {int(key): f"@{resolved_name(resolved, key)}" for key in resolved.get("users", {})}
     for kind, sign in ("roles", "@"), ("channels", "#"):
         names |= {int(key): sign + named["name"] for key, named in resolved.get(kind, {}).items() if named.get("name")}
     return with_names(text, names)

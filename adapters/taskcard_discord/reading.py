@@ -1,6 +1,7 @@
 """A message with all that belongs to it: what it replies to or forwards, its files, and its thread."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
 from typing import Any
@@ -12,16 +13,16 @@ from taskcard.platform import (
     Extras,
     IncomingFile,
     IncomingMessage,
+    Intake,
     MessageGone,
     NotAllowed,
     PlatformError,
     Quote,
     QuoteKind,
     Unavailable,
-    Words,
 )
 from taskcard_discord import content, incoming
-from taskcard_discord.addresses import sender_of
+from taskcard_discord.addresses import manages_messages, mentioned_in, sender_of
 from taskcard_discord.client import Rest
 from taskcard_discord.downloads import download
 
@@ -30,28 +31,32 @@ _NO_INTENT = "Message Content Intent is off"
 
 
 class MessageReader:
-    def __init__(self, client: discord.Client, words: Words) -> None:
+    def __init__(self, client: discord.Client, intake: Intake) -> None:
         self._client = client
         self._rest = Rest(client)
-        self._words = words
+        self._words = intake.words
+        self._is_allowed = intake.is_allowed
 
     async def read(self, event: discord.Message, *, is_addressed: bool = True) -> IncomingMessage:
+        """Nothing is fetched for someone who is not allowed, except a moderator's own words, which may be `stop`."""
         sender, key = sender_of(event), str(event.id)
-        message = await self._with_content(event)
+        is_allowed = self._is_allowed(sender)
+        message = await self._with_content(event, may_fetch=is_allowed or manages_messages(event))
         if message is None:
             hidden = self._words.say(
                 "Discord hid that message from me. Mention me rather than my role, and leave the ping on in a reply."
             )
             return IncomingMessage(sender, "", key, key, unreadable=hidden, is_addressed=is_addressed)
         text = incoming.message_text(message.content, event, self._client)
-        extras = await self._extras(message, with_thread=is_addressed)
+        sender = replace(sender, mentioned=sender.mentioned or mentioned_in(message))
+        extras = await self._extras(message, with_thread=is_addressed) if is_allowed else Extras()
         return IncomingMessage(sender, text, key, key, is_addressed=is_addressed, extras=extras)
 
-    async def _with_content(self, message: discord.Message) -> discord.Message | None:
+    async def _with_content(self, message: discord.Message, *, may_fetch: bool) -> discord.Message | None:
         """None if Discord withholds it, as it does in a server unless the bot's own user is pinged."""
         if message.content or message.guild is None or self._client.user in message.mentions:
             return message
-        if incoming.may_read_content(self._client):
+        if may_fetch and incoming.may_read_content(self._client):
             # With the switch on, this one message can be read without subscribing to everybody's.
             with suppress(PlatformError):
                 return await self._fetch(message.channel, message.channel.id, message.id)

@@ -139,8 +139,10 @@ def _item(item: Item) -> str:
     # ">>>" quotes all that follows it, so code comes after a detail that is not quoted.
     quote = "" if item.code else ">>> "
     text = escape(item.text.strip())
+    # Discord draws the address of one of its channels as a short link.
     parts = (
         f"**{text}**" if item.buttons or item.detail or item.code else text,
+        f"-# {escape(item.place.name)} {item.place.url or ''}".rstrip() if item.place else "",
         item.detail and quote + escape(item.detail),
         item.code and code_block(item.code),
     )

@@ -1,11 +1,13 @@
 """Delivery's calls as requests to Discord."""
 
+import asyncio
 from collections import deque
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
 import discord
+from cachetools import TTLCache
 from discord.http import Route
 
 from taskcard.platform import (
@@ -14,10 +16,14 @@ from taskcard.platform import (
     CardLimits,
     CardView,
     ChatGone,
+    Location,
     MessageGone,
+    PlatformError,
     Rejected,
     TextMessage,
+    one_line,
     sending_a_file,
+    shorten,
 )
 from taskcard_discord import render
 from taskcard_discord.addresses import is_snowflake
@@ -31,6 +37,9 @@ Json = dict[str, Any]
 # Discord counts each kind of call in each channel apart. Should it announce less in a header, that holds.
 CHANNEL_CALLS, CHANNEL_SECONDS = 5, 5.0
 _PINS_REMEMBERED = 500
+_CHANNELS_KEPT, _CHANNEL_KEPT_SECONDS = 1_000, 60
+_LOOK_UP_SECONDS = 2.0
+_NAME_CHARACTERS = 40
 
 _MESSAGES = "/channels/{channel_id}/messages"
 _ROUTES = {
@@ -50,7 +59,9 @@ class DiscordTransport:
     room: CardLimits = render.CARD_LIMITS
 
     def __init__(self, client: discord.Client) -> None:
+        self._client = client
         self._rest = Rest(client)
+        self._channels: TTLCache[str, Json] = TTLCache(_CHANNELS_KEPT, _CHANNEL_KEPT_SECONDS)
         self.lately_pinned: deque[str] = deque(maxlen=_PINS_REMEMBERED)
 
     def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
@@ -103,6 +114,25 @@ class DiscordTransport:
                 raise
             # A message that was once Components V2 can never have plain content again.
             await self._call(Call.EDIT, conversation, message_id, large | _NO_PINGS)
+
+    async def locate(self, conversation: str, message_id: str | None) -> Location:
+        channel = await self._channel(conversation)
+        if not channel:
+            return Location(shorten(conversation, _NAME_CHARACTERS))
+        # A direct message goes by the name of whom it is with.
+        name = f"#{channel['name']}" if channel.get("name") else f"@{getattr(self._client.user, 'display_name', '')}"
+        path = "/".join(filter(None, [channel.get("guild_id") or "@me", conversation, message_id]))
+        return Location(shorten(one_line(name), _NAME_CHARACTERS), f"https://discord.com/channels/{path}")
+
+    async def _channel(self, conversation: str) -> Json:
+        """Empty if Discord does not say. That is kept too, since Discord bans a bot for too many refusals."""
+        found = self._channels.get(conversation)
+        if found is None and is_snowflake(conversation):
+            with suppress(PlatformError, discord.HTTPException, TimeoutError):
+                async with asyncio.timeout(_LOOK_UP_SECONDS):
+                    found = await self._rest.request(Route("GET", "/channels/{channel_id}", channel_id=conversation))
+            self._channels[conversation] = found or {}
+        return found or {}
 
     async def _send(
         self,

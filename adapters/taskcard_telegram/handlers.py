@@ -113,7 +113,9 @@ class Handlers:
         sender = await self._sender(
             query.from_user, message.chat if message else None, addresses.key_of(message) if message else None
         )
-        if private and expected in (Expect.SCREEN, Expect.FORM):  # a panel, whose list may be a group's
+        action = read_action(press.data)
+        # A panel, or the receipt of one of its forms, whose list may be a group's.
+        if private and (expected in (Expect.SCREEN, Expect.FORM) or (action and action.verb is Verb.UNDO)):
             sender = replace(sender, conversation=None)
         # Telegram does not say which topic an inaccessible message is in, so its address would be wrong.
         card_id = str(message.id) if isinstance(message, Message) else None
@@ -146,7 +148,10 @@ class Handlers:
                     "Each list belongs to a person. Please write as yourself, not as a group or channel."
                 )
                 answer = Toast(hint) if intake.may_hint(conversation) else None
-            case Text(text=text, meant_for=meant_for):
+            case Text(meant_for=meant_for):
+                text, mentioned = incoming.with_people(written, intake.command_word)
+                quoted = extras.replied_to(message)
+                sender = replace(sender, mentioned=mentioned, replied_to=str(quoted.id) if quoted else None)
                 answer = await intake.message(
                     IncomingMessage(
                         sender,
@@ -177,13 +182,21 @@ class Handlers:
         if chat and chat.type == Chat.SUPERGROUP:
             groups += await self._intake.former_keys(str(chat.id))
         return Sender(
-            str(user.id), user.full_name, conversation, groups, chat is not None and chat.type == Chat.PRIVATE
+            str(user.id),
+            user.full_name,
+            conversation,
+            groups,
+            is_direct=chat is not None and chat.type == Chat.PRIVATE,
+            handle=user.username or "",
+            moderates=partial(self._transport.chats.moderates, user.id),
         )
 
     async def _acknowledge(self, query: CallbackQuery, toast: Toast | None = None, url: str | None = None) -> None:
         """Ends the button's spinner. Only the presser sees it, and it counts against no budget."""
         bot, text = self._transport.bot, render.alert(toast.text) if toast else None
-        must_be_read = toast is not None and (toast.refused or len(toast.text) > _BANNER_CHARACTERS)
+        # A receipt, which is what offers Undo, only repeats the card and must not need a tap to dismiss.
+        is_long = toast is not None and len(toast.text) > _BANNER_CHARACTERS and not toast.buttons
+        must_be_read = is_long or is_refusal(toast)
         with translated(bot.token):
             await bot.answer_callback_query(query.id, text, show_alert=must_be_read, url=url)
 

@@ -7,7 +7,7 @@ from typing import Literal
 from telegram import CallbackQuery, Chat, Message, MessageEntity, Update, User
 from telegram.ext import filters
 
-from taskcard.platform import is_ours, opens_something
+from taskcard.platform import Person, is_ours, opens_something
 from taskcard_telegram import extras, render
 
 UPDATE_KINDS = (Update.MESSAGE, Update.CALLBACK_QUERY, Update.MY_CHAT_MEMBER)
@@ -94,6 +94,19 @@ def written_in(update: Update) -> Message | None:
         return None
     is_bots = message.from_user.is_bot and message.sender_chat is None
     return None if is_bots or filters.StatusUpdate.ALL.check_update(update) else message
+
+
+def with_people(written: Text, command: str) -> tuple[str, tuple[Person, ...]]:
+    """Its text, and whom that mentions. Telegram does not say who an @username is, but a reply to them does."""
+    message, text = written.message, written.text
+    people = [entity.user for entity in (*message.entities, *message.caption_entities) if entity.user]
+    quoted = extras.replied_to(message)
+    author = quoted.from_user if quoted and not quoted.sender_chat else None
+    start = rf"/?{re.escape(command)}\s+" if written.meant_for == "either" else ""
+    assigns = written.meant_for != "agent" and re.fullmatch(rf"(?i){start}assign\s+#?[0-9]+(?:\s+(@\w+))?", text)
+    if assigns and author and not author.is_bot and (assigns[1] or author.name).lower() == author.name.lower():
+        text, people = text if assigns[1] else f"{text} {author.name}", [author]
+    return text, tuple(dict.fromkeys(Person(user.full_name, str(user.id)) for user in people if not user.is_bot))
 
 
 def _plain(message: Message, text: str) -> str:

@@ -128,7 +128,10 @@ def _line(line: Line) -> str:
 def _item(item: Item, text: Callable[[str], str]) -> str:
     detail = f"<blockquote>{text(item.detail)}</blockquote>" if item.detail else ""
     code = f"<pre>{escape(item.code)}</pre>" if item.code else ""
-    return "\n".join(filter(None, [text(item.text), detail, code]))
+    place = ""
+    if item.place:
+        place = link(item.place.url, label(item.place.name)) if item.place.url else text(item.place.name)
+    return "\n".join(filter(None, [text(item.text), place, detail, code]))
 
 
 def _paragraphs(*parts: str) -> str:

@@ -3,8 +3,9 @@
 from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 from telegram.constants import ChatAction, ParseMode
 
-from taskcard.platform import Budget, Call, CardView, TextMessage, sending_a_file
+from taskcard.platform import Budget, Call, CardView, Location, TextMessage, sending_a_file
 from taskcard_telegram import addresses, render
+from taskcard_telegram.chats import Chats
 from taskcard_telegram.errors import translated
 from taskcard_telegram.markdown import messages
 from taskcard_telegram.render import Drawing
@@ -19,6 +20,7 @@ class TelegramTransport:
 
     def __init__(self, bot: Bot) -> None:
         self.bot = bot
+        self.chats = Chats(bot)
 
     def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
         """Telegram allows about a message a second in a chat, 20 a minute in a group and 30 a second in all.
@@ -93,6 +95,9 @@ class TelegramTransport:
         chat, topic = addresses.address_of(conversation)
         with translated(self.bot.token):
             await self.bot.send_chat_action(chat, ChatAction.TYPING, message_thread_id=topic)
+
+    async def locate(self, conversation: str, message_id: str | None) -> Location:
+        return await self.chats.locate(conversation, message_id)
 
     async def send(
         self, conversation: str, drawing: Drawing, reply_to: str | None = None, *, silent: bool = True

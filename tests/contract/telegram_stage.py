@@ -22,6 +22,7 @@ class TelegramStage(Stage):
 
     async def make_moderator(self, member):
         self.group.promote(self.user(member))
+        self.connection.transport.chats.forget()  # as a few seconds would
 
     async def stop_platform(self):
         await self.telegram.__aexit__()

@@ -25,7 +25,8 @@ async def test_clicks_and_commands_are_acknowledged_while_the_database_is_busy(f
         assert done.answered_after >= intake.PATIENCE_SECONDS  # the store had its chance first
         assert command.thinking and manage.ephemeral and command.ephemeral
     await bot.settle()
-    assert (done.messages, SECRET in manage.text, command.text) == ([], True, "Done: #3 Document.")
+    assert (SECRET in manage.text, command.text) == (True, "Done: #3 Document.")
+    assert [(receipt.text, receipt.ephemeral) for receipt in done.messages] == [("Done: #2 Fix.", True)]
     assert list((await statuses(tasks)).values()) == ["in_progress", "completed", "completed", "pending"]
 
 

@@ -69,6 +69,8 @@ class Dispatcher:
         async def work(context: RequestContext) -> UiResponse:
             action = _read(context, data)
             if action.verb is Verb.ALL:
+                if action.key and not context.admission():
+                    context, _, _ = await routing.recall_command(context, action.key)
                 context.admit()
                 return await screens.overview(context, action.page)
             if not action.list_id:

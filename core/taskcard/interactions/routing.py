@@ -20,6 +20,8 @@ from taskcard.views.parsing import split_verb
 SUGGESTIONS = 25
 SUGGESTION_UNITS = 100
 _LISTS_CONSIDERED = 50
+# There are more verbs than room. These have a button, or are named in the answer to their opposite.
+_SUGGESTED_LAST = ("release", "retry", "skip", "unshare", "disconnect")
 
 
 class Suggestion(NamedTuple):
@@ -95,6 +97,8 @@ def suggestions(platform: PlatformContext, text: str, task_list: TaskList | None
     else:
         usages = {} if rest else commands.usages(platform)
         found = [Suggestion(usage, name) for name, usage in usages.items() if name.startswith(verb)]
+        if len(found) > SUGGESTIONS:
+            found.sort(key=lambda each: each.text in _SUGGESTED_LAST)
     return [Suggestion(shorten(label, SUGGESTION_UNITS, utf16_units), text) for label, text in found[:SUGGESTIONS]]
 
 

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
+from taskcard.access.allow import Admission
 from taskcard.access.authorization import Right
 from taskcard.interactions.context import RequestContext
 from taskcard.service import queries
@@ -74,7 +75,11 @@ async def overview(context: RequestContext, page: int = 0) -> Screen:
     ids = await queries.work_of(lists, platform.name, user)
     page = min(page, max(0, len(ids) - 1) // size)
     entries = await asyncio.gather(*map(located, await queries.by_ids(lists, ids[page * size : (page + 1) * size])))
-    return overview_screen(entries, user, page, len(ids), platform.words, platform.room, lists.now())
+    key, sender = "", context.sender
+    # A page may be turned in a private chat, which does not tell of the group that lets this person in.
+    if len(ids) > size and sender.conversation and context.admission() is not Admission.NAMED:
+        key = await context.remember(context.scope(), command="all", groups=sender.groups)
+    return overview_screen(entries, user, page, len(ids), platform.words, platform.room, lists.now(), key)
 
 
 async def log_screen(context: RequestContext, task_list: TaskList, page: int = 0) -> Screen:

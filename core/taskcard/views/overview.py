@@ -23,8 +23,9 @@ def overview_screen(
     words: Words,
     room: PanelLimits,
     now: float,
+    key: str = "",
 ) -> Screen:
-    """`entries` are this page's. Another person's list shows only what its card does."""
+    """`entries` are this page's. Another person's list shows only what its card does. The pager carries `key`."""
     units, items = (room.text_units - _LINES_UNITS) // room.items // 3, []
     for number, (task_list, place) in enumerate(entries, page * room.items + 1):
         show = Button(words.say("Open {id}", id=number), Action(Verb.SHOW, task_list.id, place=Origin.LIST).data)
@@ -32,7 +33,7 @@ def overview_screen(
         detail = shorten(standing(task_list, user, words, now), units, utf16_units)
         items.append(Item(text, detail, buttons=(show,) if task_list.scope.user == user else (), place=place))
     steps = tuple(
-        Button(label, Action(Verb.ALL, place=Origin.LIST, page=to).data)
+        Button(label, Action(Verb.ALL, place=Origin.LIST, page=to, key=key).data)
         for label, to in pager(page, total, room.items, words)
     )
     line = words.say("What waits for you comes first.") if items else words.say("You have no lists and no tasks.")
