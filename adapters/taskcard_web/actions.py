@@ -7,6 +7,8 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from taskcard.errors import ListGone
+from taskcard.interactions.command_handlers import Command
+from taskcard.interactions.commands import read_command
 from taskcard.interactions.extras import Extras
 from taskcard.interactions.requests import is_about_request
 from taskcard.service import accounts
@@ -14,8 +16,10 @@ from taskcard.tasks.changes import Update
 from taskcard.views import parsing
 from taskcard.views.actions import Verb, read_action
 from taskcard.views.components import Form, Item, Screen, Toast, UiResponse
+from taskcard.views.inline_receipts import receipt_of
 from taskcard_web import uploads
 from taskcard_web.auth import LIST_ID, TheMember, TheScope
+from taskcard_web.render import address
 from taskcard_web.state import AppState, TheState
 
 router = APIRouter(prefix="/api")
@@ -61,8 +65,9 @@ async def say(state: TheState, member: TheMember, scope: TheScope, said: Said) -
         return _reply(state, await state.dispatcher.message(sender, said.text, in_public=False))
     if not rest:
         return JSONResponse({"open": "panel"})
+    if read_command(rest) == Command("log"):
+        return JSONResponse({"open": "log"})
     answer = await state.dispatcher.command(sender, rest, private=True)
-    await state.transcripts.announce(scope)
     if isinstance(answer, Toast) and rest.lower() == "help":
         answer = Screen(state.words.say("Commands"), items=tuple(map(Item, answer.text.splitlines())))
     return _reply(state, answer)
@@ -83,10 +88,13 @@ async def press(state: TheState, member: TheMember, pressed: Pressed) -> Respons
     action = read_action(pressed.data)
     if action is None:
         raise ListGone("This button names no list.")
-    await member.own_list(state.lists, action.list_id)
+    if action.verb is not Verb.ALL:
+        task_list = await member.own_list(state.lists, action.list_id)
+        if action.verb is Verb.SHOW:
+            return JSONResponse({"go": address(task_list.scope.conversation)})
     answer = await state.dispatcher.press(member.sender(None), pressed.data)
     if action.verb is Verb.CONFIRM and isinstance(answer, Screen):
-        answer = Toast(answer.lines[0])  # the page has a panel of its own, and needs only the result
+        answer = receipt_of(answer)
     elif is_about_request(action) and isinstance(answer, Screen):
         answer = None  # the request shows it, in the conversation
     return _reply(state, answer)
@@ -95,7 +103,6 @@ async def press(state: TheState, member: TheMember, pressed: Pressed) -> Respons
 @router.post("/add")
 async def add(state: TheState, member: TheMember, scope: TheScope, new: Added) -> Response:
     answer = await state.dispatcher.add(member.sender(scope.conversation), new.text, new.description.strip())
-    await state.transcripts.announce(scope)
     return _reply(state, answer)
 
 
@@ -130,7 +137,9 @@ async def sign_out(state: TheState, member: TheMember) -> Response:
 def _reply(state: AppState, answer: UiResponse) -> Response:
     match answer:
         case Toast():
-            body = {"text": answer.text, "refused": answer.refused, **({"task": answer.task} if answer.task else {})}
+            buttons = [{"label": button.label, "data": button.data} for button in answer.buttons]
+            extra = {name: value for name, value in (("task", answer.task), ("buttons", buttons)) if value}
+            body = {"text": answer.text, "refused": answer.refused, **extra}
             return JSONResponse(body, REFUSED if answer.refused else 200)
         case Screen():
             return JSONResponse({"screen": state.render.screen(answer)})

@@ -73,7 +73,7 @@ class EventStream(Response):
                         self._stale = False
                         if not await accounts.by_session(state.lists, self._member.session):
                             return
-                        snapshot = await take_snapshot(state.lists, scope)
+                        snapshot = await take_snapshot(state.lists, scope, page.snapshot)
                     draft = state.transcripts.draft_of(scope)
                     event = await state.render.on_thread(scope.user, partial(page.event, snapshot, draft))
                     await send({"type": "http.response.body", "body": event, "more_body": True})
@@ -101,14 +101,14 @@ class _Page:
 
     def __init__(self, render: Renderer) -> None:
         self._render = render
-        self._snapshot: Snapshot | None = None
+        self.snapshot: Snapshot | None = None
         self._parts: dict[str, str] = {}
         self._requests: dict[str, Decision | None] | None = None
         self._draft = Draft(blocks_to_html)
         self._draft_start: list[Markup] = []
 
     def event(self, snapshot: Snapshot, draft: str | None) -> bytes:
-        before, self._snapshot = self._snapshot, snapshot
+        before, self.snapshot = self.snapshot, snapshot
         update: dict[str, Any] = {}
         parts = self._draft_part(snapshot, draft or "")
         if snapshot is not before:

@@ -12,9 +12,11 @@ from taskcard.service import queries
 from taskcard.service.accounts import PLATFORM
 from taskcard.service.transcripts import new_conversation
 from taskcard.tasks.changes import existing
+from taskcard.tasks.identity import Address
 from taskcard_web import auth
 from taskcard_web.auth import LIST_ID, TheMember, TheScope
 from taskcard_web.live import EventStream
+from taskcard_web.rows import LOG_ROWS
 from taskcard_web.snapshot import MESSAGES, take_snapshot
 from taskcard_web.state import TheState
 
@@ -71,6 +73,13 @@ async def panel(
     return {
         "html": await asyncio.to_thread(state.render.panel, task_list, subagents, state.lists.now(), q, page, around)
     }
+
+
+@router.get("/api/log")
+async def log(state: TheState, scope: TheScope, page: Number = 0) -> dict[str, str]:
+    task_list = await state.lists.read(Address(scope))
+    found = await queries.log(state.lists, task_list.id if task_list else "", LOG_ROWS, page)
+    return {"html": await asyncio.to_thread(state.render.log, found)}
 
 
 @router.get("/api/editor")

@@ -12,12 +12,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from taskcard.i18n import Words
+from taskcard.service.queries import LogPage
 from taskcard.service.transcripts import Message
 from taskcard.tasks.model import Driver, Task, TaskList
 from taskcard.tasks.requests import Request
 from taskcard.text import drawn, shorten
 from taskcard.turns.files import MOST_BYTES, MOST_FILES
-from taskcard.views import card, status
+from taskcard.views import card, log, status
 from taskcard.views.actions import Action, Verb, read_action
 from taskcard.views.components import Screen
 from taskcard.views.inline_requests import InlineRequest, inline_request, subagent_is_at_work
@@ -26,7 +27,7 @@ from taskcard_web.markdown import to_html, typed_to_html
 from taskcard_web.snapshot import Snapshot
 
 # Each is a template in templates/parts, and the id of the element that it fills.
-PARTS = ("title", "conversations", "side-tasks", "card", "welcome", "subagents", "controls")
+PARTS = ("title", "conversations", "side-tasks", "card", "welcome", "subagents", "controls", "panel-list-title")
 
 T = TypeVar("T")
 
@@ -59,12 +60,13 @@ class Renderer:
             connectable=connectable,
             file_limits={"count": MOST_FILES, "bytes": MOST_BYTES, "text": uploads.limits_text(words)},
             is_demo=lambda: self.is_demo,
-            address=lambda key: "?" + urlencode({"c": key}),
+            address=address,
             action=lambda verb, task_list, task=0: Action(Verb(verb), task_list.id, task).data,
             read_action=read_action,
             card_rows=partial(rows.card_rows, words=words),
             is_at_work=status.is_at_work,
-            waiting_text=partial(status.waiting_text, words=words),
+            waiting_text=partial(rows.waiting_text, words=words),
+            deed=partial(log.deed, words=words),
             duration=partial(card.duration_text, words=words),
             agent_notes=partial(status.agent_notes, words=words, hosting=hosting),
             agent_buttons=partial(status.agent_buttons, words=words, hosting=hosting),
@@ -116,7 +118,7 @@ class Renderer:
         self, task_list: TaskList, subagents: Sequence[TaskList], now: float, query: str, page: int, around: int | None
     ) -> Markup:
         shown = rows.panel_page(task_list, self._words, now, query, page, around)
-        waiting = status.waiting_text(task_list, self._words, now)
+        waiting = rows.waiting_text(task_list, self._words, now)
         return self._fill(
             "panel", task_list=task_list, subagents=subagents, query=query.strip(), shown=shown, waiting=waiting
         )
@@ -129,6 +131,9 @@ class Renderer:
         shown = [rows.row_of(task_list, task, self._words, at_work) for task in task_list.tasks.values()]
         return self._fill("subagent", task_list=task_list, rows=shown)
 
+    def log(self, found: LogPage) -> Markup:
+        return self._fill("log", records=found.records, page=found.page, pages=-(-found.total // rows.LOG_ROWS))
+
     def screen(self, screen: Screen) -> Markup:
         return self._fill("screen", screen=screen)
 
@@ -137,6 +142,10 @@ class Renderer:
 
     def _fill(self, template: str, /, **facts: object) -> Markup:
         return Markup(self._templates.get_template(f"{template}.html").render(facts).strip())
+
+
+def address(conversation: str) -> str:
+    return "?" + urlencode({"c": conversation})
 
 
 def _without_emoji(line: str) -> str:

@@ -5,10 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 from taskcard.i18n import Words
-from taskcard.tasks import graph
+from taskcard.tasks import graph, people
 from taskcard.tasks.model import Task, TaskList
 from taskcard.text import shorten
-from taskcard.views import card, status
+from taskcard.views import card, overview, status
 from taskcard.views.actions import Action, Verb, read_action
 from taskcard.views.card import TaskState
 from taskcard.views.components import Button
@@ -16,6 +16,7 @@ from taskcard.views.panel import matching, state_choices
 
 CARD_ROWS = 60
 PANEL_ROWS = 50
+LOG_ROWS = 50
 DESCRIPTION_CHARACTERS = 1_000
 _DECISIONS = (Verb.APPROVE, Verb.RETRY, Verb.SKIP)
 
@@ -33,7 +34,7 @@ class Row(NamedTuple):
     duration: float | None
     failure: str | None
     buttons: list[Button]  # the card's
-    calls: bool  # it waits for a person's decision now
+    calls: bool  # it waits for a person now
 
 
 class PanelRow(NamedTuple):
@@ -68,8 +69,14 @@ def row_of(task_list: TaskList, task: Task, words: Words, at_work: bool) -> Row:
         duration=task.duration,
         failure=card.failure_text(task, words),
         buttons=buttons,
-        calls=any(map(_decides, buttons)),
+        calls=state is TaskState.ASSIGNED or any(map(_decides, buttons)),
     )
+
+
+def waiting_text(task_list: TaskList, words: Words, now: float) -> str:
+    user = task_list.scope.user
+    ready = overview.ready_text(task_list, user, words) if people.ready_for(task_list, user) else None
+    return " ".join(filter(None, [status.waiting_text(task_list, words, now), ready]))
 
 
 def card_rows(task_list: TaskList, words: Words, now: float) -> list[Row]:
@@ -102,6 +109,8 @@ def _panel_row(task_list: TaskList, task: Task, words: Words, row: Callable[[int
     if task.is_open and task.held_by is None:  # the card has no Hold beside a decision
         buttons.append(Button(words.say("Hold {id}", id=task.id), Action(Verb.HOLD, task_list.id, task.id).data))
     choices = [(label, verb) for label, verb in state_choices(task, words) if verb in _DECISIONS]
+    if task.is_open and task.assignee is None:
+        choices.append((words.say("Take"), Verb.TAKE))
     return PanelRow(row(task.id), description, waits_for, blocks, buttons, choices)
 
 

@@ -31,8 +31,8 @@ class Snapshot:
         return " ".join(f"{each.id}:{each.revision}:{is_at_work(each, self.now):d}" for each in task_lists)
 
 
-async def take_snapshot(lists: ListService, scope: Scope) -> Snapshot:
+async def take_snapshot(lists: ListService, scope: Scope, before: Snapshot | None = None) -> Snapshot:
     task_list, subagents, messages, others, requests = await queries.conversation(
-        lists, scope, messages=MESSAGES + 1, others=CONVERSATIONS
+        lists, scope, messages=MESSAGES + 1, others=CONVERSATIONS, known=before.requests if before else ()
     )
     return Snapshot(task_list, subagents, others, messages[-MESSAGES:], len(messages) > MESSAGES, requests, lists.now())

@@ -29,6 +29,7 @@ WORK = {
     "a card by its message": lambda c: cards.shown_by(c, PLATFORM, CONVERSATION, "1"),
     "a user's lists in threads": lambda c: conversations.lists_beneath(c, SCOPE, 10),
     "a user's conversations": lambda c: transcripts.conversations(c, PLATFORM, USER, 10),
+    "the same by urgency": lambda c: transcripts.by_urgency(c, PLATFORM, USER, 10, 0),
     "counting a user's lists": lambda c: accounts.count_lists(c, PLATFORM, USER),
     "former keys": lambda c: conversations.former_keys(c, PLATFORM, CONVERSATION),
     "new rights": lambda c: cards.try_again(c, PLATFORM, "T1/C1", 0),

@@ -22,9 +22,11 @@ from taskcard_cli.terminal.session import State
 class Picker(LiveScreen):
     """`press` takes the data of a button, as a card would carry it."""
 
-    def __init__(self, words: Words, press: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(
+        self, words: Words, press: Callable[[str], Awaitable[None]], undo: Callable[[], Awaitable[None]]
+    ) -> None:
         super().__init__(words)
-        self._press = press
+        self._press, self.action_undo = press, undo
         self._task_list: TaskList | None = None
         self._now, self._at_work = 0.0, False
         self._list, self._detail = OptionList(), Static(id="detail")
@@ -33,6 +35,7 @@ class Picker(LiveScreen):
         self._bindings.bind("space", "tick", words.say("Tick or untick"))
         self._bindings.bind("h", "hold", words.say("Hold"))
         self._bindings.bind("delete", "delete", words.say("Delete"))
+        self._bindings.bind("ctrl+z", "undo", words.say("Undo"))
 
     def compose(self) -> ComposeResult:
         yield self._window
@@ -80,7 +83,12 @@ class Picker(LiveScreen):
         assert self._task_list is not None
         list_id, say = self._task_list.id, self.words.say
         if verb is None:
-            choices: list[tuple[str, Verb | None]] = [*state_choices(task, self.words), (say("Delete"), Verb.DELETE)]
+            take = [(say("Take"), Verb.TAKE)] if task.is_open and task.assignee is None else []
+            choices: list[tuple[str, Verb | None]] = [
+                *state_choices(task, self.words),
+                *take,
+                (say("Delete"), Verb.DELETE),
+            ]
             if task.sign_off:  # starting it would approve it, which Enter twice must not
                 choices.insert(0, (say("Cancel"), None))
             options = [(text.with_icon(label), verb) for label, verb in choices]

@@ -8,14 +8,16 @@ from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.service import queries
 from taskcard.service.lists import ListService
 from taskcard.service.transcripts import Conversation, Message, Transcripts
-from taskcard.tasks.identity import Scope
+from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import TaskList
+from taskcard.tasks.records import Record
 from taskcard.tasks.requests import Request
 from taskcard.turns.runner import TurnRunner
 from taskcard.views.components import PanelLimits, Toast, UiResponse
 from taskcard_cli.terminal.identity import PLATFORM
 
 MESSAGES = 100
+CONVERSATIONS = 200
 _ROOM = PanelLimits(items=10, text_units=4096)
 
 
@@ -45,10 +47,19 @@ class TerminalSession:
         self._opened.add(self.scope)
 
     async def conversations(self) -> list[Conversation]:
-        return await self.transcripts.conversations(PLATFORM, self.scope.user)
+        return (await queries.conversation(self.lists, self.scope, messages=0, others=CONVERSATIONS)).conversations
 
-    async def read(self) -> State:
-        view = await queries.conversation(self.lists, self.scope, messages=MESSAGES)
+    async def log(self) -> list[Record]:
+        task_list = await self.lists.read(Address(self.scope))
+        return (await queries.log(self.lists, task_list.id)).records if task_list else []
+
+    async def conversation_of(self, list_id: str) -> str | None:
+        return next((each.scope.conversation for each in await queries.by_ids(self.lists, [list_id])), None)
+
+    async def read(self, before: State | None = None) -> State:
+        view = await queries.conversation(
+            self.lists, self.scope, messages=MESSAGES, known=before.requests if before else ()
+        )
         return State(view.task_list, view.subagents, view.messages, view.requests)
 
     async def send(self, text: str) -> Toast | None:

@@ -1,5 +1,7 @@
 """Text for the terminal. A plain string would be read as markup by Textual, so all of it becomes Content here."""
 
+from datetime import UTC, datetime
+
 from textual.content import Content
 
 from taskcard.i18n import Words
@@ -17,6 +19,7 @@ _ONE_CELL_ICONS = {  # the mark, its style, and the style of the text after it
     ICONS[TaskState.HELD]: ("‖", "$text-warning", ""),
     ICONS[TaskState.SIGN_OFF]: ("?", "bold $text-warning", ""),
     ICONS[TaskState.FAILED]: ("✗", "$text-error", "$text-error"),
+    ICONS[TaskState.ASSIGNED]: ("@", "bold $text-warning", ""),
     ICONS[TaskState.RUNNING]: ("▸", "$text-primary", "bold"),
     ICONS[TaskState.PAUSED]: ("▹", "$text-primary", ""),
     ICONS[TaskState.COMPLETED]: ("✓", "$text-success", "$text-muted"),
@@ -34,6 +37,10 @@ def literal(text: str, style: str = "") -> Content:
 
 def preview(text: str) -> str:
     return shorten(text, PREVIEW_CHARACTERS)
+
+
+def local_time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC).astimezone()
 
 
 def timed(line: Line, words: Words, now: float) -> str:

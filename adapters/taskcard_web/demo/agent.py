@@ -90,7 +90,7 @@ class _DemoTurn:
             }
             for step in self._steps
         ]
-        result = await self._tasks.call("TaskCreate", {"tasks": batch})
+        result = await self._tasks.call("TaskCreate", {"title": self._words.say("Login fix release"), "tasks": batch})
         if result.is_error:
             return await self._speak(literal(result.data["error"]))
         created = result.data["tasks"]

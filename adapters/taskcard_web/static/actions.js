@@ -1,6 +1,6 @@
 // Buttons, ticks and status menus. Each carries the state that it asks for, so a repeat is harmless.
 
-import { post } from "./api.js";
+import { get, here, post } from "./api.js";
 import { open, tell } from "./dialogs.js";
 import { byId, on } from "./dom.js";
 import { openPanel, refresh } from "./panel.js";
@@ -8,8 +8,18 @@ import { openPanel, refresh } from "./panel.js";
 export function obey(reply) {
   tell(reply);
   if (reply.screen) open("screen", reply.screen);
+  else if (reply.go) location.assign(reply.go);
+  else if (reply.open === "log") openLog(0);
   else if (reply.open) openPanel(reply.open);
 }
+
+async function openLog(page) {
+  const reply = await get(`log${here}&page=${page}`);
+  if (reply.refused) return tell(reply);
+  open("screen", reply.html);
+}
+
+on("click", "[data-log]", (button) => openLog(button.dataset.log));
 
 // In order, since arrow keys in a menu can ask for two states in quick succession.
 let queue = Promise.resolve();
@@ -19,7 +29,7 @@ function press(control, data) {
   queue = queue.then(async () => {
     const reply = await post("press", { data });
     if (control.dataset.sending === data) delete control.dataset.sending;
-    if (!reply.refused && control.closest("#screen")) byId("screen").close();
+    if (!reply.refused && !reply.screen && control.closest("#screen")) byId("screen").close();
     // With no answer there will be no update to put the control right.
     if (reply.refused && control.type === "checkbox") control.checked = control.defaultChecked;
     if (reply.refused) for (const option of control.options ?? []) option.selected = option.defaultSelected;

@@ -2,6 +2,7 @@
 
 const patterns = document.body.dataset;
 const relative = new Intl.RelativeTimeFormat(document.documentElement.lang, { numeric: "auto" });
+const local = new Intl.DateTimeFormat(document.documentElement.lang, { dateStyle: "medium", timeStyle: "medium" });
 let ahead = 0;
 
 export function setClock(serverSeconds) {
@@ -12,6 +13,7 @@ export function tick(root = document) {
   const since = (moment) => Math.max(0, Math.floor(Date.now() / 1000 + ahead - moment));
   for (const element of root.querySelectorAll("[data-since]")) show(element, duration(since(element.dataset.since)));
   for (const element of root.querySelectorAll("[data-ago]")) show(element, ago(since(element.dataset.ago)));
+  for (const element of root.querySelectorAll("[data-moment]:empty")) show(element, local.format(element.dataset.moment * 1000));
 }
 
 function show(element, text) {

@@ -18,7 +18,7 @@ function apply({ parts, messages, requests, stamp }) {
   for (const [id, html] of Object.entries(parts)) morph(byId(id), html);
   if (stamp && (stamp !== lastStamp || messages)) refresh();
   lastStamp = stamp ?? lastStamp;
-  const waits = document.querySelector(".request.open, #card .needs-you");
+  const waits = document.querySelector(".request.open, #card .needs-you, #conversations .waits");
   document.title = `${waits ? "● " : ""}${byId("title").textContent} · taskcard`;
   showFold();
   showRunningWork();

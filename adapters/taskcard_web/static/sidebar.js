@@ -23,7 +23,7 @@ addEventListener("resize", () => menu.offsetParent || showSidebar(false));
 
 on("click", "[data-forget]", (button) => {
   doomed = button.dataset.forget;
-  byId("forgotten").textContent = button.previousElementSibling.textContent;
+  byId("forgotten").textContent = button.previousElementSibling.textContent.trim();
   open("forget");
 });
 

@@ -48,6 +48,11 @@ class Change:
             self.wake(opened.task_list.scope)
 
 
+def user_topic(platform: str, user: str) -> Scope:
+    """Watch this to hear that a user's conversations, or their order, may have changed."""
+    return Scope(platform, user, "*")
+
+
 class ListService:
     def __init__(
         self, database: Database, retention_hours: float, reminder_interval: int, now: Callable[[], float]
@@ -98,7 +103,9 @@ class ListService:
                 )
             result = edit(Change(opened.task_list, now, connection, changed, task_lists, self.language))
             if task_lists.save(connection, opened, now):
-                changed(opened.task_list.scope)
+                changed(scope := opened.task_list.scope)
+                if scope.is_local and not opened.task_list.subagent:
+                    changed(user_topic(scope.platform, scope.user))
             return result
 
         return await self.write(work)

@@ -25,7 +25,7 @@ class ConversationView(NamedTuple):
     task_list: TaskList  # with the id "" until the conversation has a list
     subagents: list[TaskList]  # the most recently active first
     messages: list[Message]
-    conversations: list[Conversation]  # all of that user's
+    conversations: list[Conversation]  # that user's, the most pressing first
     requests: list[Request]  # the latest, open or not, the oldest first
 
 
@@ -39,15 +39,20 @@ async def with_subagents(lists: ListService, scope: Scope) -> tuple[TaskList, li
     return await lists.database.read(lambda connection: _with_subagents(lists, connection, scope))
 
 
-async def conversation(lists: ListService, scope: Scope, *, messages: int, others: int = 0) -> ConversationView:
-    """A conversation that taskcard keeps itself, with at most so many of its messages and its user's conversations."""
+async def conversation(
+    lists: ListService, scope: Scope, *, messages: int, others: int = 0, known: Iterable[Request] = ()
+) -> ConversationView:
+    """A conversation that taskcard keeps itself, with at most so many of its messages and its user's conversations.
+
+    `known` are the requests of the view before.
+    """
 
     def read(connection: Connection) -> ConversationView:
         task_list, subagents = _with_subagents(lists, connection, scope)
         said = transcripts.latest(connection, task_list.id, messages)
-        found = transcripts.conversations(connection, scope.platform, scope.user, others) if others else []
+        found = transcripts.by_urgency(connection, scope.platform, scope.user, others, lists.now()) if others else []
         return ConversationView(
-            task_list, subagents, said, found, requests.latest(connection, task_list.id, REQUESTS_SHOWN)
+            task_list, subagents, said, found, requests.latest(connection, task_list.id, REQUESTS_SHOWN, known)
         )
 
     return await lists.database.read(read)

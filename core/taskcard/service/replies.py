@@ -3,20 +3,14 @@
 A chat platform gets it through the outbox. The web chat and the terminal read it from their transcript.
 """
 
-from taskcard.service.lists import Change
+from taskcard.service.lists import Change, user_topic
 from taskcard.store import replies, transcripts
 from taskcard.store.replies import FormattedAnswer
 from taskcard.store.transcripts import Author
-from taskcard.tasks.identity import Scope
 from taskcard.text import UNSTORABLE
 from taskcard.views.components import TextMessage
 
-__all__ = ["FormattedAnswer", "add_answer", "add_message", "keep_persons_message", "user_topic"]
-
-
-def user_topic(platform: str, user: str) -> Scope:
-    """Watch this to hear that a user's conversations, or their order, may have changed."""
-    return Scope(platform, user, "*")
+__all__ = ["FormattedAnswer", "add_answer", "add_message", "keep_persons_message"]
 
 
 def add_answer(change: Change, answer: FormattedAnswer, reply_to: str | None) -> None:

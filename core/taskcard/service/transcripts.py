@@ -9,13 +9,13 @@ from contextlib import asynccontextmanager, contextmanager
 
 from sqlalchemy import Connection
 
-from taskcard.service.lists import ListService, Topic, Watch
-from taskcard.service.replies import FormattedAnswer, user_topic
+from taskcard.service.lists import ListService, Topic, Watch, user_topic
+from taskcard.service.replies import FormattedAnswer
 from taskcard.store import transcripts
-from taskcard.store.transcripts import Author, Conversation, Message
+from taskcard.store.transcripts import Author, Conversation, Message, Standing
 from taskcard.tasks.identity import Address, Scope
 
-__all__ = ["Author", "Conversation", "Message", "Transcripts", "new_conversation", "user_topic"]
+__all__ = ["Author", "Conversation", "Message", "Standing", "Transcripts", "new_conversation", "user_topic"]
 
 
 def new_conversation() -> str:
@@ -49,10 +49,6 @@ class Transcripts:
     async def delete(self, scope: Scope) -> None:
         """Cancel the conversation's turn, and remove its messages, lists and tokens."""
         await self._lists.remove_scope(scope)
-        await self.announce(scope)
-
-    async def announce(self, scope: Scope) -> None:
-        """Say that a conversation came or went without a message, as it does with its first task."""
         await self._lists.write(lambda _, changed: _announce(scope, changed))
 
     def draft_of(self, scope: Scope) -> str | None:

@@ -48,10 +48,14 @@ def get(connection: Connection, request_id: str) -> Request | None:
     return _request(row) if row else None
 
 
-def latest(connection: Connection, list_id: str, limit: int) -> list[Request]:
-    """The oldest first."""
-    query = select(*_FIELDS).where(_R.list_id == list_id).order_by(_R.created_at.desc()).limit(limit)
-    return [_request(row) for row in connection.execute(query).mappings()][::-1]
+def latest(connection: Connection, list_id: str, limit: int, known: Iterable[Request] = ()) -> list[Request]:
+    """The oldest first. Arguments can be long, so a `known` one that is decided is not read again."""
+    newest = select(_R.id).where(_R.list_id == list_id).order_by(_R.created_at.desc()).limit(limit)
+    ids, found = list(connection.scalars(newest)), {request.id: request for request in known if request.decision}
+    if unknown := [request_id for request_id in ids if request_id not in found]:
+        rows = connection.execute(select(*_FIELDS).where(_R.id.in_(unknown))).mappings()
+        found |= {row["id"]: _request(row) for row in rows}
+    return [found[request_id] for request_id in reversed(ids) if request_id in found]
 
 
 def unused_approvals(connection: Connection, list_id: str) -> list[str]:

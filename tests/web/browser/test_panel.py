@@ -1,5 +1,7 @@
 """Every action of the task panel."""
 
+import re
+
 from playwright.async_api import expect
 
 from tests.web.browser.tab import button, in_the_browsers_loop, shows
@@ -145,7 +147,7 @@ async def test_each_deletion_asks_first_and_takes_only_what_it_named_and_still_m
     await web.update(3, status="pending")
     await web.update(4, status="completed")
     await button(tab.screen, "Delete").click()
-    await expect(tab.panel.locator(".notice")).to_have_text("Deleted 1 task.")
+    await expect(tab.panel.locator(".notice")).to_have_text(re.compile(r"^Deleted 1 task\. #\d .*Undo$"))
     await shows(tab.panel, "Flour", "Salt")
 
     await button(tab.panel, "Delete all").click()
