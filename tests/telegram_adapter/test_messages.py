@@ -145,7 +145,7 @@ async def test_one_persons_slow_reply_holds_up_nobody(stage, ann, bob):
     await bob.send("/tasks help")
     await stage.telegram.until(lambda: slow.hits)
     await ann.press(seen.native, "Done 2")
-    assert "someone else" in (await bob.press(seen.native, "Done 3")).text
+    assert "belongs to Ann" in (await bob.press(seen.native, "Done 3")).text
     assert not (await contents(tasks))[2].is_open
     slow.end()
 

@@ -27,8 +27,8 @@ async def test_anothers_link_opens_nothing(stage, ann, bob):
     await plan(stage)
     offer = await stage.answer_to(ann.send("/tasks", stage.group, topic=stage.place()[1]), stage.group)
     manage = await ann.press((await card(stage)).native, "Manage")
-    for url in (offer.native.button("Open").url, manage.url):
-        assert "belongs to Ann" in (await stage.answer_to(bob.follow(url), bob.chat)).text
+    for url, refusal in ((offer.native.button("Open").url, "someone else"), (manage.url, "belongs to Ann")):
+        assert refusal in (await stage.answer_to(bob.follow(url), bob.chat)).text
     assert SECRET not in bob.chat.ever_shown
 
 
