@@ -1,157 +1,167 @@
 """`taskcard hook`: Claude Code's side of the hooks. It runs around every tool call, so it imports little.
 
-The server's answer is only ever a text or a wish to halt. What Claude Code is told is built here, so that no server
-can grant a permission or rewrite a tool's input.
+What Claude Code is told is built here. So no server can rewrite a tool's input, and the only thing that one can allow
+is a permission prompt that was sent to it.
 """
 
-import hashlib
 import json
 import os
 import re
 import sys
-import tempfile
-import threading
-import time
-from contextlib import suppress
+from collections.abc import Collection
 from typing import Any
 
-from taskcard.errors import TaskcardError
-from taskcard_mcp import client
+from taskcard.briefing.instructions import INSTRUCTIONS
+from taskcard_mcp import hook_client, hook_process
 
 # The argument by which a sub-agent's call finds its own list.
 MARKER = "_subagent"
-WAIT_SECONDS = 2.0
-# A server that was silent would cost each tool call the whole wait, so these events leave it alone for a while.
-REST_SECONDS = 30.0
-_FREQUENT = ("PreToolUse", "PostToolBatch")
+# Set where `taskcard run` has brought its own hooks, so that those of a settings file do not report a second time.
+RUN_VARIABLE = "TASKCARD_RUN_HOOKS"
+OWN_TASK_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "TodoWrite")
 _OUR_TOOL = re.compile(r"mcp__.*(?i:taskcard).*__Task(Create|List|Get|Update|Delete)")
-# The events that we listen to, some only when one field has one value.
+_READ_ONLY = (
+    *("Read", "Glob", "Grep", "LSP", "WebSearch", "ToolSearch", "TaskOutput", "AskUserQuestion"),
+    *("ListMcpResourcesTool", "ReadMcpResourceTool", *OWN_TASK_TOOLS),
+)
+# Their dialogs ask for more than yes or no.
+_TERMINAL_ONLY = ("AskUserQuestion", "ExitPlanMode")
+# The events that we report, some only when one field has one value.
 SEEN_EVENTS: dict[str, tuple[str, object] | None] = {
     "UserPromptSubmit": None,
     "PreToolUse": None,
     "PostToolBatch": None,
     "Stop": None,
+    "SubagentStart": None,
+    "SubagentStop": None,
     "SessionStart": ("source", "compact"),
+    "Interrupt": None,
     "PostToolUseFailure": ("is_interrupt", True),
     "Notification": ("notification_type", "idle_prompt"),
     "StopFailure": None,
     "SessionEnd": None,
 }
+_PROMPT_SECONDS = 25 * 3600  # longer than a request lives
+_LISTEN_SECONDS = 7 * 24 * 3600
 _STOPPED = "Stopped from the task card."
+_WAKE = "A person wrote to you or changed the plan on your task card. What they did follows in a <people> notice."
+_NOT_ON_CARD = "Claude Code's own task list is not shown on the task card."
 
 
-def settings() -> dict[str, Any]:
+def settings(command: str = "taskcard hook", *, approvals: bool = False) -> dict[str, Any]:
     """The part of Claude Code's settings that runs this hook."""
-    handlers = [{"type": "command", "command": "taskcard hook", "timeout": 10}]
     hooks = {}
     for event, only in SEEN_EVENTS.items():
         matcher = {"matcher": only[1]} if only and isinstance(only[1], str) else {}
-        hooks[event] = [{**matcher, "hooks": handlers}]
+        hooks[event] = [{**matcher, **handler(command)}]
+    hooks["PermissionRequest"] = [handler(command + " --approvals" * approvals, timeout=_PROMPT_SECONDS)]
+    # A turn that is halted or interrupted has no Stop, so its listener starts with it.
+    for event in ("SessionStart", "UserPromptSubmit", "Stop"):
+        hooks[event].append(handler(f"{command} --listen", timeout=_LISTEN_SECONDS, asyncRewake=True))
     return {"hooks": hooks}
 
 
-def main() -> None:
-    """Never fails: to Claude Code, exit status 2 would mean "block"."""
+def handler(command: str, **options: object) -> dict[str, Any]:
+    return {"hooks": [{"type": "command", "command": command, "timeout": 10, **options}]}
+
+
+def main(flags: Collection[str] = ()) -> None:
+    """Exit status 2 means "block" or "wake" to Claude Code, so no fault ends with it."""
     try:
         payload = json.loads(sys.stdin.buffer.read())
         event = payload["hook_event_name"]
         only = SEEN_EVENTS.get(event)
     except (ValueError, TypeError, KeyError, RecursionError):
-        _complain("Standard input is not the JSON of a Claude Code hook event.")
+        hook_client.complain("Standard input is not the JSON of a Claude Code hook event.")
         return
-    if event not in SEEN_EVENTS or (only and payload.get(only[0]) != only[1]):
+    output = None
+    if os.environ.get(RUN_VARIABLE) and "--run" not in flags:
         return
-    subagent = _subagent(payload)
-    answer = _ask({"event": event, "session_id": str(payload.get("session_id") or "")[:200], "subagent": subagent})
-    if output := _output(payload, subagent, answer):
+    if "--instructions" in flags:
+        output = _specific(payload, additionalContext=INSTRUCTIONS)
+    elif "--listen" in flags:
+        _listen(payload)
+    elif event == "PermissionRequest":
+        output = _permission(payload, approvals="--approvals" in flags)
+    elif event in SEEN_EVENTS and not (only and payload.get(only[0]) != only[1]):
+        output = _output(payload, hook_client.ask({"event": event, **hook_client.agent_of(payload), **_facts(payload)}))
+    if output:
         print(json.dumps(output))
 
 
-def _subagent(payload: dict[str, Any]) -> str | None:
-    """The name of a sub-agent's list, as people will see it in the panel."""
-    if not payload.get("agent_id"):
-        return None
-    return " ".join(f"{str(payload.get('agent_type') or '')[:40]} {str(payload['agent_id'])[:100]}".split())
+def _facts(payload: dict[str, Any]) -> dict[str, bool]:
+    """All that the server learns of a prompt, a tool or background work."""
+    match payload["hook_event_name"]:
+        case "PreToolUse":
+            tool = str(payload.get("tool_name"))
+            return {"acts": tool not in _READ_ONLY and not _OUR_TOOL.fullmatch(tool)}
+        case "UserPromptSubmit":
+            is_notification = str(payload.get("prompt")).lstrip().startswith("<task-notification>")
+            return {"automatic": is_notification or payload.get("source") not in (None, "user", "sdk")}
+        case "Stop" if isinstance(tasks := payload.get("background_tasks"), list):
+            # A shell or a monitor may run for days, and no hook could stop it.
+            return {"background": any(isinstance(t, dict) and t.get("type") in ("subagent", "workflow") for t in tasks)}
+    return {}
 
 
-def _ask(report: dict[str, Any]) -> dict[str, Any]:
-    """The server's answer, or none if it does not come in time."""
-    url, token = os.environ.get("TASKCARD_URL", ""), os.environ.get("TASKCARD_TOKEN", "")
-    if not url and not token:  # a teammate who shares the settings file, but has connected no list
-        return {}
-    silence = _Silence(url + token)
-    if report["event"] in _FREQUENT and silence.is_recent():
-        return {}
-    answer: dict[str, Any] = {}
-    seconds = _wait_seconds()
-
-    def send() -> None:
-        try:
-            answer.update(client.post(url, token, "hook", json.dumps(report), seconds + 1, expecting="halt"))
-        except TaskcardError as error:
-            _complain(str(error))
-
-    # A socket's timeout bounds neither a name lookup nor an answer that trickles in.
-    thread = threading.Thread(target=send, daemon=True)
-    thread.start()
-    thread.join(seconds)
-    if thread.is_alive():
-        _complain(f"The server did not answer within {seconds:g} seconds.")
-        silence.note()
-        return {}
-    silence.forget()
-    return answer
-
-
-class _Silence:
-    """When a server last let a hook wait in vain. Each hook is a new process, so it is the time of an empty file."""
-
-    def __init__(self, secret: str) -> None:
-        name = hashlib.sha256(os.fsencode(secret)).hexdigest()[:24]
-        self._path = os.path.join(tempfile.gettempdir(), f"taskcard-hook-{name}")
-
-    def is_recent(self) -> bool:
-        with suppress(OSError):
-            return abs(time.time() - os.lstat(self._path).st_mtime) < REST_SECONDS
-        return False
-
-    def note(self) -> None:
-        self.forget()
-        with suppress(OSError):
-            open(self._path, "x").close()  # exclusive, as the folder may be shared
-
-    def forget(self) -> None:
-        with suppress(OSError):
-            os.remove(self._path)
-
-
-def _wait_seconds() -> float:
-    text = os.environ.get("TASKCARD_HOOK_TIMEOUT", "").strip()
-    if re.fullmatch(r"[0-9]{1,3}(\.[0-9]+)?", text):
-        return float(text)
-    if text:
-        _complain("TASKCARD_HOOK_TIMEOUT must be a number of seconds, such as 2.")
-    return WAIT_SECONDS
-
-
-def _output(payload: dict[str, Any], subagent: str | None, answer: dict[str, Any]) -> dict[str, Any]:
+def _output(payload: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
     event, text = payload["hook_event_name"], answer.get("text")
-
-    def specific(**fields: object) -> dict[str, Any]:
-        return {"hookSpecificOutput": {"hookEventName": event, **fields}}
-
     if answer.get("halt"):
-        denial = specific(permissionDecision="deny", permissionDecisionReason=_STOPPED) if event == "PreToolUse" else {}
+        denial = _denial(payload, _STOPPED) if event == "PreToolUse" else {}
         return {"continue": False, "stopReason": _STOPPED, **denial}
-    if event == "PreToolUse":
-        arguments = payload.get("tool_input") or {}
-        if subagent and isinstance(arguments, dict) and _OUR_TOOL.fullmatch(str(payload.get("tool_name"))):
-            # With no decision beside it, the user's own permission rules still apply.
-            return specific(updatedInput={**arguments, MARKER: subagent})
+    if event != "PreToolUse":
+        # After Stop this keeps the turn going too. A "block" would as well, but it is told twice and called an error.
+        return _specific(payload, additionalContext=text) if isinstance(text, str) else {}
+    if answer.get("deny"):
+        return _denial(payload, str(text))
+    tool, arguments = str(payload.get("tool_name")), payload.get("tool_input") or {}
+    subagent = hook_client.agent_of(payload)["subagent"]
+    if subagent and isinstance(arguments, dict) and _OUR_TOOL.fullmatch(tool):
+        # With no decision beside it, the user's own permission rules still apply.
+        return _specific(payload, updatedInput={**arguments, MARKER: subagent})
+    if tool in ("TaskCreate", "TodoWrite") and hook_client.is_connected():
+        return {
+            "systemMessage": f"{_NOT_ON_CARD} `taskcard run -- claude` turns it off.",
+            **_specific(payload, additionalContext=f"{_NOT_ON_CARD} People see only the taskcard server's TaskCreate."),
+        }
+    return {}
+
+
+def _permission(payload: dict[str, Any], *, approvals: bool) -> dict[str, Any]:
+    tool = payload.get("tool_name")
+    asks_chat = approvals and isinstance(tool, str) and tool not in _TERMINAL_ONLY
+    if not (
+        asks_chat or hook_process.has_terminal()
+    ):  # there is no dialog to watch over, and the call is refused at once
         return {}
-    # After Stop this keeps the turn going too. A "block" would as well, but it is told twice and called an error.
-    return specific(additionalContext=text) if isinstance(text, str) else {}
+    agent, dialog = hook_client.agent_of(payload), hook_process.Dialog()
+    hook_process.exit_when(lambda: dialog.has_closed() or hook_process.is_gone())
+    verdict, text = hook_client.ask_permission(agent, tool if asks_chat else None, payload.get("tool_input"))
+    decision = {
+        "allow": {"behavior": "allow"},
+        "deny": {"behavior": "deny", "message": text or "Denied from the task card."},
+        "halt": {"behavior": "deny", "message": _STOPPED, "interrupt": True},
+    }.get(verdict)
+    return _specific(payload, decision=decision) if decision else {}
 
 
-def _complain(text: str) -> None:
-    print(f"taskcard hook: {text}", file=sys.stderr)
+def _listen(payload: dict[str, Any]) -> None:
+    if not (hook_process.has_terminal() and hook_client.is_connected()) or payload.get("agent_id"):
+        return
+    agent = hook_client.agent_of(payload)
+    hook_process.exit_when(hook_process.is_gone, lambda: hook_client.ask({"event": "SessionEnd", **agent}))
+    if hook_client.listen(agent):
+        print(_WAKE, file=sys.stderr)
+        sys.exit(2)
+
+
+def _denial(payload: dict[str, Any], reason: str) -> dict[str, Any]:
+    return _specific(payload, permissionDecision="deny", permissionDecisionReason=reason)
+
+
+def _specific(payload: dict[str, Any], **fields: object) -> dict[str, Any]:
+    return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **fields}}
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

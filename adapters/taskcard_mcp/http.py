@@ -4,13 +4,12 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from mcp.server import ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import RequestBodyLimitMiddleware, TransportSecuritySettings
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -20,12 +19,11 @@ from taskcard.access.allow import AllowList
 from taskcard.access.permissions import Permissions
 from taskcard.access.rate_limit import RateLimit
 from taskcard.errors import ListGone, StoreUnavailable
-from taskcard.service import hooks
 from taskcard.service.lists import ListService
 from taskcard.service.tokens import digest_of
-from taskcard.tasks.identity import checked_key
 from taskcard_mcp.auth import BAD_TOKEN, Authenticator, Caller, Unauthorized
 from taskcard_mcp.client import BODY_BYTES
+from taskcard_mcp.hook_routes import HookRoutes
 from taskcard_mcp.run_endpoints import RunEndpoints, watch_for_silence
 from taskcard_mcp.server import STORE_AWAY, task_server
 
@@ -33,14 +31,6 @@ log = logging.getLogger(__name__)
 
 REQUESTS_A_MINUTE = 6_000
 _CALLER = "taskcard.caller"
-
-
-class _HookReport(BaseModel):
-    """All that a hook sends."""
-
-    event: str
-    session_id: str = Field("", pattern=r"^[^\x00]{0,200}$")
-    subagent: Annotated[str, AfterValidator(lambda name: checked_key("subagent", name))] | None = None
 
 
 class AgentEndpoints:
@@ -62,13 +52,17 @@ class AgentEndpoints:
         )
         auth, rate = Authenticator(lists, allow, permissions), RateLimit(REQUESTS_A_MINUTE)
         mcp = _Guarded(auth, rate, self._manager.handle_request)
+        self.hooks = HookRoutes()
         self.routes = [
             Route("/mcp", mcp),
             Route("/mcp/", mcp),
             Route("/mcp/call/{tool:path}", _Guarded(auth, rate, _endpoint(_call)), methods=["POST"]),
             Route("/mcp/run/{action}", _Guarded(auth, rate, _endpoint(RunEndpoints().answer)), methods=["POST"]),
             Route("/mcp/tools", _Guarded(auth, rate, _endpoint(_tools)), methods=["POST"]),
-            Route("/mcp/hook", _Guarded(auth, rate, _endpoint(_hook)), methods=["POST"]),
+            *(
+                Route(f"/mcp/{path}", _Guarded(auth, rate, _endpoint(handler)), methods=["POST"])
+                for path, handler in self.hooks.handlers().items()
+            ),
         ]
 
     async def __aenter__(self) -> Self:
@@ -145,19 +139,6 @@ async def _call(caller: Caller, request: Request) -> Response:
 
 async def _tools(caller: Caller, _: Request) -> Response:
     return JSONResponse({"tools": await caller.tools()})
-
-
-async def _hook(caller: Caller, request: Request) -> Response:
-    try:
-        report = _HookReport.model_validate_json(await request.body())
-    except ValidationError:
-        return _error(400, "The body is not what `taskcard hook` sends.")
-    reply = await hooks.answer(
-        caller.lists, caller.address, hooks.HookEvent(report.event, report.session_id, report.subagent)
-    )
-    if reply.text and report.subagent is None and await request.is_disconnected():
-        await hooks.undelivered(caller.lists, caller.address)
-    return JSONResponse(reply._asdict())
 
 
 def _error(status: int, text: str, headers: dict[str, str] | None = None) -> Response:

@@ -20,8 +20,9 @@ from taskcard.access.permissions import Permissions
 from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext, Sender
 from taskcard.interactions.dispatcher import Dispatcher
-from taskcard.service import tokens
+from taskcard.service import requests, tokens
 from taskcard.tasks.identity import Address, Scope
+from taskcard.views.actions import Action
 from taskcard.views.card import CardLimits, card_view
 from taskcard.views.components import PanelLimits
 from taskcard_mcp.connector import TokenConnector
@@ -82,6 +83,25 @@ class Site:
     async def press(self, label, sender=ANN):
         return await self.dispatcher.press(sender, (await self.buttons())[label])
 
+    async def request(self):
+        """Waits for an open request."""
+
+        async def opened():
+            return (await self.plan()).requests
+
+        return await requests.get(self.lists, (await until(opened))[-1].id)
+
+    async def answer(self, request, verb, sender=ANN):
+        return await self.dispatcher.press(sender, Action(verb, request.list_id, key=request.id).data)
+
+    async def result(self, request):
+        """Waits until it is closed."""
+
+        async def decision():
+            return (await requests.get(self.lists, request.id)).decision
+
+        return (await until(decision)).result
+
     async def type(self, command, sender=ANN):
         return await self.dispatcher.command(sender, command, private=True)
 
@@ -127,6 +147,7 @@ async def serving(lists, allow="telegram:5 telegram:6", permissions=None):
                 await until(lambda: server.started)
                 yield Site(lists, url, allowed)
             finally:
+                endpoints.hooks.close()
                 server.should_exit = True
                 await running
 

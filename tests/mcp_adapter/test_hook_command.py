@@ -51,10 +51,11 @@ async def test_it_sends_only_the_event_and_the_ids(hook):
         for event in FIELDS:
             await hook(url, payload(event, **SUBAGENT))
     assert SECRET not in repr(requests)
+    facts = {"UserPromptSubmit": {"automatic": False}, "PreToolUse": {"acts": True}}
+    said = {event: {"event": event, **facts.get(event, {})} for event in FIELDS if event != "PostToolUse"}
+    said["PermissionRequest"] = {"tool": None, "input": None}
     assert [json.loads(body) for _, _, body in requests] == [
-        {"event": event, "session_id": "s1", "subagent": "Explore a1"}
-        for event in FIELDS
-        if event not in ("PostToolUse", "SubagentStart")
+        {"session_id": "s1", "subagent": "Explore a1", **each} for each in said.values()
     ]
 
 
@@ -145,6 +146,9 @@ async def test_a_subagents_call_is_marked_even_with_no_server(hook, tool, marked
 async def test_it_prints_its_settings(tmp_path):
     hooks = json.loads((await run(tmp_path, TASKCARD, "hook", "--print-settings")).out)["hooks"]
     handler = {"type": "command", "command": "taskcard hook", "timeout": 10}
-    assert set(hooks) == set(FIELDS) - {"PostToolUse", "SubagentStart"}
+    assert set(hooks) == set(FIELDS) - {"PostToolUse"}
     assert hooks["PreToolUse"] == [{"hooks": [handler]}]
-    assert hooks["SessionStart"] == [{"matcher": "compact", "hooks": [handler]}]
+    assert hooks["SessionStart"][0] == {"matcher": "compact", "hooks": [handler]}
+    assert "--approvals" not in json.dumps(hooks)
+    hooks = json.loads((await run(tmp_path, TASKCARD, "hook", "--print-settings", "--approvals")).out)["hooks"]
+    assert hooks["PermissionRequest"][0]["hooks"][0]["command"] == "taskcard hook --approvals"

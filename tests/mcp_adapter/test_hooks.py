@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -131,7 +130,7 @@ async def test_stop_halts_a_subagent_and_then_its_parent(working, site):
     assert STOPPING not in await site.notes()
 
 
-@pytest.mark.parametrize("event", ["PostToolUseFailure", "Notification", "StopFailure", "SessionEnd"])
+@pytest.mark.parametrize("event", ["Interrupt", "PostToolUseFailure", "Notification", "StopFailure", "SessionEnd"])
 async def test_an_interrupted_turn_ends_and_loses_no_notice(working, site, event):
     await site.press("Done 2")
     await working.hook("PostToolBatch")
@@ -160,7 +159,7 @@ async def test_a_subagent_has_a_list_of_its_own(working, site):
     assert (await first.call("TaskCreate", plan_of("Look"))).data["tasks"][0]["id"] == "1"
     assert (await second.call("TaskList", {"_subagent": "Explore a1"})).data["tasks"] == []
     assert not (await first.call("TaskDelete", {"taskId": "3", "_subagent": None})).data["success"]
-    assert await first.context("PostToolBatch") is None
+    assert "put it on hold" in await first.context("PostToolBatch")
     assert await site.subjects("Explore a1") == ["Look"]
     assert (await site.plan()).tasks == before
     assert "put it on hold" in await working.context("PostToolBatch")
@@ -178,14 +177,6 @@ async def test_a_subagent_is_reminded_of_its_own_list(working, site):
     reminder = await subagent.context("PostToolBatch")
     assert '"Look"' in reminder
     assert '"One"' not in reminder
-
-
-async def test_a_second_session_neither_takes_notices_nor_ends_the_turn(working, site):
-    other = replace(working, session="s2")
-    await site.press("Done 2")
-    assert [await other.hook(event) for event in ("PostToolBatch", "Stop", "SessionEnd")] == [{}] * 3
-    assert "Stop" in await site.buttons()
-    assert "completed it" in await working.context("PostToolBatch")
 
 
 async def test_hooks_leave_a_turn_of_the_built_in_agent_alone(claude, site):

@@ -14,6 +14,10 @@ def hook(
     print_settings: Annotated[
         bool, typer.Option("--print-settings", help="Print the Claude Code settings that run this hook.")
     ] = False,
+    approvals: Annotated[
+        bool, typer.Option("--approvals", help="Send permission prompts to the chat, with the tool's input.")
+    ] = False,
+    listen: Annotated[bool, typer.Option("--listen", hidden=True)] = False,
 ) -> None:
     """Report a Claude Code hook event, from standard input, to a server.
 
@@ -22,6 +26,6 @@ def hook(
     from taskcard_mcp import hook
 
     if print_settings:
-        typer.echo(json.dumps(hook.settings(), indent=2))
+        typer.echo(json.dumps(hook.settings(approvals=approvals), indent=2))
     else:
-        hook.main()
+        hook.main(["--approvals"] * approvals + ["--listen"] * listen)
