@@ -22,7 +22,10 @@ async def test_a_mention_is_a_command_only_if_all_of_it_is_one(stage, ann):
     for text in ("Tasks DONE #2", "/tasks hold 3", "tasks are piling up", "tasks done 4 and then rest"):
         await ann.mention(text, thread=root)
         await stage.handled()
-    assert [whisper.visible_text for whisper in ann.ephemerals] == ["Done: #2 Fix.", "On hold: #3 Document."]
+    assert [whisper.visible_text for whisper in ann.ephemerals] == [
+        "Done: #2 Fix.\n[Undo]",
+        "On hold: #3 Document.\n[Undo]",
+    ]
     assert {whisper.thread_ts for whisper in ann.ephemerals} == {root.ts}
     assert [prompt.text for prompt in stage.turns.prompts] == ["tasks are piling up", "tasks done 4 and then rest"]
     assert (await statuses(tasks))[4] == "pending"

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from taskcard.access.authorization import Right
-from taskcard.interactions import adding, screens
+from taskcard.interactions import access, adding, screens
 from taskcard.interactions.context import Declined, RequestContext
-from taskcard.service import accounts, tokens
+from taskcard.service import accounts, queries, tokens
 from taskcard.service.edits import Editor
 from taskcard.tasks.changes import Update, existing
 from taskcard.tasks.identity import Scope
@@ -107,9 +107,16 @@ async def set_title(context: RequestContext, scope: Scope, command: Command) -> 
     return await context.change(context.address(scope), edit, create=bool(command.text))
 
 
-async def undo(context: RequestContext, scope: Scope, _: Command) -> UiResponse:
+async def undo(context: RequestContext, own: Scope, _: Command) -> UiResponse:
+    """Their last change may have been a press on someone else's card."""
     words = context.platform.words
-    return await context.change(context.address(scope), lambda editor: Toast(receipts.undone(editor.undo(), words)))
+    changed = None if context.run else await queries.last_changed(context.platform.lists, own)
+    if changed:
+        context, address = await access.enter(context, changed, Right.UNDO), changed.address
+    else:
+        context, scope = await access.enter_at(context, own, Right.UNDO)
+        address = context.address(scope)
+    return await context.change(address, lambda editor: Toast(receipts.undone(editor.undo(), words)))
 
 
 async def log(context: RequestContext, scope: Scope, _: Command) -> UiResponse:

@@ -101,7 +101,7 @@ COMMANDS = {
         teamwork.assign, lambda w: w.say("assign 3 @name: give it to a person"), Syntax.ID_AND_TEXT, "cards", Right.EDIT
     ),
     "undo": CommandSpec(
-        handlers.undo, lambda w: w.say("undo: take back your last change"), right=Right.UNDO, fits=lambda *_: True
+        handlers.undo, lambda w: w.say("undo: take back your last change"), right=None, fits=lambda *_: True
     ),
     "log": CommandSpec(
         handlers.log, lambda w: w.say("log: see who did what"), right=Right.LOOK, is_private=True, fits=lambda *_: True

@@ -108,6 +108,11 @@ async def list_shown_by(lists: ListService, scope: Scope, message_id: str) -> Ta
     return await lists.read(list_id) if list_id else None
 
 
+async def last_changed(lists: ListService, scope: Scope) -> TaskList | None:
+    list_id = await lists.database.read(lambda connection: teams.last_changed(connection, scope, lists.now()))
+    return await lists.read(list_id) if list_id else None
+
+
 async def by_ids(lists: ListService, ids: Iterable[str]) -> list[TaskList]:
     """Those that still exist. Each is a transaction of its own, so that many large ones hold nobody up."""
     found = []

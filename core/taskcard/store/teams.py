@@ -6,7 +6,7 @@ from sqlalchemy import Connection, and_, bindparam, case, exists, func, literal,
 
 from taskcard.store import rows
 from taskcard.store.statements import Prepared
-from taskcard.store.tables.lists import LISTS, TASKS
+from taskcard.store.tables.lists import LISTS, TASKS, UNDO
 from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Member, Status
 
@@ -54,6 +54,17 @@ def joined_beneath(connection: Connection, scope: Scope) -> list[str]:
     )
     teams = (_team(*row) for row in connection.execute(_TEAM_LISTS.where(here), {"platform": scope.platform}))
     return [t.list_id for t in teams if t.user != scope.user and (member := t.member(scope.user)) and not member.apart]
+
+
+def last_changed(connection: Connection, scope: Scope, now: float) -> str | None:
+    """The list in this conversation, whoever's it is, that has this user's latest change to undo."""
+    query = (
+        select(_L.id)
+        .join(UNDO, and_(UNDO.c.list_id == _L.id, UNDO.c.user_id == scope.user, UNDO.c.expires_at > now))
+        .where(_L.platform == scope.platform, _L.conversation == scope.conversation)
+    )
+    list_id: str | None = connection.scalar(query.order_by(UNDO.c.expires_at.desc()).limit(1))
+    return list_id
 
 
 def neighbours(connection: Connection, scope: Scope, now: float, limit: int) -> list[Neighbour]:
