@@ -43,7 +43,14 @@ def prepare(command: list[str], url: str, *, approvals: bool) -> list[str]:
     program, *arguments = command
     if arguments and arguments[0] in _SUBCOMMANDS:
         return command
-    settings = {**_server(url), **_hooks(approvals), "features.hooks": True, "tools.update_plan.enabled": False}
+    settings = {
+        **_server(url),
+        # By default the first request goes without the tools of a server that took over a second to answer.
+        "mcp_optional_startup_grace_ms": 10_000,
+        **_hooks(approvals),
+        "features.hooks": True,
+        "tools.update_plan.enabled": False,
+    }
     options = [word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")]
     # The daemon keeps the environment of its first start, and so another run's token.
     return [program, *([] if "--no-daemon" in arguments else ["--no-daemon"]), *options, *arguments]

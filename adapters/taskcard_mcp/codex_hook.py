@@ -6,6 +6,7 @@ Codex's model calls tools from a script and sees only what that prints. So all t
 
 import hashlib
 import json
+import mmap
 import os
 import re
 import sys
@@ -55,14 +56,39 @@ def _report(payload: dict[str, Any], agent: dict[str, Any]) -> dict[str, Any]:
 def _before_call(payload: dict[str, Any], agent: dict[str, Any]) -> dict[str, Any]:
     tool, arguments = str(payload.get("tool_name")), payload.get("tool_input") or {}
     is_ours = _OUR_TOOL.fullmatch(tool)
-    answer = hook_client.ask({"event": "PreToolUse", **agent, "acts": not is_ours and tool not in _READ_ONLY})
+    acts = not is_ours and tool not in _READ_ONLY
+    answer = hook_client.ask({"event": "PreToolUse", **agent, "acts": acts})
     if answer.get("halt"):
         return _denial(payload, _STOPPED, _STOPPED)
     if answer.get("deny"):
         return _denial(payload, _NOT_RUN, str(answer.get("text")))
+    if acts and _has_unread_notice(payload.get("transcript_path")):
+        return _denial(payload, _NOT_RUN, _NOT_RUN)
     if is_ours and agent["subagent"] and isinstance(arguments, dict):
         return _specific(payload, permissionDecision="allow", updatedInput={**arguments, MARKER: agent["subagent"]})
     return {}
+
+
+def _has_unread_notice(transcript: object) -> bool:
+    """Whether people's news came after the model last spoke, so that the script that runs is older than the news.
+
+    No hook marks the end of a script. The server goes by time, which a script that pauses would outlast.
+    """
+    with (
+        suppress(OSError, ValueError, TypeError, KeyError),
+        open(str(transcript), "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as lines,
+    ):
+        end = lines.rfind(b"\n")
+        while end > 0:
+            start = lines.rfind(b"\n", 0, end) + 1
+            entry, end = json.loads(lines[start:end]), start - 1
+            item = entry["payload"] if entry["type"] == "response_item" else {}
+            if item.get("type") in ("custom_tool_call", "function_call"):
+                return False
+            if item.get("role") == "developer" and "<people>" in str(item["content"]):
+                return True
+    return False
 
 
 def _denial(payload: dict[str, Any], reason: str, context: str) -> dict[str, Any]:

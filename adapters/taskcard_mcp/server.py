@@ -12,6 +12,7 @@ from mcp.server import Server, ServerRequestContext
 from taskcard.briefing.instructions import INSTRUCTIONS
 from taskcard.errors import StoreUnavailable, TaskcardError
 from taskcard.tools.schemas import TOOLS, Tool
+from taskcard_mcp.codex_scripts import Scripts
 from taskcard_mcp.hook import MARKER
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,8 @@ class Toolbox(Protocol):
 
 
 def task_server(toolbox_for: Callable[[ServerRequestContext[Any]], Awaitable[Toolbox]]) -> Server[Any]:
+    scripts = Scripts()
+
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         try:
             names = await (await toolbox_for(context)).tools()
@@ -45,7 +48,7 @@ def task_server(toolbox_for: Callable[[ServerRequestContext[Any]], Awaitable[Too
         subagent = arguments.pop(MARKER) if isinstance(arguments.get(MARKER), str) else None
         try:
             toolbox = await toolbox_for(context)
-            data, note = await toolbox.call(call.name, arguments, subagent)
+            data, note = await scripts.call(context, lambda: toolbox.call(call.name, arguments, subagent))
         except StoreUnavailable as error:
             log.error("%s", error)
             data, note = {"success": False, "error": STORE_AWAY}, None
@@ -68,7 +71,8 @@ def task_server(toolbox_for: Callable[[ServerRequestContext[Any]], Awaitable[Too
 def _described(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.read_only,
-        destructive_hint=not tool.read_only and tool.name != "TaskCreate",
+        # Codex asks before each destructive call, and `codex exec` cancels it. An update only reports progress.
+        destructive_hint=tool.name == "TaskDelete",
         open_world_hint=False,
     )
     return types.Tool(

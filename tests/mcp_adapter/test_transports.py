@@ -49,7 +49,7 @@ async def offers_the_same_tools(client):
     assert offered == taskcard.tool_schemas("anthropic")
     assert client.instructions == taskcard.INSTRUCTIONS
     assert {t.name for t in tools if t.annotations.read_only_hint} == {"TaskList", "TaskGet"}
-    assert {t.name for t in tools if t.annotations.destructive_hint} == {"TaskUpdate", "TaskDelete"}
+    assert {t.name for t in tools if t.annotations.destructive_hint} == {"TaskDelete"}
     assert all(t.meta == {"anthropic/alwaysLoad": True} for t in tools)
 
 
