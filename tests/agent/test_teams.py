@@ -47,12 +47,12 @@ class Team(Group):
 
     async def button(self, label):
         view = await queries.conversation(self.lists, ANN, messages=0)
-        message = request_message(view.task_list, view.requests[-1], words_for(), self.lists.now())
-        return next(button for button in message.buttons if button.label.startswith(label))
+        messages = [request_message(view.task_list, each, words_for(), self.lists.now()) for each in view.requests]
+        return next(button for each in messages for button in each.buttons if button.label.startswith(label))
 
     async def grant(self, name="Ann"):
         review = await self.press(name, await self.button("Review"))
-        return await self.press(name, next(b for row in review.rows for b in row if b.label == "Approve for #1"))
+        return await self.press(name, next(b for row in review.buttons for b in row if b.label == "Approve for #1"))
 
     async def turns_today(self, name):
         return await self.lists.database.read(lambda c: chats.turns_today(c, self.scope(name), self.lists.now()))

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from taskcard.errors import StoreUnavailable
 from taskcard.tasks.model import Driver
+from taskcard.tasks.turn_state import OUTSIDE_LEASE_SECONDS
 from tests.core.delivery.storms import USERS, Storms, begin, list_id_of
 from tests.core.lists import task
 
@@ -151,9 +152,18 @@ class Simulation(Storms):
         """Until the queue is empty, no call is under way, and every process has told the database what it knows."""
         loop = asyncio.get_running_loop()
         deadline = loop.time() + CALM_SECONDS
+        lease_end = loop.time() + OUTSIDE_LEASE_SECONDS
         while (owed := await self.world.rows()) or not await self.all_flushed():
+            # An outside agent's turn that was never ended has its card looked at again when the lease runs out.
+            if loop.time() < lease_end and owed and all(self.awaits_lease(row) for row in owed):
+                await asyncio.sleep(min(row.due_at for row in owed) - loop.now())
+                deadline = loop.time() + CALM_SECONDS
             assert loop.time() < deadline, f"Still owed: {owed}"
             await asyncio.sleep(5)
+
+    def awaits_lease(self, row):
+        wait = row.due_at - asyncio.get_running_loop().now()
+        return (row.kind, row.asked_at, row.holder) == ("card", None, None) and 60 < wait <= OUTSIDE_LEASE_SECONDS
 
     async def judge(self):
         truth = await self.true_cards()
