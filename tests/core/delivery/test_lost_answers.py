@@ -92,7 +92,7 @@ async def test_elsewhere_a_stray_copy_is_unpinned_works_and_goes_when_pressed(wo
     await posted(world)
     stray, card = chats.messages("a")
     assert (stray.pinned, card.pinned) == (False, True)
-    assert await server.press(stray, "Done 2") is None
+    assert "#2 Book" in (await server.press(stray, "Done 2")).text
     await sleep(1)
     assert the_card(chats) is card and "1 of 2 done" in card.text
 
