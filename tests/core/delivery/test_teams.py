@@ -55,8 +55,8 @@ async def test_a_closed_card_stays_down_until_its_user_acts(world, server, chats
 async def test_a_person_gets_one_mention_when_their_task_is_ready(world, server, chats):
     tasks = await posted(world)
     await server.command("a", "share")
-    await server.press(the_card(chats), "Done 1", "bob")
-    await server.command("a", "reopen 1")
+    await server.press(the_card(chats), "Done 2", "bob")
+    await server.command("a", "reopen 2")
     await update(tasks, 2, owner="Bob", addBlockedBy=[1])
     await sleep(5)
     assert chats.said("a") == []
