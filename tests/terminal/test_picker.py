@@ -60,7 +60,7 @@ async def test_deleting_asks_first_and_cancel_is_the_default(picker, tasks):
         await terminal.press("delete")
         await terminal.sees("Delete 1 task?")
         await terminal.press("down", "enter")
-        await terminal.sees("Deleted 1 task.", but_not=["#2 Go"])
+        await terminal.sees("Deleted 1 task. #2 Go", but_not=["○ #2 Go"])
     assert list((await stored(tasks)).tasks) == [1, 3]
 
 
