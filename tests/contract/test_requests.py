@@ -121,6 +121,7 @@ async def test_an_approver_answers_in_place_of_the_user_and_needs_no_other_right
     await stage.restart(allow=AllowList.parse(f"{stage.platform}:{stage.ann.id}"))
     async with approval(stage, approvers=(stage.bob.id.lower(),)) as (request, runs):
         assert stage.pings() == [stage.bob.id]
+        assert "👉 Waiting for an approver: approval to run deploy." in (await card(stage)).text
         assert_refused(await stage.press(stage.ann, request, "Review 1"), "someone else")
         await stage.press(stage.bob, await stage.press(stage.bob, request, "Review 1"), "Approve 1")
         assert await runs

@@ -1,11 +1,12 @@
 """From the chat to an outside agent and back, through `taskcard serve` and Telegram's emulator."""
 
+import asyncio
 import re
 
 from tests.fakes.serving import Serving
 from tests.fakes.telegram import FakeTelegram
 from tests.mcp_adapter.claude import ClaudeCode
-from tests.mcp_adapter.outside import UNSEEN, call, http_client, plan_of
+from tests.mcp_adapter.outside import TASKCARD, UNSEEN, call, http_client, plan_of, run
 
 
 async def test_an_outside_agent_is_connected_steered_and_disconnected_from_the_chat(tmp_path):
@@ -60,3 +61,31 @@ async def test_an_outside_agent_is_connected_steered_and_disconnected_from_the_c
         assert token not in server.log
         assert "Traceback" not in server.log
         assert telegram.violations == []
+
+
+async def test_a_job_logs_in_and_is_approved_from_its_mention(tmp_path):
+    settings = {"TASKCARD_ALLOW": "telegram:*", "TASKCARD_ENDPOINTS": "mcp", "TASKCARD_LANGUAGE": "cs"}
+    (job := tmp_path / "job").mkdir()
+    async with FakeTelegram() as telegram, Serving(tmp_path, telegram.env | settings) as server:
+        await server.ready()
+        ann = telegram.user("Ann")
+
+        def said():
+            return [message for message in ann.chat.messages if message.from_bot and not message.service]
+
+        await ann.send("/tasks connect")
+        [token] = await server.until(lambda: re.findall(r"tc_[0-9a-f]{48}", "\n".join(m.text for m in said())))
+        assert (await run(job, TASKCARD, "login", server.url, stdin=token.encode())).status == 0
+        step = ["taskcard", "step", "Deploy", "--approve", "--", "touch", "deployed"]
+        running = asyncio.create_task(run(job, TASKCARD, "run", "--title", "<b>5.0</b>", "--", *step))
+
+        [mention] = await server.until(lambda: [message for message in said() if ann.id in message.mentioned])
+        [card] = await server.until(lambda: ann.chat.pinned)
+        assert ("<b>5.0</b>" in card.text, (job / "deployed").exists()) == (True, False)
+        await ann.press(mention, "Schválit 1")
+
+        assert ((await running).status, (job / "deployed").exists()) == (0, True)
+        await server.until(lambda: not ann.chat.pinned and said()[-1].text == "✅ <b>5.0</b>: hotovo.")
+        assert not said()[-1].mentioned
+        assert telegram.violations == []
+        assert "Traceback" not in server.log

@@ -39,10 +39,9 @@ def open_request(change: Change, request: Request, *, seconds: float = LIFETIME_
         expires_at=min(deadline, now + ALIVE_SECONDS) if in_process else deadline,
     )
     stored.add(change.connection, request, in_chat=not task_list.scope.is_local)
-    task_list.requests = (
-        *task_list.requests,
-        OpenRequest(request.id, request.tool, request.task_id, request.expires_at),
-    )
+    for_others = not may_answer(task_list, request, Person(task_list.user_name))
+    opened = OpenRequest(request.id, request.tool, request.task_id, request.expires_at, for_others)
+    task_list.requests = (*task_list.requests, opened)
     task_list.records.append(Record.by(None, Kind.ASKED, now, tool=request.tool, task=request.task_id))
     return request
 

@@ -52,6 +52,7 @@ class OpenRequest(NamedTuple):
     tool: str | None  # None for a question
     task_id: int | None
     expires_at: float
+    for_others: bool = False  # only approvers can answer it, and the list's user is none
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from taskcard.i18n import Words
 from taskcard.tasks import graph, people, turn_state
 from taskcard.tasks.model import Phase, Status, TaskList
+from taskcard.tasks.requests import OpenRequest
 from taskcard.text import one_line, shorten, utf16_units
 from taskcard.views.actions import Action, Verb
 from taskcard.views.components import Button, Line
@@ -42,22 +43,29 @@ def waiting_text(
 ) -> str | None:
     """All that waits for a person, in one line. Their own holds are in it only when nothing else can go on."""
     waiting, say = graph.waiting_for_user(task_list), words.say
-    parts = []
-    for request in task_list.open_requests(now)[:1] if with_requests else ():
-        tool = shorten(one_line(request.tool or ""), _TOOL_UNITS, utf16_units)
-        more = len(task_list.open_requests(now)) - 1
-        parts.append(
-            (say("approval to run {tool}", tool=tool) if tool else say("a question")) + (f" +{more}" if more else "")
-        )
+    requests = task_list.open_requests(now) if with_requests else []
+    parts = _requests_text([each for each in requests if not each.for_others], words)
     if failed := [task.id for task in waiting if task.failure is not None]:
         parts.append(say("{ids} failed", ids=id_list(failed)))
     if unsigned := [task.id for task in waiting if graph.awaits_sign_off(task_list, task)]:
         parts.append(words.plural("{ids} needs approval", "{ids} need approval", len(unsigned), ids=id_list(unsigned)))
     if (held := [task.id for task in waiting if task.held_by is not None]) and graph.waits_for_people(task_list):
         parts.append(say("release {ids} to go on", ids=id_list(held)))
+    lines, what = [], "; ".join(parts)
     if parts and task_list.team and not to_user:
-        return say("Waiting for {name}: {what}.", name=short_name(task_list.user_name), what="; ".join(parts))
-    return say("Waiting for you: {what}.", what="; ".join(parts)) if parts else None
+        lines.append(say("Waiting for {name}: {what}.", name=short_name(task_list.user_name), what=what))
+    elif parts:
+        lines.append(say("Waiting for you: {what}.", what=what))
+    others = _requests_text([each for each in requests if each.for_others], words)
+    return " ".join([*lines, *(say("Waiting for an approver: {what}.", what=text) for text in others)]) or None
+
+
+def _requests_text(requests: Sequence[OpenRequest], words: Words) -> list[str]:
+    if not requests:
+        return []
+    tool = shorten(one_line(requests[0].tool or ""), _TOOL_UNITS, utf16_units)
+    more = f" +{len(requests) - 1}" if len(requests) > 1 else ""
+    return [(words.say("approval to run {tool}", tool=tool) if tool else words.say("a question")) + more]
 
 
 def assignees_text(task_list: TaskList, words: Words) -> str | None:
