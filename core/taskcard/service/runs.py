@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from taskcard.errors import ListGone
 from taskcard.service import replies, requests, unfinished
-from taskcard.service.lists import Change, ListService
+from taskcard.service.lists import Change, ListService, user_topic
 from taskcard.service.transcripts import new_conversation
 from taskcard.store import runs as stored
 from taskcard.store import tokens
@@ -49,7 +49,7 @@ def start(change: Change, token: Token, digest: str, title: str, *, is_agent: bo
         turn_state.hand_to(run, Driver.HOOKED, now)
         if not is_agent:
             turn_state.begin(run, Driver.HOOKED, None, now)
-    change.wake(replies.user_topic(parent.scope.platform, parent.scope.user))
+    change.wake(user_topic(parent.scope.platform, parent.scope.user))
 
 
 def report(change: Change) -> None:
