@@ -140,7 +140,7 @@ async def test_markup_and_escape_sequences_are_shown_and_not_obeyed(chat, tasks)
         await shown("P \ufffd[31mred", "W [/] \ufffd[31mred")
         for keys, expected in [
             (["ctrl+t"], f"{HOSTILE} \ufffd[31mred"),
-            (["delete"], "cannot be undone"),
+            (["delete"], "Delete 1 task?"),
             (["escape", "escape", "ctrl+o"], "Tasks · [red]x"),
             (["enter"], "read-only"),
             (["escape", "ctrl+r"], "─ Conversations"),
