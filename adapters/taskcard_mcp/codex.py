@@ -49,6 +49,8 @@ def prepare(command: list[str], url: str, *, approvals: bool) -> list[str]:
         "mcp_optional_startup_grace_ms": 10_000,
         **_hooks(approvals),
         "features.hooks": True,
+        # What the model types into a terminal that it has opened passes no hook, and so would run after Stop.
+        "features.unified_exec_tty": False,
         "tools.update_plan.enabled": False,
     }
     options = [word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")]

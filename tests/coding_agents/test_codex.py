@@ -128,6 +128,18 @@ async def test_the_chat_answers_prompts_and_the_terminal_can_take_one_over(codex
     assert files(codex) == {"here"}
 
 
+async def test_run_needs_nothing_else_and_leaves_no_way_round_the_hooks(codex, site, command):
+    through_a_terminal = script("""
+        const shell = await tools.exec_command({cmd: "bash", tty: true, yield_time_ms: 300})
+        await tools.write_stdin({session_id: shell.session_id, chars: "touch typed\\n", yield_time_ms: 1000})""")
+    codex.model.add(CREATE, touch("unasked"), through_a_terminal, say("Finished"))
+    ran = await codex.run("taskcard", "run", "--no-approvals", "--", "codex", "exec", "Go")
+    assert (ran.status, ran.out) == (0, "Finished\n")
+    assert '"isError":false' in codex.model.requests[1].text
+    assert await site.subjects() == []  # the run has a list of its own
+    assert not files(codex) & {"unasked", "typed"}
+
+
 async def test_the_manual_set_up_updates_tasks_and_loses_no_message(codex, site, token):
     line = re.search(r"(?m)^codex mcp add .*", (ROOT / "docs/codex.md").read_text("utf-8"))[0]
     await codex.run(*shlex.split(line.replace("https://tasks.example.com", site.url)))
