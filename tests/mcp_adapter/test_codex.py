@@ -10,7 +10,12 @@ from taskcard.tasks.identity import Scope
 from taskcard_mcp.codex import prepare
 from tests.mcp_adapter.outside import plan_of, run
 
-PROMPT = {"hook_event_name": "PermissionRequest", "session_id": "s", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+PROMPT = {
+    "hook_event_name": "PermissionRequest",
+    "session_id": "s",
+    "tool_name": "Bash",
+    "tool_input": {"command": "ls"},
+}
 
 
 @pytest.fixture(autouse=True)
