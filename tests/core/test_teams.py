@@ -91,3 +91,11 @@ async def test_the_deny_list_wins_and_the_refusal_asks_for_no_entry(lists, group
     await group.make_team()
     assert await Group(lists, deny=deny).refusal("Bob", "add A") == "You are not allowed to use this bot."
     assert await group.subjects() == []
+
+
+async def test_a_denied_users_list_is_no_longer_the_teams(lists, group):
+    await group.make_team()
+    later = Group(lists, deny="telegram:1")
+    await later.command("Bob", "add His")
+    await later.command("Bob", "team")
+    assert (await group.subjects(), await group.subjects("Bob")) == ([], ["His"])

@@ -54,6 +54,8 @@ async def test_each_job_has_its_own_card_and_only_trouble_mentions(site, start, 
     }
     assert [mentions for _, mentions in await said(site)] == [True, False, False, True]
 
+    assert [item.detail[:1] for item in (await site.type("all")).items] == ["⚠", "❌"]
+
     await start("failed")
     close = buttons_of(site, (await runs_of(site))[1])
     assert list(close) == ["Manage", "Close"]

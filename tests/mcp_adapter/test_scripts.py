@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from taskcard.tasks.model import RunState, Status
+from taskcard.tasks.model import Status
+from taskcard.tasks.runs import RunState
 from tests.fakes.serving import until
 from tests.mcp_adapter.outside import ANN, TASKCARD, isolated, run
 from tests.mcp_adapter.runs import buttons_of, card_of, runs_of, said

@@ -44,6 +44,9 @@ async def enter_at(context: RequestContext, own: Scope, right: Right) -> tuple[R
     scope = own if context.run else await teams.scope_for(lists, own)
     if scope == own or (task_list := await lists.read(Address(scope))) is None:
         return context, own
+    if context.platform.allow and context.platform.allow.denies(scope, task_list.groups):
+        await lists.change(task_list.id, teams.disband)  # its user can no longer end it, or approve anything
+        return context, own
     return await enter(context, task_list, right), scope
 
 

@@ -14,9 +14,10 @@ from taskcard.store import tokens
 from taskcard.store.tokens import Token
 from taskcard.tasks import limits, turn_state
 from taskcard.tasks.identity import Address
-from taskcard.tasks.model import Driver, Run, RunState, TaskList
+from taskcard.tasks.model import Driver, TaskList
 from taskcard.tasks.refusal import Refusal
 from taskcard.tasks.requests import Decision, Result
+from taskcard.tasks.runs import Run, RunState
 from taskcard.views import runs as views
 
 REPORT_SECONDS = 10.0

@@ -12,7 +12,17 @@ from taskcard.tasks.identity import Scope
 from taskcard.tasks.model import Member
 from taskcard.tasks.refusal import Reason, Refusal
 
-__all__ = ["Neighbour", "check_free", "make", "neighbours", "scope_for", "set_apart", "team_in", "unheard_by"]
+__all__ = [
+    "Neighbour",
+    "check_free",
+    "disband",
+    "make",
+    "neighbours",
+    "scope_for",
+    "set_apart",
+    "team_in",
+    "unheard_by",
+]
 
 _NEIGHBOURS = people.MEMBERS_KEPT - 1
 
@@ -56,6 +66,10 @@ def make(editor: Editor) -> bool:
         turn_state.remember_admission(task_list, editor.admission)
     editor.log_setting("team")
     return True
+
+
+def disband(change: Change) -> None:
+    change.task_list.team = False
 
 
 def set_apart(editor: Editor, apart: bool) -> None:

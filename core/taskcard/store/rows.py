@@ -9,9 +9,10 @@ from sqlalchemy import Boolean
 
 from taskcard.store.tables.lists import LISTS
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Driver, Member, Run, RunState, Status, Step, Task, TaskList, Tombstone, TurnState
+from taskcard.tasks.model import Driver, Member, Status, Task, TaskList, Tombstone, TurnState
 from taskcard.tasks.records import Notice, Record
 from taskcard.tasks.requests import OpenRequest
+from taskcard.tasks.runs import Run, RunState, Step
 
 LIST_COLUMNS = tuple(LISTS.c.keys())
 _FLAGS = frozenset(column.name for column in LISTS.c if isinstance(column.type, Boolean))

@@ -85,9 +85,10 @@ def work_of(connection: Connection, platform: str, user: str, now: float) -> lis
     """The lists that are this user's or hold their open tasks: what waits for them, then what runs, then the rest."""
     assigned = select(_T.list_id).where(_T.assignee == user, _IS_OPEN)
     has_failure = exists().where(_T.list_id == _L.id, _T.failure.is_not(None))
-    waits = or_(_L.requests != "[]", _L.announced != "[]", has_failure, _L.id.in_(assigned))
+    ended_badly = and_(_L.run.is_not(None), _L.run_until.is_(None), ~_L.closed)
+    waits = or_(_L.requests != "[]", _L.announced != "[]", has_failure, ended_badly, _L.id.in_(assigned))
     rank = case((waits, 0), (_AT_WORK, 1), (_HAS_OPEN_WORK, 2), else_=3)
-    has_anything = or_(_AT_WORK, _L.requests != "[]", exists().where(_T.list_id == _L.id))
+    has_anything = or_(_AT_WORK, _L.run.is_not(None), _L.requests != "[]", exists().where(_T.list_id == _L.id))
     is_shown = or_(_L.subagent == "", and_(_L.run.is_not(None), ~_L.closed))
     roots = select(_L.id, rank.label("rank"), _L.active_at).where(_L.platform == platform, is_shown)
     found = union_all(

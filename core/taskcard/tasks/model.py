@@ -8,6 +8,7 @@ from typing import NamedTuple
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.records import Diff, Kind, Notice, Record
 from taskcard.tasks.requests import Decision, OpenRequest
+from taskcard.tasks.runs import Run
 from taskcard.text import utf8_bytes
 
 
@@ -170,44 +171,6 @@ class Member(NamedTuple):
     seen_at: float = 0.0  # in the list's conversation
     wrote: bool = False  # to its agent
     apart: bool = False  # they work on their own list, although this is the team's
-
-
-class RunState(StrEnum):
-    LIVE = "live"
-    LOST = "lost"  # it fell silent, and may yet come back
-    SUCCEEDED = "succeeded"
-    FAILED = "failed"
-    STOPPED = "stopped"  # by a person, or by revoking its token
-
-
-class Step(NamedTuple):
-    """A script's step that has not ended. It is found by its name as the script gives it, whatever people rename."""
-
-    name: str  # a digest
-    task_id: int
-    attempt: str = ""  # names the process that has come to it
-    asked: bool = False  # for sign-off
-    started: bool = False
-
-
-class Run(NamedTuple):
-    """One process with a list and card of its own."""
-
-    title: str
-    is_agent: bool  # it reads messages, and Stop ends its turn rather than the process
-    started_at: float
-    state: RunState = RunState.LIVE
-    exit_code: int | None = None
-    loss_told: bool = False
-    steps: tuple[Step, ...] = ()
-
-    @property
-    def is_live(self) -> bool:
-        return self.state is RunState.LIVE
-
-    @property
-    def is_over(self) -> bool:
-        return self.state not in (RunState.LIVE, RunState.LOST)
 
 
 _NO_TURN = TurnState()

@@ -6,9 +6,10 @@ from enum import StrEnum
 
 from taskcard.tasks import ageing, changes, graph, limits
 from taskcard.tasks.changes import NewTask, with_status
-from taskcard.tasks.model import Run, Status, Step, Task, TaskList
+from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.refusal import Refusal
+from taskcard.tasks.runs import Run, Step
 
 
 class Verdict(StrEnum):

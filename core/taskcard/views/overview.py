@@ -10,6 +10,7 @@ from taskcard.views import card, receipts
 from taskcard.views.actions import Action, Origin, Verb
 from taskcard.views.components import Button, Item, Location, PanelLimits, Screen
 from taskcard.views.layout import pager
+from taskcard.views.runs import state_line
 from taskcard.views.status import assignees_text, is_at_work, waiting_text
 
 _LINES_UNITS = 300
@@ -49,6 +50,8 @@ def name_of(task_list: TaskList, words: Words) -> str:
 
 def standing(task_list: TaskList, user: str, words: Words, now: float) -> str:
     """What the list needs of this person, or else what it is doing."""
+    if task_list.run and not task_list.run.is_live and (state := state_line(task_list.run, words)):
+        return state.text
     if people.ready_for(task_list, user):
         return "👉 " + ready_text(task_list, user, words)
     if task_list.scope.user != user:

@@ -1,7 +1,8 @@
 """What people are told about a run."""
 
 from taskcard.i18n import Words
-from taskcard.tasks.model import Run, RunState, TaskList
+from taskcard.tasks.model import TaskList
+from taskcard.tasks.runs import Run, RunState
 from taskcard.text import drawn, one_line, shorten, utf16_units
 from taskcard.views.components import Line, Mention, TextMessage
 from taskcard.views.receipts import named
