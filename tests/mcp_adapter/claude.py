@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 from tests.mcp_adapter.outside import TASKCARD, run
 
@@ -46,14 +47,24 @@ class ClaudeCode:
     def subagent(self, agent_id):
         return replace(self, agent_id=agent_id)
 
-    async def hook(self, event, **fields):
+    async def hook(self, event, *flags, **fields):
         """What the hook printed, or {}."""
         if self.agent_id:
             fields |= {"agent_id": self.agent_id, "agent_type": "Explore"}
         env = {"TASKCARD_URL": self.site.url, "TASKCARD_TOKEN": self.token, "TASKCARD_HOOK_TIMEOUT": "120"}
-        ran = await run(self.folder, TASKCARD, "hook", stdin=payload(event, self.session, **fields), **env)
+        ran = await run(self.folder, TASKCARD, "hook", *flags, stdin=payload(event, self.session, **fields), **env)
         assert (ran.status, ran.err) == (0, "")
         return json.loads(ran.out or "{}")
+
+    async def report(self, path, **body):
+        """Straight to an endpoint, which is quicker than a process."""
+        agent = {"session_id": self.session, "subagent": self.agent_id and f"Explore {self.agent_id}"}
+        response = await self.site.post(f"/mcp/{path}", self.token, json.dumps(agent | body))
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    async def event(self, name, **facts):
+        return SimpleNamespace(**await self.report("hook", event=name, **facts))
 
     async def context(self, event, **fields):
         """What the hook adds to the next model request, or None."""

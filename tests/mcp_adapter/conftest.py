@@ -2,7 +2,7 @@ import pytest
 
 from taskcard.tasks.identity import Address
 from tests.mcp_adapter.claude import ClaudeCode
-from tests.mcp_adapter.outside import SCOPE, serving
+from tests.mcp_adapter.outside import SCOPE, plan_of, serving
 
 
 @pytest.fixture
@@ -20,3 +20,12 @@ async def token(site):
 @pytest.fixture
 def claude(site, token, tmp_path):
     return ClaudeCode(site, token, tmp_path)
+
+
+@pytest.fixture
+async def working(claude):
+    """In a turn, with task 1 of three in progress."""
+    assert (await claude.event("UserPromptSubmit")).text is None
+    await claude.site.call(claude.token, "TaskCreate", plan_of("One", "Two", "Three"))
+    assert (await claude.event("PostToolBatch")).text is None
+    return claude

@@ -145,7 +145,9 @@ async def serving(lists, allow="telegram:5 telegram:6", permissions=None):
             running = asyncio.create_task(server.serve([listener]))
             try:
                 await until(lambda: server.started)
-                yield Site(lists, url, allowed)
+                site = Site(lists, url, allowed)
+                site.hooks = endpoints.hooks
+                yield site
             finally:
                 endpoints.hooks.close()
                 server.should_exit = True

@@ -16,15 +16,6 @@ STOPPING = "The agent is stopping…"
 HALT = {"continue": False, "stopReason": "Stopped from the task card."}
 
 
-@pytest.fixture
-async def working(claude):
-    """In a turn, with task 1 of three in progress."""
-    assert await claude.context("UserPromptSubmit") is None
-    await claude.site.call(claude.token, "TaskCreate", plan_of("One", "Two", "Three"))
-    assert await claude.context("PostToolBatch") is None
-    return claude
-
-
 async def test_a_prompt_begins_a_turn_and_stop_ends_it(working, site):
     assert "Stop" in await site.buttons()
     assert await working.hook("Stop") == {}
@@ -207,3 +198,9 @@ async def test_a_notice_for_a_hook_that_gave_up_is_told_again(working, site, tok
     gave_up.set()
     await until(lambda: len(changes) == 2)
     assert "Do not lose me" in await working.context("PostToolBatch")
+
+
+async def test_its_own_task_list_gets_a_warning(working):
+    output = await working.hook("PreToolUse", tool_name="TaskCreate")
+    assert "not shown on the task card" in output["systemMessage"]
+    assert set(output["hookSpecificOutput"]) == {"hookEventName", "additionalContext"}

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 
 from taskcard.access.permissions import Approval, Rights
 from taskcard.briefing import outcomes
+from taskcard.briefing.notices import MESSAGE_BYTES
 from taskcard.service import requests
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.hook_input import literal_fields
@@ -25,6 +26,7 @@ from taskcard.store import hook_sessions as stored
 from taskcard.store import requests as stored_requests
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
+from taskcard.tasks.quoting import escaped_bytes
 from taskcard.tasks.refusal import Refusal
 from taskcard.tasks.requests import ARGUMENTS_CHARACTERS, MOST_OPEN, Request, Result
 
@@ -116,6 +118,9 @@ def _not_allowed(sessions: Sessions, prompt: str, request: Request | None) -> Ve
         return Verdict("halt" if sessions.own.halted else "none")
     sessions.close_prompts(prompt)
     if refusal := _refusal(sessions, request.mark if request else None):
+        decision = request and request.decision
+        if decision and refusal.text and escaped_bytes(decision.text) > MESSAGE_BYTES:  # too long for its notice
+            return refusal._replace(text=f"{outcomes.not_approved(decision)}\n\n{refusal.text}")
         return refusal
     if request and request.decision and request.decision.result in (Result.DENIED, Result.EXPIRED):
         return Verdict("deny", outcomes.not_approved(request.decision))
@@ -123,10 +128,12 @@ def _not_allowed(sessions: Sessions, prompt: str, request: Request | None) -> Ve
 
 
 async def _until_over(lists: ListService, address: Address, agent: Agent, prompt: str) -> None:
+    key = (agent.session_id, agent.subagent or "")
+
     def is_open(connection: Connection) -> bool:
         task_list = lists.load(connection, address)
         return task_list is not None and any(
-            each.session_id == agent.session_id and prompt in each.prompts and each.mark == task_list.interventions
+            each.key == key and prompt in each.prompts and each.mark == task_list.interventions
             for each in stored.load(connection, task_list.id)
         )
 

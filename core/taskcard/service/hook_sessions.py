@@ -17,6 +17,7 @@ from taskcard.store.hook_sessions import Activity, Session
 from taskcard.tasks import interventions, notices, turn_state
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
+from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.requests import Decision, Result
 
 T = TypeVar("T")
@@ -67,6 +68,7 @@ class Sessions:
         if turn.driver is Driver.HOOKED and turn.stopping:
             for each in self._all.values():
                 each.halted = True
+        self._keep_words()
 
     @property
     def is_hosted(self) -> bool:
@@ -91,7 +93,8 @@ class Sessions:
         return [each for each in self._at_work() if not each.subagent and each is not self.parent]
 
     def subagents_at_work(self) -> list[Session]:
-        return [each for each in self._at_work() if each.subagent and each.session_id == self.agent.session_id]
+        at_work = self._at_work(turn_state.OUTSIDE_LEASE_SECONDS)
+        return [each for each in at_work if each.subagent and each.session_id == self.agent.session_id]
 
     def work(self) -> None:
         """Also where its prompt was missed, or another hook refused its Stop."""
@@ -183,6 +186,19 @@ class Sessions:
         for key, each in kept.items():
             if each != self._stored.get(key):
                 stored.save(self.change.connection, self.task_list.id, each)
+
+    def _keep_words(self) -> None:
+        """Words that denied a prompt are stored only with its request. As a notice they reach all, and are not lost."""
+        connection, said = self.change.connection, {}
+        for prompt in [prompt for each in self._all.values() for prompt in each.prompts]:
+            request = stored_requests.get(connection, prompt)
+            if request and request.decision and request.decision.text and not request.used:
+                stored_requests.use(connection, prompt)
+                said[request.decision] = request.id
+        for decision in said:
+            notices.record(
+                self.task_list, Record(Kind.WROTE, self.now, decision.user, decision.name, text=decision.text)
+            )
 
     def _at_work(self, silent_seconds: float = SILENT_SECONDS) -> list[Session]:
         since = self.now - silent_seconds

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Literal
 
 from taskcard.service.hook_sessions import Agent, Sessions, change_sessions
+from taskcard.service.hooks import HANDBACK_SECONDS
 from taskcard.service.lists import ListService
 from taskcard.store.hook_sessions import Activity
 from taskcard.tasks import interventions, turn_state
@@ -14,6 +15,7 @@ from taskcard.tasks.records import Kind
 
 # "end" means that another listener has taken over, or that the session is over.
 Waking = Literal["wake", "wait", "end"]
+_WAKING_SECONDS = 60.0
 
 
 async def listen(
@@ -38,13 +40,21 @@ async def listen(
 def _look(sessions: Sessions, listener: str, take_over: bool, is_late: bool) -> Waking:
     own, task_list = sessions.own, sessions.task_list
     if take_over:
+        if own.listener is None and own.activity is Activity.IDLE and task_list.run is None:
+            own.interrupted_at = sessions.now  # what was written before it started waits for its first prompt
         own.listener = listener
     if own.listener != listener:
         if own.listener is None:
             sessions.forget_session()
         return "end"
+    is_left = own.activity is Activity.DELEGATING and not sessions.subagents_at_work()
+    if is_left and own.seen_at + HANDBACK_SECONDS <= sessions.now:  # a run's reports would renew its turn for ever
+        sessions.rest(interrupted=False)
     is_busy = sessions.in_turn and any(s.activity is Activity.WORKING for s in (own, *sessions.others_at_work()))
     if is_busy or sessions.is_hosted or not (is_late or task_list.turn.session_id in (None, own.session_id)):
+        return "wait"
+    # The prompt that wakes it starts a new listener, which may be here before that prompt's own hook.
+    if own.woken_at is not None and abs(sessions.now - own.woken_at) < _WAKING_SECONDS:
         return "wait"
     if sessions.in_command and own.halted:
         return "end"
@@ -54,7 +64,7 @@ def _look(sessions: Sessions, listener: str, take_over: bool, is_late: bool) -> 
     if task_list.turn.stopping:
         turn_state.end(task_list, sessions.now, interrupted=True)
     # The news itself comes with the next hook, which keeps it until the model has answered.
-    own.halted, own.listener = False, ""
+    own.halted, own.listener, own.woken_at = False, "", sessions.now
     return "wake"
 
 

@@ -89,6 +89,7 @@ class _Hook:
         if sessions.is_hosted:
             return HookReply()
         own.seen_at = sessions.parent.seen_at = sessions.now
+        own.woken_at = None
         if name in (*_INTERRUPTIONS, "PostToolBatch", "Stop", "SubagentStop"):
             sessions.close_prompts()
         if name == "SessionStart":
@@ -176,5 +177,7 @@ class _Hook:
         if self.event.background:
             sessions.own.activity = Activity.DELEGATING
         else:
+            for each in sessions.subagents_at_work():  # one that was interrupted never reported its end
+                each.activity = Activity.IDLE
             sessions.rest(interrupted=False)
         return HookReply()

@@ -33,6 +33,7 @@ class Session:
     backlog: tuple[str, ...] = ()  # notices that another session took from the list
     prompts: tuple[str, ...] = ()  # the ids of its open permission prompts
     listener: str | None = None  # the one process that may wake it
+    woken_at: float | None = None  # until its next hook shows that it is awake
 
     @property
     def key(self) -> tuple[str, str]:

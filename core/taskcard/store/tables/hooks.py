@@ -23,6 +23,7 @@ class HookSessionRow(Row, table=True):
     backlog: str  # JSON, as is the next
     prompts: str
     listener: str | None
+    woken_at: float | None
 
 
 HOOK_SESSIONS = table_of(HookSessionRow)

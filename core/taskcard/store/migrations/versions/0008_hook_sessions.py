@@ -15,7 +15,7 @@ def upgrade() -> None:
         *(sa.Column(name, sa.String(), nullable=False) for name in ("activity", "backlog", "prompts")),
         *(sa.Column(name, sa.Boolean(), nullable=False) for name in ("halted", "carries")),
         *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("mark", "told")),
-        *(sa.Column(name, sa.Float()) for name in ("interrupted_at", "told_at")),
+        *(sa.Column(name, sa.Float()) for name in ("interrupted_at", "told_at", "woken_at")),
         sa.Column("seen_at", sa.Float(), nullable=False),
         sa.Column("listener", sa.String()),
     )
