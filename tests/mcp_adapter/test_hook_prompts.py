@@ -136,3 +136,13 @@ def test_a_diff_reads_as_one_and_nothing_hides():
 def test_only_a_field_begins_a_line(fields):
     lines = literal_fields(fields).splitlines()
     assert sum(not line.startswith(("  ", "+ ", "- ")) for line in lines) == len(fields)
+
+
+async def test_a_request_outlasts_a_server_that_shuts_down(working, site, tmp_path):
+    opened, request = await ask(working), await site.request()
+    site.hooks.close()
+    body = json.dumps({"session_id": working.session, "prompt": opened["prompt"]})
+    assert (await site.post("/mcp/permission", working.token, body)).status_code == 503
+    async with serving(site.lists) as restarted:
+        await restarted.answer(request, Verb.APPROVE)
+        assert (await verdict(ClaudeCode(restarted, working.token, tmp_path), opened))["verdict"] == "allow"

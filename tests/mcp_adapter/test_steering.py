@@ -73,7 +73,7 @@ async def test_the_card_says_only_what_is_known(site, token, clock):
     clock.advance(minutes=21)
     state = (await site.card()).notes[0]
     assert (state.text, state.moment) == ("The agent was last heard from", heard)
-    assert list(await site.buttons()) == ["Manage"]
+    assert list(await site.buttons()) == ["Hold…", "Manage"]
     assert (await site.type("stop")).refused
     assert (await site.plan()).tasks[1].status is Status.IN_PROGRESS
     await site.type("disconnect")

@@ -72,7 +72,7 @@ async def refuses_as_tool_errors(client, site):
         ("TaskCreate", {"tasks": '[{"subject":"Lint","descr'}, '{"tasks": [{"subject"'),
         ("TaskUpdate", {"taskId": "3", "state": "completed"}, "addBlockedBy"),
         ("TaskUpdate", {"taskId": "99", "status": "completed"}, "TaskList"),
-        ("TaskUpdate", {"taskId": "3", "held": True}, "held"),
+        ("TaskUpdate", {"taskId": "3", "skipped": True}, "skip"),
         ("TaskGet", None, "taskId"),
         ("../hook", {}, "TaskCreate"),
         ("", {}, "TaskCreate"),
@@ -86,7 +86,7 @@ async def refuses_as_tool_errors(client, site):
 async def carries_peoples_changes(client, site):
     await site.type("hold 2")
     result = await call(client, "TaskUpdate", {"taskId": "2", "status": "in_progress"})
-    assert "held by Ann" in result.data["error"]
+    assert 'held by "Ann"' in result.data["error"]
     assert '"Ann" changed #2 "Ship": put it on hold' in result.note
     assert (await call(client, "TaskList")).note is None
 
