@@ -1,7 +1,6 @@
 """The endpoints beneath /mcp that a coding agent's hooks call. `hook_client` is their other side."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -14,8 +13,8 @@ from taskcard.service.hook_sessions import Agent
 from taskcard.tasks.identity import checked_key
 from taskcard_mcp.auth import Caller
 from taskcard_mcp.hook_client import POLL_SECONDS
+from taskcard_mcp.long_polls import LongPolls
 
-T = TypeVar("T")
 R = TypeVar("R", bound="AgentReport")
 _Name = Annotated[str, Field(pattern=r"^[^\x00]{1,200}$")]
 
@@ -53,9 +52,9 @@ class ListenReport(AgentReport):
 
 
 class HookRoutes:
-    def __init__(self) -> None:
+    def __init__(self, polls: LongPolls) -> None:
         self.poll_seconds = POLL_SECONDS
-        self._closing = asyncio.Event()
+        self._polls = polls
 
     def handlers(self) -> dict[str, Callable[[Caller, Request], Awaitable[Response]]]:
         return {
@@ -64,46 +63,28 @@ class HookRoutes:
             "listen": partial(_handle, ListenReport, self._listen),
         }
 
-    def close(self) -> None:
-        """Ends the long requests, which would hold up a shutdown. Their hooks ask again."""
-        self._closing.set()
-
-    async def _permission(self, caller: Caller, request: Request, report: PermissionReport) -> dict[str, Any] | None:
+    async def _permission(self, caller: Caller, request: Request, report: PermissionReport) -> dict[str, Any]:
         where = (caller.lists, caller.address, report.agent)
         if report.prompt is None:
             return (await hook_prompts.open_prompt(*where, caller.rights, report.tool, report.input))._asdict()
         try:
-            verdict = await self._long(request, hook_prompts.wait(*where, report.prompt, self.poll_seconds))
+            verdict = await self._polls.wait(request, hook_prompts.wait(*where, report.prompt, self.poll_seconds))
         except ClientDisconnect:
             await hook_prompts.withdraw(*where, report.prompt)
             raise
-        return verdict._asdict() if verdict else None
+        return verdict._asdict()
 
-    async def _listen(self, caller: Caller, request: Request, report: ListenReport) -> dict[str, Any] | None:
+    async def _listen(self, caller: Caller, request: Request, report: ListenReport) -> dict[str, Any]:
         listening = hook_waking.listen(
             caller.lists, caller.address, report.agent, report.listener, first=report.first, seconds=self.poll_seconds
         )
-        verdict = await self._long(request, listening)
-        return {"verdict": verdict} if verdict else None
-
-    async def _long(self, request: Request, work: Coroutine[Any, Any, T]) -> T | None:
-        """None if the server is closing."""
-        working, gone = asyncio.create_task(work), asyncio.ensure_future(request.receive())
-        tasks: list[asyncio.Future[Any]] = [working, gone, asyncio.create_task(self._closing.wait())]
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
-        if gone in done:
-            raise ClientDisconnect
-        return working.result() if working in done else None
+        verdict = await self._polls.wait(request, listening)
+        return {"verdict": verdict}
 
 
 async def _handle(
     model: type[R],
-    handler: Callable[[Caller, Request, R], Awaitable[dict[str, Any] | None]],
+    handler: Callable[[Caller, Request, R], Awaitable[dict[str, Any]]],
     caller: Caller,
     request: Request,
 ) -> Response:
@@ -111,8 +92,7 @@ async def _handle(
         report = model.model_validate_json(await request.body())
     except ValidationError:
         return JSONResponse({"error": "The body is not what `taskcard hook` sends."}, 400)
-    answer = await handler(caller, request, report)
-    return JSONResponse(answer) if answer else JSONResponse({"error": "The server is shutting down."}, 503)
+    return JSONResponse(await handler(caller, request, report))
 
 
 async def _event(caller: Caller, request: Request, report: EventReport) -> dict[str, Any]:

@@ -24,7 +24,8 @@ from taskcard.service.tokens import digest_of
 from taskcard_mcp.auth import BAD_TOKEN, Authenticator, Caller, Unauthorized
 from taskcard_mcp.client import BODY_BYTES
 from taskcard_mcp.hook_routes import HookRoutes
-from taskcard_mcp.run_endpoints import RunEndpoints, watch_for_silence
+from taskcard_mcp.long_polls import LongPolls, ShuttingDown
+from taskcard_mcp.run_routes import RunRoutes, watch_for_silence
 from taskcard_mcp.server import STORE_AWAY, task_server
 
 log = logging.getLogger(__name__)
@@ -52,12 +53,13 @@ class AgentEndpoints:
         )
         auth, rate = Authenticator(lists, allow, permissions), RateLimit(REQUESTS_A_MINUTE)
         mcp = _Guarded(auth, rate, self._manager.handle_request)
-        self.hooks = HookRoutes()
+        self.polls = LongPolls()
+        self.hooks, runs = HookRoutes(self.polls), RunRoutes(self.polls)
         self.routes = [
             Route("/mcp", mcp),
             Route("/mcp/", mcp),
             Route("/mcp/call/{tool:path}", _Guarded(auth, rate, _endpoint(_call)), methods=["POST"]),
-            Route("/mcp/run/{action}", _Guarded(auth, rate, _endpoint(RunEndpoints().answer)), methods=["POST"]),
+            Route("/mcp/run/{action}", _Guarded(auth, rate, _endpoint(runs.answer)), methods=["POST"]),
             Route("/mcp/tools", _Guarded(auth, rate, _endpoint(_tools)), methods=["POST"]),
             *(
                 Route(f"/mcp/{path}", _Guarded(auth, rate, _endpoint(handler)), methods=["POST"])
@@ -109,6 +111,8 @@ class _Guarded:
         except StoreUnavailable as error:
             log.error("%s", error)
             response = _error(503, STORE_AWAY, {"Retry-After": "5"})
+        except ShuttingDown:
+            response = _error(503, "The server is shutting down.")
         except ClientDisconnect:
             return
         await response(scope, receive, send)

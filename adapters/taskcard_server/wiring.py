@@ -113,7 +113,7 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
         )
 
         routes = [http.metrics_route(metrics)] if "metrics" in settings.endpoints else []
-        connector = None
+        connector = endpoints = None
         if "mcp" in settings.endpoints:
             from taskcard_mcp.connector import TokenConnector
             from taskcard_mcp.http import AgentEndpoints
@@ -167,6 +167,8 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
         failure = await stack.enter_async_context(in_background(until_none_works(platforms)))
         server = Server(lists, base_url, settings.port, web, platforms, turns, failure)
         stack.push_async_callback(_shut_down, server, http_server)
+        if endpoints:
+            stack.callback(endpoints.polls.close)
         yield server
 
 

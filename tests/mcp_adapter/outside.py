@@ -146,10 +146,10 @@ async def serving(lists, allow="telegram:5 telegram:6", permissions=None):
             try:
                 await until(lambda: server.started)
                 site = Site(lists, url, allowed)
-                site.hooks = endpoints.hooks
+                site.hooks, site.polls = endpoints.hooks, endpoints.polls
                 yield site
             finally:
-                endpoints.hooks.close()
+                endpoints.polls.close()
                 server.should_exit = True
                 await running
 

@@ -140,7 +140,7 @@ def test_only_a_field_begins_a_line(fields):
 
 async def test_a_request_outlasts_a_server_that_shuts_down(working, site, tmp_path):
     opened, request = await ask(working), await site.request()
-    site.hooks.close()
+    site.polls.close()
     body = json.dumps({"session_id": working.session, "prompt": opened["prompt"]})
     assert (await site.post("/mcp/permission", working.token, body)).status_code == 503
     async with serving(site.lists) as restarted:

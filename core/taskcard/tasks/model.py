@@ -71,7 +71,7 @@ class TurnState(NamedTuple):
     unread: bool = False  # the last turn left messages that its model never saw
     heard_at: float | None = None  # of an outside agent
     session_id: str | None = None  # the outside agent's session whose hooks reported the latest turn
-    halted: bool = False  # a person stopped that session, and it has had no new prompt since
+    halted: bool = False  # as the first format stored it for that session; `hook_sessions` starts from it
 
     def phase(self, now: float) -> Phase:
         if self.lease_until is None:

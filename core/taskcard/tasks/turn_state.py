@@ -145,13 +145,6 @@ def keep_stop(task_list: TaskList) -> None:
     task_list.turn = task_list.turn._replace(stopping=True)
 
 
-def halt(task_list: TaskList, now: float) -> None:
-    """A hook has carried Stop to its session. Hooks of parallel calls and background sub-agents are yet to come."""
-    notices.mark_seen(task_list)
-    end(task_list, now, interrupted=True)
-    task_list.turn = task_list.turn._replace(halted=True)
-
-
 def hand_to(task_list: TaskList, driver: Driver, now: float) -> None:
     """Another kind of agent drives the list from now on."""
     if task_list.turn.lease_until is not None:

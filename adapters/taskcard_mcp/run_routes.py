@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
@@ -18,6 +18,7 @@ from taskcard.tasks.refusal import Refusal
 from taskcard.tasks.steps import Verdict
 from taskcard.views.runs import failure_text
 from taskcard_mcp.auth import Caller
+from taskcard_mcp.long_polls import LongPolls
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +40,12 @@ class _Body(BaseModel):
     outcome: Literal["exited", "timed out", "interrupted"] = "exited"
 
 
-class RunEndpoints:
-    def __init__(self) -> None:
-        self._starts = RateLimit(STARTS_A_MINUTE)
+class RunRoutes:
+    def __init__(self, polls: LongPolls) -> None:
+        self._polls, self._starts = polls, RateLimit(STARTS_A_MINUTE)
 
     async def answer(self, caller: Caller, request: Request) -> Response:
-        actions: dict[str, Callable[[Caller, _Body], Awaitable[Any]]] = {
+        actions: dict[str, Callable[[Caller, _Body], Coroutine[Any, Any, Any]]] = {
             "start": self._start,
             "report": _report,
             "end": _end,
@@ -55,7 +56,9 @@ class RunEndpoints:
         if (action := actions.get(request.path_params["action"])) is None:
             return JSONResponse({"error": "There is no such action."}, 404)
         try:
-            return JSONResponse({"result": await action(caller, _Body.model_validate_json(await request.body()))})
+            body = _Body.model_validate_json(await request.body())
+            work = action(caller, body)
+            return JSONResponse({"result": await (self._polls.wait(request, work) if body.wait else work)})
         except ValidationError:
             return JSONResponse({"error": "The body is not what `taskcard run` sends."}, 400)
         except Refusal as refusal:
