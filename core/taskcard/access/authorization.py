@@ -52,6 +52,8 @@ def authorize(task_list: TaskList, person: Person, right: Right, task_id: int = 
 
 
 def authorize_request(task_list: TaskList, person: Person, request: Request) -> None:
+    if person.user == task_list.scope.user and not task_list.subagent:
+        return  # they have every right, and one command may hold 2,000 requests
     task_id = request.task_id if isinstance(request, Update) else 0
     authorize(task_list, person, _right_for(task_list, request), task_id)
 

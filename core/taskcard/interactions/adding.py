@@ -1,5 +1,7 @@
 """Adding what a person typed or pasted, from a command or a form."""
 
+import asyncio
+
 from taskcard.i18n import Words
 from taskcard.interactions.context import Declined
 from taskcard.service.edits import Editor
@@ -13,11 +15,17 @@ from taskcard.views.components import Toast
 from taskcard.views.errors import explain
 from taskcard.views.status import id_list
 
+_LONG_TEXT = 4_000
 _LINES_NAMED = 3
 _LINE_CHARACTERS = 24
 
 
-def read(text: str, words: Words) -> Checklist:
+async def read(text: str, words: Words) -> Checklist:
+    """A long paste takes long enough for others to notice, so it is read on a thread."""
+    return await asyncio.to_thread(_read, text, words) if len(text) > _LONG_TEXT else _read(text, words)
+
+
+def _read(text: str, words: Words) -> Checklist:
     """Refuses all of it for one bad line, so that the mended paste adds nothing twice."""
     checklist = read_checklist(text)
     if not checklist.entries and checklist.passed_over:

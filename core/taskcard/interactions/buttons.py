@@ -87,7 +87,7 @@ async def submit(context: RequestContext, action: Action, text: str) -> UiRespon
 
     match action.verb:
         case Verb.ADD:
-            checklist = adding.read(text, words)
+            checklist = await adding.read(text, words)
             key, receipt, task_list = await context.change(
                 task_list.id, lambda e: (undo.key_of(e.task_list), adding.add(e, checklist, words), e.task_list)
             )

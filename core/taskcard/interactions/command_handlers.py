@@ -41,7 +41,7 @@ async def add(context: RequestContext, scope: Scope, command: Command) -> UiResp
 
 async def add_tasks(context: RequestContext, scope: Scope, text: str, description: str = "") -> Toast:
     words = context.platform.words
-    checklist = adding.read(text, words)
+    checklist = await adding.read(text, words)
 
     def edit(editor: Editor) -> Toast:
         return adding.add(editor, checklist, words, description)

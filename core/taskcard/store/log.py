@@ -1,7 +1,7 @@
 """Each list's latest records, with nothing private in them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
@@ -21,9 +21,9 @@ _ADD = Prepared(insert(LOG))
 _TRIM = Prepared(delete(LOG).where(LOG.c.list_id == bindparam("list_id"), LOG.c.position < bindparam("before")))
 
 
-def add(connection: Connection, task_list: TaskList, records: Iterable[Record]) -> None:
+def add(connection: Connection, task_list: TaskList, records: Sequence[Record]) -> None:
     rows = []
-    for record in records:
+    for record in records[-RECORDS_KEPT:]:
         if record.kind is not Kind.WROTE:
             text = json.dumps(record.brief(), ensure_ascii=False)
             rows.append({"list_id": task_list.id, "position": task_list.log_position, "record": text})

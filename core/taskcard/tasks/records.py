@@ -95,6 +95,6 @@ class Notice(NamedTuple):
 
 
 def _short(value: object) -> object:
-    if isinstance(value, tuple | list):
-        return list(value[: _TASKS_IN_BRIEF + 1])
-    return shorten(value, _TEXT_IN_BRIEF) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return shorten(value, _TEXT_IN_BRIEF) if len(value) > _TEXT_IN_BRIEF else value
+    return list(value[: _TASKS_IN_BRIEF + 1]) if isinstance(value, tuple) else value

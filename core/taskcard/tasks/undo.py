@@ -1,7 +1,6 @@
 """Reversing a person's last change."""
 
-import hashlib
-import json
+import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -122,6 +121,10 @@ def _record(task_list: TaskList, old: Mapping[int, Task], restored: list[Task], 
 
 
 def _digest(task: Task | None) -> str:
-    """A time may come back from the database as a whole number, so all are compared as floats."""
-    values = task and [float(value) if isinstance(value, int | float) else value for value in task]
-    return hashlib.blake2b(json.dumps(values).encode(), digest_size=8).hexdigest()
+    """It only has to notice a change, and a full list has 16 MiB to get through."""
+    if task is None:
+        return ""
+    times = [None if value is None else float(value) for value in (task.started_at, task.completed_at, task.duration)]
+    rest = task._replace(description="", metadata="", started_at=None, completed_at=None, duration=None)
+    texts = (task.description, task.metadata, repr((tuple(rest), times)))
+    return "-".join(f"{zlib.crc32(text.encode()):x}" for text in texts)
