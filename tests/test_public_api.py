@@ -61,7 +61,7 @@ OPTIONS = {
     "tasks": "--platform --user --conversation --format --database-url",
     "log": "--platform --user --conversation --format --database-url",
     "mcp": "--platform --user --conversation --database-url",
-    "hook": "--print-settings",
+    "hook": "--print-settings --approvals --listen",
     "backup": "target --database-url",
     "token create": "--platform --user --conversation --days --database-url",
     "token list": "--database-url",

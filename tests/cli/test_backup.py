@@ -3,7 +3,7 @@ import itertools
 import stat
 
 import pytest
-from sqlalchemy import Boolean, Float, Integer, insert, select
+from sqlalchemy import Boolean, Float, Integer, LargeBinary, insert, select
 
 import taskcard as library
 from taskcard.api import lists_of
@@ -34,7 +34,7 @@ def fill_empty_tables(connection):
     def sample(column):
         if column.foreign_keys:
             return connection.scalar(select(next(iter(column.foreign_keys)).column))
-        values = {Boolean: True, Float: 1_800_000_000.123456, Integer: 7}
+        values = {Boolean: True, Float: 1_800_000_000.123456, Integer: 7, LargeBinary: b"\x00\xff"}
         return next((value for kind, value in values.items() if isinstance(column.type, kind)), f"{column.name} ☂")
 
     for table in METADATA.sorted_tables:

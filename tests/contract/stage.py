@@ -79,7 +79,7 @@ class Stage(ABC):
         finally:
             await self.stop_platform()
         if error[0] is None:
-            assert self.violations() == []
+            assert self.violations() == [], self.violations()
 
     async def restart(self, **changes):
         """A new bot on the same platform and database, with other `allow`, `turns`, `words` and so on if given."""

@@ -1,5 +1,7 @@
 """Awkward text and lists, for the platforms' property tests."""
 
+from dataclasses import replace
+
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 
@@ -68,12 +70,13 @@ def screens_and_forms(plan, words, room):
     tasks = list(plan.tasks.values())
     panel = Panel(plan, words, room, query=tasks[0].subject[:1_000], query_key="f" * 16, note="Done: #1.")
     place = Location(tasks[0].subject[:40], "https://example.com/1")
+    lists = [(replace(plan, id=f"{number:014x}"), place) for number in range(room.items)]
     screens = [
         *(panel.list_screen(page, has_subagents=True) for page in (0, 2)),
         *(panel.task_screen(tasks[-1], part) for part in (0, 1)),
         panel.confirmation(tasks, "f" * 16),
         panel.subagent_screen(2),
-        overview_screen([(plan, place)] * room.items, plan.scope.user, 1, 100, words, room, 1.7e9),
+        overview_screen(lists, plan.scope.user, 1, 100, words, room, 1.7e9),
     ]
     verbs = Verb.ADD, Verb.FILTER, Verb.RENAME, Verb.OWNER, Verb.BLOCKERS
     return screens, [panel.form(Action(verb, plan.id, tasks[-1].id, Origin.TASK)) for verb in verbs]

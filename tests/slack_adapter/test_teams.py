@@ -7,6 +7,7 @@ from taskcard.tasks.model import Driver
 from taskcard_slack.client import Api
 from taskcard_slack.incoming import People
 from tests.contract.acts import SECRET, assert_refused, card, cards, contents, plan, session, walk
+from tests.fakes.serving import until
 from tests.fakes.slack.text import walk as nodes
 
 
@@ -166,5 +167,12 @@ async def test_an_older_installation_works_without_the_tab_and_without_channel_n
 
 
 async def test_the_home_tab_is_left_to_an_app_that_we_are_a_guest_in(stage, ann):
+    opened = []
+
+    @stage.connection._app.event("app_home_opened")
+    async def own_listener(event):
+        opened.append(event["user"])
+
     stage.intake.guest = True
     assert await home_of(stage, ann) is None
+    await until(lambda: opened == [ann.id])
