@@ -40,6 +40,9 @@ _THAT_TASK = (TASKS.c.list_id == bindparam("of_list"), TASKS.c.id == bindparam("
 _TASK_FIELDS = _parameters(*(column.name for column in TASKS.c if not column.primary_key))
 _INSERT_TASK = Prepared(insert(TASKS).values(list_id=bindparam("of_list"), id=bindparam("task_id"), **_TASK_FIELDS))
 _UPDATE_TASK = Prepared(update(TASKS).where(*_THAT_TASK).values(_TASK_FIELDS))
+# Most changes leave the long texts alone, and so need not encode and send them.
+_SHORT_FIELDS = {name: value for name, value in _TASK_FIELDS.items() if name not in ("description", "metadata_json")}
+_UPDATE_SHORT_FIELDS = Prepared(update(TASKS).where(*_THAT_TASK).values(_SHORT_FIELDS))
 _DELETE_TASK = Prepared(delete(TASKS).where(*_THAT_TASK))
 
 
@@ -126,9 +129,12 @@ class ListStore:
     def _save_tasks(self, connection: Connection, task_list: TaskList, stored: Cached) -> Cached:
         old, new = stored.tasks, task_list.tasks
         written = [new[task_id] for task_id in task_list.touched if task_id in new]
+        updated = [task for task in written if task.id in old]
+        reworded = {task.id for task in updated if task.texts != old[task.id].texts}
         for statement, values in (
             (_DELETE_TASK, [{"of_list": task_list.id, "task_id": i} for i in task_list.touched if i not in new]),
-            (_UPDATE_TASK, [rows.task_row(task_list.id, task) for task in written if task.id in old]),
+            (_UPDATE_TASK, [rows.task_row(task_list.id, task) for task in updated if task.id in reworded]),
+            (_UPDATE_SHORT_FIELDS, [rows.task_row(task_list.id, task) for task in updated if task.id not in reworded]),
             (_INSERT_TASK, [rows.task_row(task_list.id, task) for task in written if task.id not in old]),
         ):
             if values:

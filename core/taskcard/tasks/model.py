@@ -142,10 +142,12 @@ class Task(NamedTuple):
         return self.is_held or self.failure is not None or self.is_assigned
 
     @property
+    def texts(self) -> tuple[str | None, ...]:
+        return self.subject, self.description, self.active_form, self.owner, self.metadata
+
+    @property
     def text_bytes(self) -> int:
-        return sum(
-            map(utf8_bytes, filter(None, (self.subject, self.description, self.active_form, self.owner, self.metadata)))
-        )
+        return sum(map(utf8_bytes, filter(None, self.texts)))
 
     @property
     def is_open(self) -> bool:
@@ -278,7 +280,8 @@ class TaskList:
 
     def put(self, task: Task) -> None:
         if (old := self.tasks.get(task.id)) != task:
-            self.text_bytes += task.text_bytes - (old.text_bytes if old else 0)
+            if old is None or old.texts != task.texts:
+                self.text_bytes += task.text_bytes - (old.text_bytes if old else 0)
             self.tasks[task.id] = task
             self.touched.add(task.id)
 
