@@ -124,10 +124,13 @@ class ToolGate:
                 raise Refusal(outcomes.OVERTAKEN)
             return [requests.open_request(change, each, seconds=seconds, in_process=True) for each in wanted]
 
+        storing = asyncio.create_task(root.change(put, create=True))
         try:
-            opened = await root.change(put, create=True)
+            opened = await asyncio.shield(storing)
             return await asyncio.gather(*(requests.wait(root.lists, root.address, each) for each in opened))
         except asyncio.CancelledError:  # perhaps with the requests stored and no wait begun
+            # On PostgreSQL the withdrawal runs on another thread, and must not overtake what it withdraws.
+            await asyncio.gather(storing, return_exceptions=True)
             await requests.withdraw(root.lists, root.address, {each.id for each in wanted})
             raise
 
