@@ -206,8 +206,7 @@ class Dispatcher:
 
     async def is_on_team(self, user: str, conversation: str) -> bool:
         """Whether this user's words there reach a team list. Raises StoreUnavailable."""
-        team = await teams.team_in(self.platform.lists, Scope(self.platform.name, user, conversation))
-        return team is not None and not ((member := team.member(user)) and member.apart)
+        return await teams.team_reached(self.platform.lists, Scope(self.platform.name, user, conversation)) is not None
 
     def command_in(self, text: str) -> str | None:
         """The text after `tasks` in a message such as "tasks done 3", but only if all of it is a command."""

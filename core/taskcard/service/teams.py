@@ -21,6 +21,7 @@ __all__ = [
     "scope_for",
     "set_apart",
     "team_in",
+    "team_reached",
     "unheard_by",
 ]
 
@@ -31,11 +32,16 @@ async def team_in(lists: ListService, scope: Scope) -> teams.Team | None:
     return None if scope.is_local else await lists.database.read(lambda connection: teams.team_in(connection, scope))
 
 
-async def scope_for(lists: ListService, own: Scope) -> Scope:
-    """The team's list, unless there is none or this person keeps to their own."""
+async def team_reached(lists: ListService, own: Scope) -> teams.Team | None:
+    """The team list there, unless this person keeps to their own."""
     team = await team_in(lists, own)
     member = team.member(own.user) if team else None
-    return own if team is None or (member and member.apart) else replace(own, user=team.user)
+    return None if member and member.apart else team
+
+
+async def scope_for(lists: ListService, own: Scope) -> Scope:
+    team = await team_reached(lists, own)
+    return replace(own, user=team.user) if team else own
 
 
 async def neighbours(lists: ListService, scope: Scope) -> list[Neighbour]:
