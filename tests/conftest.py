@@ -15,8 +15,9 @@ settings.load_profile("seeded")
 
 # A developer's own tokens and settings must never reach a test, or a process that it starts.
 for name in list(os.environ):
-    ours = name.startswith(("TASKCARD_", "DISCORD_", "SLACK_", "TELEGRAM_", "OPENAI_", "ANTHROPIC_"))
-    if (ours and name != "TASKCARD_SPECS") or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
+    ours = name.startswith(("TASKCARD_", "DISCORD_", "SLACK_", "TELEGRAM_", "MATRIX_", "OPENAI_", "ANTHROPIC_"))
+    for_tests = name in ("TASKCARD_SPECS", "TASKCARD_SYNAPSE")
+    if (ours and not for_tests) or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
         del os.environ[name]
 
 
@@ -29,6 +30,15 @@ def clock():
 def postgres():
     with PostgresCluster() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def synapse():
+    # Imported here, since its libraries take a second to load.
+    from tests.fakes.matrix import Synapse
+
+    with Synapse() as server:
+        yield server
 
 
 @pytest.fixture
