@@ -1,4 +1,4 @@
-"""Counting calls against sliding windows.
+"""Counting calls against sliding windows and token buckets.
 
 A platform counts a call at some moment between our sending it and its answer. So a call counts here from before it is
 sent until a whole window after its answer, and no latency can crowd two calls closer than they were counted.
@@ -87,7 +87,12 @@ class RateLimiter:
             usage, counted = self._get(budget.key), _at_the_latest(budget, taken_at)
             if counted in usage.unanswered:
                 usage.unanswered.remove(counted)
-            usage.answered.append(ended_at + budget.seconds)
+            if not budget.burst:
+                usage.answered.append(ended_at + budget.seconds)
+            elif isinstance(error, RetryAfter):  # the platform's bucket is empty, whatever ours says
+                usage.paced_until = ended_at + error.seconds + _head_start(budget)
+            else:
+                usage.paced_until = max(usage.paced_until, ended_at + slot_seconds([budget]))
             stored.save(self._connection, usage)
         if isinstance(error, RetryAfter) and (key := paused_key(error, budgets)):
             usage = self._get(key)
@@ -152,10 +157,14 @@ class RateLimiter:
 
     def _room_at(self, budget: Budget, usage: Usage) -> float:
         """The soonest that there can be room, which is if every call under way were answered now."""
+        if budget.burst:
+            return max(usage.paused_until, usage.paced_until - _head_start(budget))
         ends = sorted([*usage.answered, *(min(end, self.now + budget.seconds) for end in usage.unanswered)])
         return max(usage.paused_until, ends[-budget.calls] if len(ends) >= budget.calls else 0.0)
 
     def _turn_at(self, budget: Budget, usage: Usage) -> float:
+        if budget.burst:
+            return max(self._room_at(budget, usage), usage.wanted_until)
         emptiness = max(0.0, 1 - (len(usage.answered) + len(usage.unanswered)) / budget.calls)
         ahead = SLACK_SECONDS + budget.seconds * BURST_SHARE * emptiness
         return max(self._room_at(budget, usage), usage.wanted_until, usage.paced_until - ahead)
@@ -165,6 +174,11 @@ class RateLimiter:
             usage.unanswered.append(_at_the_latest(budget, self.now))
             usage.paced_until = max(usage.paced_until, self.now) + slot_seconds([budget])
             stored.save(self._connection, usage)
+
+
+def _head_start(budget: Budget) -> float:
+    """How far a bucket's calls may run ahead of their even pace."""
+    return (budget.burst - 1) * slot_seconds([budget])
 
 
 def _typing_in(conversation: str) -> str:

@@ -19,11 +19,16 @@ class Call(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Budget:
-    """At most `calls` in any `seconds`. All calls that name the same key share it, in every process."""
+    """At most `calls` in any `seconds`. All calls that name the same key share it, in every process.
+
+    With `burst` it is a token bucket instead, which holds that many calls and refills at that rate. A call that names
+    a smaller burst than others do leaves them the difference.
+    """
 
     key: str
     calls: int
     seconds: float
+    burst: int = 0
 
 
 class Transport(Protocol):
