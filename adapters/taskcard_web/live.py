@@ -14,6 +14,7 @@ from starlette.types import Scope as Connection
 
 from taskcard.errors import StoreUnavailable
 from taskcard.markdown.drafts import Draft
+from taskcard.markdown.html import blocks_to_html
 from taskcard.service import accounts
 from taskcard.service.lists import Topic, Watch
 from taskcard.service.transcripts import user_topic
@@ -21,7 +22,6 @@ from taskcard.tasks.identity import Scope
 from taskcard.tasks.requests import Decision
 from taskcard.views.status import true_until
 from taskcard_web.auth import Member
-from taskcard_web.markdown import blocks_to_html
 from taskcard_web.render import Renderer
 from taskcard_web.snapshot import Snapshot, take_snapshot
 from taskcard_web.state import AppState

@@ -21,6 +21,7 @@ from taskcard.i18n import Words, words_for
 from taskcard.interactions.commands import read_command
 from taskcard.interactions.context import ChatReply, Sender
 from taskcard.interactions.extras import Extras
+from taskcard.markdown.html import blocks_to_html
 from taskcard.markdown.tree import Block, Span, Style, spelt_out
 from taskcard.markdown.urls import as_typed
 from taskcard.platform.attach import Attachment, attached
@@ -109,6 +110,7 @@ __all__ = [
     "as_message",
     "as_typed",
     "attached",
+    "blocks_to_html",
     "button_rows",
     "drawn",
     "expects",
