@@ -76,7 +76,8 @@ class Platform:
         try:
             await persistently(f"Connecting to {title}", lambda: connection.open(self._intake))
             log.info("Connected to %s.", title, extra={"platform": self.name})
-            self._delivering = asyncio.create_task(persistently(f"Delivery to {title}", delivery.run))
+            if not self._sends_only_as_leader:
+                self._start_delivery()
             if self._turns:
                 self._turns.add_output(self.name, delivery)
             if connection.exclusive:
@@ -86,7 +87,25 @@ class Platform:
             self.failure.set_result(error)
 
     async def _listen(self) -> None:
-        await (self._leader.run(self._connection.listen) if self._leader else self._connection.listen())
+        listen = self._listen_and_deliver if self._sends_only_as_leader else self._connection.listen
+        await (self._leader.run(listen) if self._leader else listen())
+
+    async def _listen_and_deliver(self) -> None:
+        delivering = self._start_delivery()
+        try:
+            await self._connection.listen()
+        finally:
+            if not self._stopping:  # else `close` sends the last changes
+                self._delivering = None
+                await stop(delivering)
+
+    def _start_delivery(self) -> asyncio.Task[None]:
+        self._delivering = asyncio.create_task(persistently(f"Delivery to {self.name.title()}", self._delivery.run))
+        return self._delivering
+
+    @property
+    def _sends_only_as_leader(self) -> bool:
+        return bool(self._connection.exclusive and self._connection.exclusive.covers_sending)
 
 
 async def until_none_works(platforms: list[Platform]) -> SetupError:

@@ -24,6 +24,7 @@ class Exclusive:
 
     lease: str
     login_gap: float = 0.0
+    covers_sending: bool = False  # as where one process has the keys that messages are encrypted with
 
 
 class Connection(Protocol):
