@@ -13,7 +13,7 @@ from taskcard.tasks.identity import LOCAL_PLATFORMS, Scope
 # Among a user's groups, this marks a guest from another organisation, whom no wildcard admits.
 OUTSIDER = "!outsider"
 # Ids of different kinds never collide on one platform, so the kind is only a label for whoever reads the setting.
-_ENTRY = re.compile(r"([a-z][\w-]*):(?:(?:user|server|guild|role|channel|group|chat):)?(.+)")
+_ENTRY = re.compile(r"([a-z][\w-]*):(?:(?:user|server|guild|role|channel|group|chat|room):)?(.+)")
 
 
 def examples() -> str:

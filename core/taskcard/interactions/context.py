@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
+from string import punctuation
 from typing import Any, Protocol, TypeVar
 
 from taskcard.access.allow import Admission, AllowList
@@ -74,6 +75,10 @@ class PlatformContext:
     connector: Connector | None = None
     withheld: tuple[str, ...] = ()  # verbs of typed commands that this surface leaves to others
     read_threads: bool = True
+
+    @property
+    def command_word(self) -> str:
+        return self.command.lstrip(punctuation)
 
 
 class Declined(TaskcardError):

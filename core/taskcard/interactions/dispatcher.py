@@ -210,8 +210,8 @@ class Dispatcher:
 
     def command_in(self, text: str) -> str | None:
         """The text after `tasks` in a message such as "tasks done 3", but only if all of it is a command."""
-        word, rest = split_verb(text)
-        is_command = word.lstrip("/") == self.platform.command.lstrip("/").lower() and commands.read_command(rest)
+        (word, rest), command, bare = split_verb(text), self.platform.command, self.platform.command_word
+        is_command = word in (command.lower(), bare.lower(), f"/{bare.lower()}") and commands.read_command(rest)
         return rest if is_command else None
 
     async def _list_of(self, own: Scope) -> TaskList | None:

@@ -48,13 +48,14 @@ async def attached(
     pin: bool,
     allow: str | None,
     deny: str | None = None,
+    prefix: str = "/",
 ) -> AsyncIterator[Intake]:
     """Deliver cards for the length of the block. At its end, events are finished and the last changes sent."""
     lists, words = lists_of(service), words_for(language)
     delivery = Delivery(lists, transport, words, pin=pin, hosting=False)
     allowed = AllowList(is_open=True) if allow is None else AllowList.parse(allow)
     allowed = allowed.without(AllowList.parse(deny or "", "deny list"))
-    typed = "/" + command.strip().lstrip("/")
+    typed = prefix + command.strip().lstrip(prefix)
     platform = PlatformContext(lists, transport.platform, words, panel_limits, typed, allowed, delivery)
     intake = Intake(Dispatcher(platform), delivery, transport, guest=True)
     running = asyncio.create_task(delivery.run(), name=f"taskcard-delivery-{transport.platform}")

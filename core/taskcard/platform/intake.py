@@ -52,7 +52,7 @@ class Intake:
         context = dispatcher.platform
         self.platform = context.name
         self.command_name = context.command
-        self.command_word = context.command.lstrip("/")
+        self.command_word = context.command_word
         self._language = context.words.language
         self.has_agent = context.turns is not None
         self.guest = guest
@@ -259,6 +259,10 @@ class Intake:
 
     async def deleted(self, conversation: str) -> None:
         await self._lists.remove_conversation(self.platform, conversation)
+
+    async def became_shared(self, chat: str) -> None:
+        """Others can now read what was a direct chat, and its threads. Raises StoreUnavailable."""
+        await self._lists.mark_shared(self.platform, chat)
 
     async def former_keys(self, chat: str) -> tuple[str, ...]:
         """What a chat was called before it `moved`. An allow list may still name that."""

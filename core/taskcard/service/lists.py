@@ -144,6 +144,9 @@ class ListService:
 
         await self.write(work)
 
+    async def mark_shared(self, platform: str, chat: str) -> None:
+        await self.database.write(lambda connection: conversations.mark_shared(connection, platform, chat))
+
     async def former_keys(self, platform: str, conversation: str) -> tuple[str, ...]:
         """The keys that a conversation had before it moved."""
         return await self.database.read(lambda c: conversations.former_keys(c, platform, conversation))

@@ -46,6 +46,14 @@ def lists_beneath(connection: Connection, scope: Scope, limit: int) -> list[str]
     return list(connection.scalars(query.order_by(LISTS.c.active_at.desc()).limit(limit)))
 
 
+def mark_shared(connection: Connection, platform: str, chat: str) -> None:
+    key = LISTS.c.conversation
+    there = or_(key == chat, key.startswith(chat + "/", autoescape=True))
+    connection.execute(
+        update(LISTS).where(LISTS.c.platform == platform, there, LISTS.c.is_direct).values(is_direct=False)
+    )
+
+
 def subagents_with_tasks(connection: Connection, root_id: str) -> list[str]:
     query = select(LISTS.c.id).where(LISTS.c.root_id == root_id, _HAS_TASKS)
     return list(connection.scalars(query.order_by(LISTS.c.active_at.desc(), LISTS.c.subagent)))
