@@ -25,6 +25,7 @@ from taskcard.platform import (
     UiResponse,
     Uneditable,
     Verb,
+    as_presser,
     expects,
     is_refusal,
     opens_something,
@@ -113,10 +114,7 @@ class Handlers:
         sender = await self._sender(
             query.from_user, message.chat if message else None, addresses.key_of(message) if message else None
         )
-        action = read_action(press.data)
-        # A panel, or the receipt of one of its forms, whose list may be a group's.
-        if private and (expected in (Expect.SCREEN, Expect.FORM) or (action and action.verb is Verb.UNDO)):
-            sender = replace(sender, conversation=None)
+        sender = as_presser(sender, press.data)
         # Telegram does not say which topic an inaccessible message is in, so its address would be wrong.
         card_id = str(message.id) if isinstance(message, Message) else None
         answer = await intake.press(

@@ -104,7 +104,7 @@ class _Page:
         self.snapshot: Snapshot | None = None
         self._parts: dict[str, str] = {}
         self._requests: dict[str, Decision | None] | None = None
-        self._draft = Draft(blocks_to_html)
+        self._draft = Draft(lambda blocks: Markup(blocks_to_html(blocks)))
         self._draft_start: list[Markup] = []
 
     def event(self, snapshot: Snapshot, draft: str | None) -> bytes:

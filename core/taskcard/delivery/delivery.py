@@ -9,9 +9,11 @@ from taskcard.delivery import duplicates
 from taskcard.delivery.batch import Heard, NewRights
 from taskcard.delivery.calls import Caller, Observer
 from taskcard.delivery.kinds.base import Context
+from taskcard.delivery.labels import LabelledTransport
 from taskcard.delivery.priority_calls import PriorityCalls
+from taskcard.delivery.reactions import Reactions
 from taskcard.delivery.timing import RunningClock
-from taskcard.delivery.transport import Call, Locating, Transport
+from taskcard.delivery.transport import Buttonless, Call, Locating, Transport
 from taskcard.delivery.typing_indicator import TypingIndicator
 from taskcard.delivery.worker import Worker
 from taskcard.errors import StoreUnavailable
@@ -42,17 +44,25 @@ class Delivery:
     ) -> None:
         self._lists, self._transport = lists, transport
         now, caller = RunningClock(lists.now), Caller(transport.platform, observer)
+        self._reactions, self.labelled = None, None
+        if isinstance(transport, Buttonless):
+            self._reactions = Reactions(lists, transport, caller, now)
+            transport = self.labelled = LabelledTransport(lists, transport, self._reactions.changed.ring)
         self._worker = Worker(Context(lists, transport, words, pin, hosting), caller, now, observer)
         self._priority_calls = PriorityCalls(lists.database, transport, caller, now)
         self._typing = TypingIndicator(lists, transport, caller, now)
 
     async def run(self) -> None:
         """Deliver until cancelled, outlasting any fault of the platform or the database."""
+        reacting = asyncio.create_task(self._reactions.run(), name="taskcard-reactions") if self._reactions else None
         try:
             await self._worker.run()
         except asyncio.CancelledError:
             self._typing.cancel()
             raise
+        finally:
+            if reacting:
+                reacting.cancel()
 
     async def flush(self, timeout: float) -> bool:
         """True once every card, alert and reply is out, but for those that the platform refuses. Needs `run`."""

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Protocol, runtime_checkable
 
 from taskcard.views.card import CardLimits, CardView
-from taskcard.views.components import Location, TextMessage
+from taskcard.views.components import Location, Screen, TextMessage
 
 
 class Call(StrEnum):
@@ -15,6 +15,7 @@ class Call(StrEnum):
     UNPIN = "unpin"
     DELETE = "delete"
     TYPING = "typing"
+    REACT = "react"  # adding or removing a reaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,7 @@ class Budget:
 
 
 class Transport(Protocol):
-    """Each method makes one request, and raises only the errors in `taskcard.delivery.errors`.
+    """Each method makes one counted request, and raises only the errors in `taskcard.delivery.errors`.
 
     What is already so counts as done: an edit that changes nothing, a pin that exists, an unpin of what is not pinned.
     Cards and pins are silent where the platform allows, and nothing pings anybody but a new TextMessage.
@@ -81,3 +82,26 @@ class Locating(Protocol):
 
     async def locate(self, conversation: str, message_id: str | None) -> Location:
         """With a link to that message, or else to the conversation. It is quick, and raises for no platform's fault."""
+
+
+@runtime_checkable
+class Buttonless(Protocol):
+    """A transport whose messages have no buttons, and which cannot answer one person alone in a shared place.
+
+    It draws a button as its label. Delivery keeps what each label means and adds it as a reaction, and the adapter
+    hands its events to a `ButtonlessIntake`.
+    """
+
+    async def react(self, conversation: str, message_id: str, reaction: str) -> str:
+        """Returns the reaction's id, or "" if it was there already."""
+
+    async def unreact(self, conversation: str, reaction_id: str) -> None:
+        """Ours or a person's."""
+
+    async def direct_chat(self, user: str) -> str | None:
+        """The key of a conversation that only they and the bot can read, if there is one."""
+
+    async def open_direct_chat(self, user: str) -> str: ...
+
+    async def send_screen(self, conversation: str, screen: Screen) -> str:
+        """Returns the message's id."""

@@ -26,7 +26,7 @@ from taskcard.tasks.refusal import Refusal
 from taskcard.turns.messages import TurnRefused
 from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard.views.components import Toast, UiResponse
-from taskcard.views.errors import explain
+from taskcard.views.errors import explain, store_is_away
 from taskcard.views.parsing import split_verb
 from taskcard.views.receipts import undoable
 
@@ -246,10 +246,7 @@ class Dispatcher:
             return None
         except StoreUnavailable as error:
             log.error("%s", error)
-            return Toast(
-                self.platform.words.say("The task database is not available. Please try again in a moment."),
-                refused=True,
-            )
+            return store_is_away(self.platform.words)
         return None if context.event.is_answered else response
 
     async def _respond(self, context: RequestContext, work: Work, limit: RateLimit, *, in_public: bool) -> UiResponse:

@@ -25,13 +25,14 @@ from taskcard.markdown.html import blocks_to_html
 from taskcard.markdown.tree import Block, Span, Style, spelt_out
 from taskcard.markdown.urls import as_typed
 from taskcard.platform.attach import Attachment, attached
+from taskcard.platform.buttonless import ButtonlessIntake
 from taskcard.platform.connection import Exclusive, HttpAnswer
 from taskcard.platform.doctor import Finding, findings_of
 from taskcard.platform.downloads import is_on, read_limited
 from taskcard.platform.events import IncomingMessage
 from taskcard.platform.intake import Intake
 from taskcard.platform.markdown import ListItem, split_markdown
-from taskcard.platform.responses import as_message, is_refusal, opens_something, stated_wait
+from taskcard.platform.responses import as_message, as_presser, is_refusal, opens_something, stated_wait
 from taskcard.tasks.identity import Person
 from taskcard.text import drawn, fitting_length, one_line, shorten, utf8_bytes, utf16_units
 from taskcard.turns.files import FileTooLarge, IncomingFile
@@ -60,6 +61,7 @@ __all__ = [
     "Block",
     "Budget",
     "Button",
+    "ButtonlessIntake",
     "Call",
     "CardLimits",
     "CardView",
@@ -108,6 +110,7 @@ __all__ = [
     "Words",
     "after_mentions",
     "as_message",
+    "as_presser",
     "as_typed",
     "attached",
     "blocks_to_html",

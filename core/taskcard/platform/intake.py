@@ -59,10 +59,12 @@ class Intake:
         self.help_note = ""  # the adapter's own last line of the help
         self._dispatcher = dispatcher
         self._delivery = delivery
-        self._transport = transport
+        self._transport: Transport = delivery.labelled or transport
+        self.labelled = delivery.labelled
         self._lists = context.lists
         self._background = Background(context.name)
         self._hints = RateLimit(1)
+        self.now = context.lists.now
 
     @cached_property
     def words(self) -> Words:
@@ -217,7 +219,7 @@ class Intake:
 
         A second reply to one message needs an `about`, or a platform takes it for a repeat of the first.
         """
-        message = replace(as_message(answer), reply_to=reply_to, only_for=user)
+        message = replace(as_message(answer), reply_to=reply_to or None, only_for=user)
         nonce = hashlib.sha256(f"{conversation} {reply_to}{about}".encode()).hexdigest()[:24]
         send = partial(self._transport.send_message, conversation, message, nonce)
         self.queue_reply(user, conversation, partial(self.spend, Call.POST, conversation, send))
@@ -231,7 +233,7 @@ class Intake:
 
     def may_hint(self, conversation: str) -> bool:
         """True once a minute, for a reply that no sender's rate limit covers."""
-        return self._hints.admits(conversation, self._lists.now())
+        return self._hints.admits(conversation, self.now())
 
     async def spend(self, call: Call, conversation: str, send: Callable[[], Awaitable[T]]) -> T:
         """Make an adapter's own call within the platform's budgets."""

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from taskcard.errors import StoreUnavailable
 from taskcard.service.lists import ListService
-from taskcard.store import files, undo
+from taskcard.store import files, labels, undo
 
 EVERY_SECONDS = 600.0
 
@@ -16,6 +16,7 @@ async def drop_expired(lists: ListService) -> None:
     def work(connection: Connection) -> None:
         undo.drop_expired(connection, lists.now())
         files.drop_expired(connection, lists.now())
+        labels.drop_expired(connection, lists.now())
 
     await lists.database.write(work)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, and_, delete, exists, func, or_, select, update
 
-from taskcard.store import cards, chats, requests, rows
+from taskcard.store import cards, chats, labels, requests, rows
 from taskcard.store.statements import upsert
 from taskcard.store.tables.lists import ALIASES, LISTS, NOT_IN_TURN, TASKS
 from taskcard.store.tables.shared import UI_STATES
@@ -107,6 +107,7 @@ def remove(
     removed = connection.execute(removal).all()
     requests.take_down(connection, asked, now)  # only now, as a change locks its list before the outbox
     cards.take_down(connection, [row.id for row in removed], now)
+    labels.remove_of_lists(connection, [row.id for row in removed])
     if column == "user_id":
         chats.forget_user(connection, platform, key)
     return [Scope(platform, row.user_id, row.conversation) for row in removed]

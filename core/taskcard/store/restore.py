@@ -10,7 +10,7 @@ from taskcard.store import cards, leases, outbox
 from taskcard.store.backup import advance_counter, batches_of
 from taskcard.store.outbox import ItemId, Kind, Step
 from taskcard.store.statements import upsert
-from taskcard.store.tables import METADATA, access, chat, delivery, hooks, requests, shared, web
+from taskcard.store.tables import METADATA, access, chat, delivery, hooks, labels, requests, shared, web
 from taskcard.store.tables.delivery import CARDS, OUTBOX
 from taskcard.store.tables.lists import ALIASES, LISTS, LOG, TASKS, UNDO
 from taskcard.tasks.model import Status
@@ -32,7 +32,7 @@ class Rule(Enum):
 RULES = {
     **dict.fromkeys([LISTS, TASKS, LOG, chat.CHATS, chat.HISTORIES, chat.FILES, web.TRANSCRIPTS], Rule.BACKUP),
     **dict.fromkeys([CARDS, OUTBOX, delivery.BUDGETS, ALIASES, chat.ALLOWANCES], Rule.PRESENT),
-    **dict.fromkeys([shared.SEEN_EVENTS, shared.LEASES, web.ACCOUNTS], Rule.PRESENT),
+    **dict.fromkeys([shared.SEEN_EVENTS, shared.LEASES, labels.LABELS, web.ACCOUNTS], Rule.PRESENT),
     **dict.fromkeys([access.TOKENS, web.SECRETS], Rule.ACCESS),
     **dict.fromkeys([chat.INBOX, delivery.REPLIES, shared.UI_STATES, requests.REQUESTS, UNDO], Rule.DROPPED),
     hooks.HOOK_SESSIONS: Rule.DROPPED,

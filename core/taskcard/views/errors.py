@@ -4,6 +4,7 @@ from taskcard.i18n import Words
 from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.tasks.requests import Decision
 from taskcard.text import shorten
+from taskcard.views.components import Toast
 from taskcard.views.requests import outcome
 from taskcard.views.status import id_list, short_name
 
@@ -73,3 +74,7 @@ def explain(refusal: Refusal, words: Words) -> str:
             )
         case _:
             return words.say("That is not something the list can take, so nothing changed.")
+
+
+def store_is_away(words: Words) -> Toast:
+    return Toast(words.say("The task database is not available. Please try again in a moment."), refused=True)
