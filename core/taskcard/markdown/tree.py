@@ -91,3 +91,15 @@ class Block(NamedTuple):
 
 def spelt_out(spans: Iterable[Span]) -> str:
     return "".join(span.spelt_out for span in spans)
+
+
+def blocks_to_text(blocks: Iterable[Block]) -> str:
+    """For a reader that shows no formatting. Tables must have been laid out."""
+    pieces: list[str] = []
+    previous = None
+    for block in blocks:
+        first, rest = block.margins("-", "  ")
+        text = block.code if block.kind == "code" else spelt_out(block.spans)
+        pieces += block.gap_after(previous), first, text.replace("\n", "\n" + rest)
+        previous = block
+    return "".join(pieces)

@@ -22,7 +22,7 @@ from taskcard.interactions.commands import read_command
 from taskcard.interactions.context import ChatReply, Sender
 from taskcard.interactions.extras import Extras
 from taskcard.markdown.html import blocks_to_html
-from taskcard.markdown.tree import Block, Span, Style, spelt_out
+from taskcard.markdown.tree import Block, Span, Style, blocks_to_text, spelt_out
 from taskcard.markdown.urls import as_typed
 from taskcard.platform.attach import Attachment, attached
 from taskcard.platform.buttonless import ButtonlessIntake
@@ -114,6 +114,7 @@ __all__ = [
     "as_typed",
     "attached",
     "blocks_to_html",
+    "blocks_to_text",
     "button_rows",
     "drawn",
     "expects",

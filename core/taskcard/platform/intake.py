@@ -75,6 +75,16 @@ class Intake:
         """Run it in the background, after earlier work with the same key. An event's key is its sender's id."""
         return self._background.start(work, after)
 
+    def checkpoint(self, work: Sequence[asyncio.Task[Any]], save: Callable[[], object]) -> None:
+        """For a stream of events whose position the adapter keeps: `save` runs behind this work and all earlier."""
+
+        async def save_behind() -> None:
+            await asyncio.gather(*map(asyncio.shield, work), return_exceptions=True)
+            if not any(each.cancelled() for each in work):
+                save()
+
+        self.start(save_behind(), after=(self.platform, "checkpoint"))
+
     async def is_prompt(self, work: asyncio.Future[Any]) -> bool:
         """Wait a little for the work, which goes on either way."""
         await asyncio.wait([work], timeout=PATIENCE_SECONDS)
