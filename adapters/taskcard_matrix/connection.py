@@ -1,0 +1,81 @@
+"""The server's connection to a homeserver, and what `taskcard doctor` finds there."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from taskcard.platform import Exclusive, Finding, HttpAnswer, Intake, SetupError, one_line, shorten
+from taskcard_matrix import keys, render
+from taskcard_matrix.client import BadToken, Client
+from taskcard_matrix.listener import Listener
+from taskcard_matrix.spec import EVENTS_PER_MINUTE
+from taskcard_matrix.transport import MatrixTransport
+
+_ROOMS_EXAMINED = 20
+
+
+class MatrixConnection:
+    panel_limits = render.PANEL_LIMITS
+    exclusive = Exclusive("matrix", covers_sending=True)
+
+    def __init__(self, homeserver: str, token: str, folder: Path, events_per_minute: float = EVENTS_PER_MINUTE) -> None:
+        logging.getLogger("nio").setLevel(logging.CRITICAL)  # its warnings quote whole events
+        self._client, self._folder = Client(keys.new_client(homeserver)), folder
+        self._client.sdk.access_token = token
+        self.transport = MatrixTransport(self._client, events_per_minute)
+        self._is_syncing = False
+
+    @property
+    def is_listening(self) -> bool:
+        return self._is_syncing and self._client.synced.is_set()
+
+    async def open(self, intake: Intake) -> None:
+        await self._log_in()
+        self._listener = Listener(intake, self.transport)
+
+    async def listen(self) -> None:
+        client, old = self._client, self._client.sdk
+        client.synced.clear()
+        with _token_checked():
+            await keys.check_device(client, self._folder)
+            client.sdk, self._is_syncing = keys.with_keys(old, self._folder), True
+            try:
+                await old.close()
+                await self._listener.run()
+            finally:
+                self._is_syncing = False
+
+    async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
+        return HttpAnswer(404)
+
+    async def close(self) -> None:
+        await self._client.sdk.close()
+
+    async def examine(self) -> list[Finding]:
+        await self._log_in()
+        await keys.check_device(self._client, self._folder)
+        rooms = (await self._client.request("GET", "v3", "joined_rooms"))["joined_rooms"]
+        hint = f"It is in {len(rooms)} room(s)." if rooms else "It is in no room yet: invite it."
+        findings = [Finding(True, f"Logged in as {self._client.me}, with its keys in {self._folder}. {hint}")]
+        for room_id in rooms[:_ROOMS_EXAMINED]:
+            level, rules = await self.transport.power(room_id, self._client.me)
+            if level < (
+                needed := int(rules.get("events", {}).get("m.room.pinned_events", rules.get("state_default", 50)))
+            ):
+                where = shorten(one_line(room_id), 80)
+                findings.append(Finding(False, f"It cannot pin in {where}. Give it the power level {needed} there."))
+        return findings
+
+    async def _log_in(self) -> None:
+        with _token_checked():
+            me = await self._client.request("GET", "v3", "account", "whoami")
+        self._client.sdk.user_id, self._client.sdk.device_id = me["user_id"], me.get("device_id")
+
+
+@contextmanager
+def _token_checked() -> Iterator[None]:
+    try:
+        yield
+    except BadToken:
+        raise SetupError(f"The homeserver does not accept MATRIX_ACCESS_TOKEN. {keys.NEW_TOKEN}") from None
