@@ -1,13 +1,12 @@
 """The server's own Discord bot."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from http import HTTPStatus
+from collections.abc import Sequence
 
 import discord
 from discord.http import Route
 
-from taskcard.platform import Exclusive, Finding, HttpAnswer, Intake, RetryAfter
+from taskcard.platform import Exclusive, Finding, Intake, RetryAfter
 from taskcard_discord import doctor, incoming
 from taskcard_discord.client import GatewayClient, Rest, Terms, log_in
 from taskcard_discord.handlers import Handlers
@@ -71,9 +70,6 @@ class DiscordConnection:
             self._listener = client
             async with Handlers(client, self._intake, self.transport).installed():
                 await client.stay(self._gateway_url or terms.url)
-
-    async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
-        return HttpAnswer(HTTPStatus.NOT_FOUND, "Discord's events come over its gateway.")
 
     async def close(self) -> None:
         await self._sender.close()

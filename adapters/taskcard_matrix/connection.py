@@ -1,11 +1,11 @@
 """The server's connection to a homeserver, and what `taskcard doctor` finds there."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from taskcard.platform import Exclusive, Finding, HttpAnswer, Intake, SetupError, one_line, shorten
+from taskcard.platform import Exclusive, Finding, Intake, SetupError, one_line, shorten
 from taskcard_matrix import keys, render
 from taskcard_matrix.client import BadToken, Client
 from taskcard_matrix.listener import Listener
@@ -45,9 +45,6 @@ class MatrixConnection:
                 await self._listener.run()
             finally:
                 self._is_syncing = False
-
-    async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
-        return HttpAnswer(404)
 
     async def close(self) -> None:
         await self._client.sdk.close()

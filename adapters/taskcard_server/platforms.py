@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from taskcard.delivery.delivery import Delivery
 from taskcard.errors import SetupError, TaskcardError
-from taskcard.platform.connection import Connection, HttpAnswer
+from taskcard.platform.connection import Connection, HttpAnswer, Webhook
 from taskcard.platform.intake import Intake
 from taskcard.service.lists import ListService
 from taskcard.turns.runner import TurnRunner
@@ -54,6 +54,7 @@ class Platform:
     async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
         if self._delivering is None or self._stopping:
             return HttpAnswer(503, "Not ready.")  # the platform sends it again
+        assert isinstance(self._connection, Webhook)
         return await self._connection.receive(headers, body)
 
     async def stop_intake(self, timeout: float) -> None:

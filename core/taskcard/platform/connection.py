@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     from taskcard.delivery.transport import Transport
@@ -43,7 +43,7 @@ class Connection(Protocol):
     def is_listening(self) -> bool: ...
 
     async def open(self, intake: "Intake") -> None:
-        """Check the tokens and get ready to send, and to `receive`.
+        """Check the tokens and get ready to send, and to receive over HTTP.
 
         Raises SetupError for a bad token, and Unavailable if the platform is out of reach; it may then be called again.
         """
@@ -54,11 +54,16 @@ class Connection(Protocol):
         Raises SetupError for what no retry can mend, and Unavailable to be called again after a pause.
         """
 
-    async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
-        """An event that came over HTTP, with lower-case header names. 404 where the platform is not set up for that."""
-
     async def close(self) -> None:
         """Safe whether or not `open` succeeded."""
 
     async def examine(self) -> list["Finding"]:
         """Check the set-up without listening, and without changing anything. It may raise as `open` does."""
+
+
+@runtime_checkable
+class Webhook(Protocol):
+    """The connection of a platform whose spec has a `webhook_path`."""
+
+    async def receive(self, headers: Mapping[str, str], body: bytes) -> HttpAnswer:
+        """An event that came over HTTP, with lower-case header names. 404 where the platform is not set up for that."""

@@ -75,7 +75,7 @@ class PlatformSpec(IdRules, Generic[S]):
     connect: Callable[[S], Connection]
     doubts: Callable[[S], list[str]] = lambda _: []  # settings that are valid, and probably not what was meant
     command: str = "/tasks"
-    webhook_path: str | None = None  # where the server passes requests on to `Connection.receive`
+    webhook_path: str | None = None  # where the server passes requests on to `Webhook.receive`
 
     @property
     def title(self) -> str:
