@@ -3,6 +3,7 @@
 import asyncio
 import re
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 
 import nio
@@ -55,40 +56,27 @@ class Handlers:
             await intake.message(IncomingMessage(sender, "", event.event_id, event.event_id, "agent", unreadable=text))
 
     async def _message(self, room: nio.MatrixRoom, event: Event, sender: Sender) -> None:
-        intake, me, conversation = self._intake, self._client.me, sender.conversation or ""
-        intake.heard_from(conversation)
+        intake, me = self._intake, self._client.me
+        intake.heard_from(sender.conversation or "")
         written, named = content.words_of(event.content), _named_in(event)
         text = _without_mention(written, me, room.user_name(me) or me).strip()
-        word, rest = [*text.split(maxsplit=1), "", ""][:2]
+        is_addressed = len(room.users) == 2 or me in named
         # A reply mentions whom it answers, without naming them.
         people = [user for user in named if user != me and user in room.users]
         people = [user for user in people if not event.replied_to or user in text or room.users[user].name in text]
         sender = replace(sender, mentioned=tuple(Person(room.user_name(user) or user, user) for user in people))
-        message = IncomingMessage(sender, text, event.event_id, event.event_id, is_addressed=False)
-        if word.lower().rstrip(":") == intake.command_name.lower():
-            message = replace(message, text=rest, meant_for="command", is_addressed=True)
-        elif not intake.guest:
-            is_addressed = len(room.users) == 2 or me in named
-            if not (is_addressed or named) and event.thread and intake.is_allowed(sender):
-                is_addressed = await intake.talks_to_agent(sender.user, conversation)
-            message = replace(message, is_addressed=is_addressed)
-        if message.is_addressed and intake.is_allowed(sender):
-            lost = intake.words.say("the message that you replied to")
-            message = replace(message, extras=await content.extras_of(self._client, room, event, lost))
-        if message.is_addressed or event.replied_to or sender.is_direct or not named:
-            await self._labels.message(message)
+        message = IncomingMessage(sender, text, event.event_id, event.event_id, is_addressed=is_addressed)
+        lost = intake.words.say("the message that you replied to")
+        extras = partial(content.extras_of, self._client, room, event, lost)
+        await self._labels.message(message, extras, may_follow_up=bool(event.thread) and not named)
 
 
 def _named_in(event: Event) -> list[str]:
     """Older clients only link to whom they mention, and people may type an id."""
     listed, html = event.content.mentions.get("user_ids"), unquote(event.content.formatted_body)
     linked = _USER_IDS.findall(html.rpartition("</mx-reply>")[2]) if render.LINK in html else []
-    named = [
-        *(listed if isinstance(listed, list) else []),
-        *linked,
-        *_USER_IDS.findall(content.words_of(event.content)),
-    ]
-    return list(dict.fromkeys(map(str, named)))
+    typed = _USER_IDS.findall(content.words_of(event.content))
+    return list(dict.fromkeys(map(str, [*(listed if isinstance(listed, list) else []), *linked, *typed])))
 
 
 def _without_mention(text: str, me: str, name: str) -> str:

@@ -1,10 +1,11 @@
 """The way in from a `Buttonless` platform: labels become presses, and what is private goes to a direct chat."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
@@ -12,6 +13,7 @@ from taskcard.delivery.errors import PlatformError
 from taskcard.delivery.transport import Call
 from taskcard.errors import StoreUnavailable
 from taskcard.interactions.context import ChatReply, Sender
+from taskcard.interactions.extras import Extras
 from taskcard.platform.events import IncomingMessage
 from taskcard.platform.intake import Intake
 from taskcard.platform.responses import as_presser, is_refusal
@@ -23,6 +25,8 @@ from taskcard.views.labels import CANCEL, EMPTY_ANSWER, form_screen, is_typed_as
 from taskcard.views.parsing import split_verb
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 PRESS = "press"
 # After that a message is more likely meant for the agent, and only a reply answers the form.
@@ -39,9 +43,24 @@ class ButtonlessIntake:
         self.hint = self._words.say("React or reply with a label, or type {command} LABEL.", command=typed)
         intake.help_note = self._words.say("{command} Next: do what a label beneath a message says", command=typed)
 
-    async def message(self, message: IncomingMessage) -> None:
-        """Any message in the chat, so that one which is not addressed to the bot can still be a reply with a label."""
-        sender = message.sender
+    async def message(
+        self, message: IncomingMessage, read_extras: Callable[[], Awaitable[Extras]], *, may_follow_up: bool
+    ) -> None:
+        """Any message in the chat: one that is not addressed to the bot can be a command, or a reply with a label.
+
+        With `may_follow_up`, as in a thread, it needs no mention if its sender already talks to the agent there.
+        """
+        intake, sender = self._intake, message.sender
+        word, rest = [*message.text.split(maxsplit=1), "", ""][:2]
+        if word.lower().rstrip(":") == intake.command_name.lower():
+            message = replace(message, text=rest, meant_for="command", is_addressed=True)
+        elif intake.guest:
+            message = replace(message, is_addressed=False)
+        elif may_follow_up and not message.is_addressed and intake.is_allowed(sender):
+            follows_up: bool = await _patiently(intake.talks_to_agent, sender.user, sender.conversation or "")
+            message = replace(message, is_addressed=follows_up)
+        if message.is_addressed and intake.is_allowed(sender):
+            message = replace(message, extras=await read_extras())
         try:
             if await self._is_taken_as_label_or_answer(message):
                 return
@@ -49,14 +68,13 @@ class ButtonlessIntake:
             if message.is_addressed:
                 self._answer(sender, store_is_away(self._words), message.message_id)
             return
-        if message.is_addressed or await self._intake.awaits_answer(sender.user, sender.conversation or ""):
-            self._answer(sender, await self._intake.message(replace(message, private=True)), message.message_id)
+        may_answer = sender.replied_to or not sender.mentioned
+        if message.is_addressed or (may_answer and await intake.awaits_answer(sender.user, sender.conversation or "")):
+            self._answer(sender, await intake.message(replace(message, private=True)), message.message_id)
 
     async def reaction(self, sender: Sender, message_id: str, reaction: str, reaction_id: str) -> None:
         """`sender.conversation` is the chat, as a reaction does not say which thread it is in."""
-        # Without the store nobody knows whether it was meant for the bot, so it waits rather than gets an answer.
-        patiently = AsyncRetrying(retry=retry_if_exception_type(StoreUnavailable), wait=wait_exponential(max=30))
-        offer: Offer | None = await patiently(self._offer_in, sender, message_id)
+        offer: Offer | None = await _patiently(self._offer_in, sender, message_id)
         label = _first([*offer.labels, *offer.former], lambda each: each.reaction == reaction) if offer else None
         if offer is None or label is None:
             return
@@ -187,6 +205,12 @@ class ButtonlessIntake:
                 return
             note = say("{name}, I have answered in a direct chat.", name=sender.name)
         self._answer(sender, Toast(note), message_id, reaction_id)
+
+
+def _patiently(read: Callable[..., Awaitable[T]], *arguments: object) -> Awaitable[T]:
+    """Without the store nobody knows whether an event was meant for the bot, so it waits rather than gets an answer."""
+    retrying = AsyncRetrying(retry=retry_if_exception_type(StoreUnavailable), wait=wait_exponential(max=30))
+    return retrying(read, *arguments)
 
 
 def _first(labels: Sequence[Label], matches: Callable[[Label], bool]) -> Label | None:
