@@ -3,22 +3,23 @@
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import nio
-from aiohttp import ClientError, ClientResponse
+from aiohttp import ClientError
 
-from taskcard.platform import ChatGone, MessageGone, NotAllowed, PlatformError, Rejected, RetryAfter, Unavailable
+from taskcard.platform import ChatGone, MessageGone, NotAllowed, Rejected, RetryAfter, SetupError, Unavailable
 from taskcard_matrix.events import Event, Json, read_event
 
-_REFUSALS: dict[str, type[PlatformError]] = {"M_FORBIDDEN": NotAllowed, "M_NOT_FOUND": MessageGone}
+NEW_TOKEN = "Log the bot in anew, as docs/matrix.md shows, and set MATRIX_ACCESS_TOKEN to that token."
+_REFUSALS: dict[str, type[Exception]] = {"M_FORBIDDEN": NotAllowed, "M_NOT_FOUND": MessageGone}
 
 
-class BadToken(Unavailable):
-    """What waits to be sent is kept for a new token."""
+class BadToken(Unavailable, SetupError):
+    """It ends listening, and what waits to be sent is kept for a new token."""
 
 
 class Client:
@@ -33,19 +34,15 @@ class Client:
 
     async def request(self, method: str, *path: str, body: Json | None = None, **query: object) -> Json:
         """For what nio has no method for, or reads wrongly. `path` begins with the API's version."""
-        async with self.response(method, *path, body=body, **query) as response:
+        async with self.response(method, path, query, None if body is None else json.dumps(body)) as response:
             return dict(await response.json())
 
     @asynccontextmanager
-    async def response(
-        self, method: str, *path: str, body: Json | None = None, **query: object
-    ) -> AsyncIterator[ClientResponse]:
+    async def response(self, method: str, path: Sequence[str], query: Json, body: str | None) -> AsyncIterator[Any]:
         url = f"/_matrix/client/{'/'.join(quote(part, safe='') for part in path)}?{urlencode(query)}"
         headers = {"Authorization": f"Bearer {self.sdk.access_token}", "Content-Type": "application/json"}
         with _reachable():
-            async with await self.sdk.send(
-                method, url, None if body is None else json.dumps(body), headers
-            ) as response:
+            async with await self.sdk.send(method, url, body, headers) as response:
                 if not response.ok:
                     refusal = await response.json() if response.content_type == "application/json" else {}
                     raise _error(response.status, refusal.get("errcode"), refusal.get("retry_after_ms"))
@@ -57,9 +54,8 @@ class Client:
             result = await request
         response = result[0] if isinstance(result, tuple) else result
         if isinstance(response, nio.ErrorResponse):
-            raise _error(
-                getattr(response.transport_response, "status", 0), response.status_code, response.retry_after_ms
-            )
+            status = getattr(response.transport_response, "status", 0)
+            raise _error(status, response.status_code, response.retry_after_ms)
         return result
 
     async def room(self, room_id: str) -> nio.MatrixRoom:
@@ -105,11 +101,11 @@ def _reachable() -> Iterator[None]:
         raise Unavailable(type(error).__name__) from None
 
 
-def _error(status: int, code: object, retry_after_ms: int | None) -> PlatformError:
+def _error(status: int, code: object, retry_after_ms: int | None) -> Exception:
     if status == 429:
         return RetryAfter((retry_after_ms or 5000) / 1000)
     if status == 401:
-        return BadToken(f"{status} {code}")
+        return BadToken(f"The homeserver does not accept MATRIX_ACCESS_TOKEN. {NEW_TOKEN}")
     # Without a code of Matrix's, it comes from a proxy.
     is_refusal = 400 <= status < 500 and code not in (None, "M_UNRECOGNIZED")
     return (_REFUSALS.get(str(code), Rejected) if is_refusal else Unavailable)(f"{status} {code}")

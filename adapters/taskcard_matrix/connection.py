@@ -1,13 +1,11 @@
 """The server's connection to a homeserver, and what `taskcard doctor` finds there."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from taskcard.platform import Exclusive, Finding, Intake, SetupError, one_line, shorten
+from taskcard.platform import Exclusive, Finding, Intake
 from taskcard_matrix import keys, render
-from taskcard_matrix.client import BadToken, Client
+from taskcard_matrix.client import Client
 from taskcard_matrix.listener import Listener
 from taskcard_matrix.spec import EVENTS_PER_MINUTE
 from taskcard_matrix.transport import MatrixTransport
@@ -37,14 +35,13 @@ class MatrixConnection:
     async def listen(self) -> None:
         client, old = self._client, self._client.sdk
         client.synced.clear()
-        with _token_checked():
-            await keys.check_device(client, self._folder)
-            client.sdk, self._is_syncing = keys.with_keys(old, self._folder), True
-            try:
-                await old.close()
-                await self._listener.run()
-            finally:
-                self._is_syncing = False
+        await keys.check_device(client, self._folder)
+        client.sdk, self._is_syncing = keys.with_keys(old, self._folder), True
+        try:
+            await old.close()
+            await self._listener.run()
+        finally:
+            self._is_syncing = False
 
     async def close(self) -> None:
         await self._client.sdk.close()
@@ -57,22 +54,11 @@ class MatrixConnection:
         findings = [Finding(True, f"Logged in as {self._client.me}, with its keys in {self._folder}. {hint}")]
         for room_id in rooms[:_ROOMS_EXAMINED]:
             level, rules = await self.transport.power(room_id, self._client.me)
-            if level < (
-                needed := int(rules.get("events", {}).get("m.room.pinned_events", rules.get("state_default", 50)))
-            ):
-                where = shorten(one_line(room_id), 80)
-                findings.append(Finding(False, f"It cannot pin in {where}. Give it the power level {needed} there."))
+            needed = int(rules.get("events", {}).get("m.room.pinned_events", rules.get("state_default", 50)))
+            if level < needed:
+                findings.append(Finding(False, f"It cannot pin in {room_id!r}. Give it power level {needed} there."))
         return findings
 
     async def _log_in(self) -> None:
-        with _token_checked():
-            me = await self._client.request("GET", "v3", "account", "whoami")
+        me = await self._client.request("GET", "v3", "account", "whoami")
         self._client.sdk.user_id, self._client.sdk.device_id = me["user_id"], me.get("device_id")
-
-
-@contextmanager
-def _token_checked() -> Iterator[None]:
-    try:
-        yield
-    except BadToken:
-        raise SetupError(f"The homeserver does not accept MATRIX_ACCESS_TOKEN. {keys.NEW_TOKEN}") from None

@@ -46,10 +46,8 @@ async def _earlier(client: Client, room: nio.MatrixRoom, event: Event, after: st
     found += [client.read(room.room_id, raw) for raw in reversed(page["chunk"])]
     events = [each for each in found if each]
     ids = [each.event_id for each in events]
-    start, end = (
-        ids.index(after) + 1 if after in ids else 0,
-        ids.index(event.event_id) if event.event_id in ids else None,
-    )
+    start = ids.index(after) + 1 if after in ids else 0
+    end = ids.index(event.event_id) if event.event_id in ids else None
     said = [each for each in events[start:end] if (each.sender, each.content.msgtype) != (client.me, "m.notice")]
     return [_quote(client, room, each, QuoteKind.EARLIER) for each in said]
 
@@ -58,9 +56,8 @@ def _quote(client: Client, room: nio.MatrixRoom, event: Event, kind: QuoteKind) 
     edit = client.read(room.room_id, event.unsigned.get("m.relations", {}).get("m.replace", {}))
     content = edit.content.new_content if edit and edit.content.new_content and event.content.body else event.content
     name = f"[{content.filename or content.body}] " if content.msgtype in _FILES else ""
-    return Quote(
-        kind, room.user_name(event.sender) or event.sender, name + words_of(content), event.sender == client.me
-    )
+    author = room.user_name(event.sender) or event.sender
+    return Quote(kind, author, name + words_of(content), event.sender == client.me)
 
 
 def _file(client: Client, content: Content, *, is_own: bool) -> IncomingFile:
@@ -68,12 +65,10 @@ def _file(client: Client, content: Content, *, is_own: bool) -> IncomingFile:
         # Only the homeserver is ever dialled, whichever server the address names.
         if (media := _MEDIA.fullmatch(str(content.file.get("url", content.url)))) is None:
             raise Rejected("the file has no address")
-        async with client.response("GET", "v1", "media", "download", *media.groups()) as response:
+        async with client.response("GET", ("v1", "media", "download", *media.groups()), {}, None) as response:
             data = await read_limited(response.content.iter_any(), limit)
         try:
-            key = (
-                (content.file["key"]["k"], content.file["hashes"]["sha256"], content.file["iv"]) if content.file else ()
-            )
+            key = (sealed["key"]["k"], sealed["hashes"]["sha256"], sealed["iv"]) if (sealed := content.file) else ()
             return await asyncio.to_thread(decrypt_attachment, data, *key) if key else data
         except (KeyError, TypeError, ValueError, nio.EncryptionError):
             raise Rejected("the file could not be decrypted") from None

@@ -6,9 +6,7 @@ from pathlib import Path
 import nio
 
 from taskcard.platform import SetupError
-from taskcard_matrix.client import Client
-
-NEW_TOKEN = "Log the bot in anew, as docs/matrix.md shows, and set MATRIX_ACCESS_TOKEN to that token."
+from taskcard_matrix.client import NEW_TOKEN, Client
 
 
 def file_of(folder: Path, user: str, device: str) -> Path:

@@ -91,9 +91,8 @@ class MatrixTransport(Rooms):
         room_id, _, thread = conversation.partition("/")
         room, server = self.client.sdk.rooms.get(room_id), self.client.me.partition(":")[2]
         path = "/".join(filter(None, [room_id, message_id or thread]))
-        return Location(
-            shorten(one_line(room.display_name if room else room_id), 40), f"{render.LINK}{path}?via={server}"
-        )
+        name = shorten(one_line(room.display_name if room else room_id), 40)
+        return Location(name, f"{render.LINK}{path}?via={server}")
 
     async def react(self, conversation: str, message_id: str, reaction: str) -> str:
         relation = {"rel_type": "m.annotation", "event_id": message_id, "key": reaction}
@@ -110,11 +109,9 @@ class MatrixTransport(Rooms):
     async def send_screen(self, conversation: str, screen: Screen) -> str:
         if not is_direct(await self.client.room(_room_of(conversation))):
             raise NotAllowed("someone has joined the direct chat meanwhile")
-        return await self._send(conversation, render.screen(screen, self.hint))
+        return await self._send(conversation, render.screen(screen, self.hint), None)
 
-    async def _send(
-        self, conversation: str, content: Json, nonce: str | None = None, reply_to: str | None = None
-    ) -> str:
+    async def _send(self, conversation: str, content: Json, nonce: str | None, reply_to: str | None = None) -> str:
         room_id, _, thread = conversation.partition("/")
         # Only among several people is there any doubt about whom it answers.
         reply_to = None if is_direct(await self.client.room(room_id)) else reply_to

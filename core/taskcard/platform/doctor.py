@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 
 from taskcard.delivery.errors import PlatformError
-from taskcard.errors import TaskcardError
+from taskcard.errors import SetupError, TaskcardError
 
 CHECK_SECONDS = 60
 
@@ -22,6 +22,8 @@ async def findings_of(check: Awaitable[list[Finding]]) -> list[Finding]:
     """A check that fails or hangs gives one bad finding."""
     try:
         return await asyncio.wait_for(check, CHECK_SECONDS)
+    except SetupError as error:
+        problem = str(error)
     except PlatformError as error:
         problem = f"It could not be checked: {error}. If it is out of reach, check the network and any proxy."
     except TaskcardError as error:
