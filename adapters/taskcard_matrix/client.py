@@ -24,13 +24,9 @@ class BadToken(Unavailable, SetupError):
 
 class Client:
     def __init__(self, sdk: nio.AsyncClient) -> None:
-        self.sdk = sdk
+        self.sdk, self.me = sdk, str(sdk.user_id)
         self.synced = asyncio.Event()  # until then nobody knows which rooms are encrypted
         self._sending: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-
-    @property
-    def me(self) -> str:
-        return str(self.sdk.user_id)
 
     async def request(self, method: str, *path: str, body: Json | None = None, **query: object) -> Json:
         """For what nio has no method for, or reads wrongly. `path` begins with the API's version."""
@@ -64,7 +60,7 @@ class Client:
             raise ChatGone("the bot is not in that room")
         return self.sdk.rooms[room_id]
 
-    async def send(self, room_id: str, kind: str, content: Json, nonce: str | None = None) -> str:
+    async def send(self, room_id: str, content: Json, nonce: str | None = None, kind: str = "m.room.message") -> str:
         """Encrypted if the room is, for every device of its members: a bot has nobody to verify them with."""
         if (await self.room(room_id)).encrypted and not self.sdk.olm:
             raise ChatGone("the room is encrypted, and this client has no keys")
@@ -73,10 +69,12 @@ class Client:
                 if self.sdk.should_query_keys:
                     await self.call(self.sdk.keys_query())
                 sent = await self.call(self.sdk.room_send(room_id, kind, content, nonce, True))
-            except BaseException:
+            except BaseException as error:
                 # nio leaves this behind when claiming keys fails, and every later message would wait for it.
                 if sharing := self.sdk.sharing_session.pop(room_id, None):
                     sharing.set()
+                if isinstance(error, NotAllowed):  # muted, or no longer there
+                    raise ChatGone(str(error)) from None
                 raise
         return str(sent.event_id)
 

@@ -36,7 +36,7 @@ class MatrixConnection:
         client, old = self._client, self._client.sdk
         client.synced.clear()
         await keys.check_device(client, self._folder)
-        client.sdk, self._is_syncing = keys.with_keys(old, self._folder), True
+        client.sdk, self._is_syncing = keys.with_keys(client, self._folder), True
         try:
             await old.close()
             await self._listener.run()
@@ -61,4 +61,4 @@ class MatrixConnection:
 
     async def _log_in(self) -> None:
         me = await self._client.request("GET", "v3", "account", "whoami")
-        self._client.sdk.user_id, self._client.sdk.device_id = me["user_id"], me.get("device_id")
+        self._client.me, self._client.sdk.device_id = me["user_id"], me.get("device_id")

@@ -9,8 +9,8 @@ from taskcard.platform import SetupError
 from taskcard_matrix.client import NEW_TOKEN, Client
 
 
-def file_of(folder: Path, user: str, device: str) -> Path:
-    return folder / f"{hashlib.sha256(f'{user} {device}'.encode()).hexdigest()[:16]}.db"
+def file_of(folder: Path, client: Client) -> Path:
+    return folder / f"{hashlib.sha256(f'{client.me} {client.sdk.device_id}'.encode()).hexdigest()[:16]}.db"
 
 
 async def check_device(client: Client, folder: Path) -> None:
@@ -19,23 +19,23 @@ async def check_device(client: Client, folder: Path) -> None:
     if not device:
         raise SetupError(f"MATRIX_ACCESS_TOKEN belongs to no device, so it cannot encrypt. {NEW_TOKEN}")
     known = await client.request("POST", "v3", "keys", "query", body={"device_keys": {me: [device]}})
-    if known["device_keys"].get(me, {}).get(device, {}).get("keys") and not file_of(folder, me, device).exists():
+    if known["device_keys"].get(me, {}).get(device, {}).get("keys") and not file_of(folder, client).exists():
         raise SetupError(
             f"The keys of the Matrix device {device} are not in {folder}: its token was copied from another client, "
             f"or the folder was lost. Bring the folder back, or name it in TASKCARD_MATRIX_KEYS_FOLDER. Or: {NEW_TOKEN}"
         )
 
 
-def with_keys(logged_in: nio.AsyncClient, folder: Path) -> nio.AsyncClient:
+def with_keys(client: Client, folder: Path) -> nio.AsyncClient:
     """A new client that knows what the folder holds now, which another process may have used meanwhile."""
-    file = file_of(folder, logged_in.user_id, logged_in.device_id or "")
+    file = file_of(folder, client)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.touch(mode=0o600)
     except OSError as error:
         raise SetupError(f"{file} cannot be written: {error.strerror}. See TASKCARD_MATRIX_KEYS_FOLDER.") from None
-    sdk = new_client(logged_in.homeserver, file)
-    sdk.restore_login(logged_in.user_id, logged_in.device_id or "", logged_in.access_token)
+    sdk = new_client(client.sdk.homeserver, file)
+    sdk.restore_login(client.me, client.sdk.device_id or "", client.sdk.access_token)
     return sdk
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import Field
 
-from taskcard.platform import Connection, HttpUrl, PlatformSettings, PlatformSpec, Token, revealed
+from taskcard.platform import Connection, HttpUrl, PlatformSettings, PlatformSpec, SetupError, Token, revealed
 
 EVENTS_PER_MINUTE = 12.0  # Synapse's default
 _SERVER = r"(?:localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+|\[[0-9a-f:.]+\])(?::[0-9]{1,5})?"
@@ -21,8 +21,6 @@ class MatrixSettings(PlatformSettings):
 
 
 def _connect(settings: MatrixSettings) -> Connection:
-    from taskcard.platform import SetupError
-
     if not (find_spec("nio") and find_spec("vodozemac")):
         raise SetupError("Matrix needs the extra `matrix`: run `uv sync --extra matrix`.")
     if not settings.matrix_homeserver:

@@ -8,7 +8,6 @@ from taskcard.platform import (
     Budget,
     Call,
     CardView,
-    ChatGone,
     Location,
     MessageGone,
     NotAllowed,
@@ -33,6 +32,7 @@ _TYPING_MILLISECONDS = 6_000
 class MatrixTransport(Rooms):
     platform = SPEC.name
     room = render.CARD_LIMITS
+    format_answer = staticmethod(render.answers)
 
     def __init__(self, client: Client, events_per_minute: float) -> None:
         super().__init__(client)
@@ -61,9 +61,6 @@ class MatrixTransport(Rooms):
     async def delete(self, conversation: str, message_id: str) -> None:
         path = ("rooms", _room_of(conversation), "redact", message_id, secrets.token_hex(12))
         await self.client.request("PUT", "v3", *path, body={})
-
-    def format_answer(self, markdown: str) -> list[str]:
-        return render.answers(markdown)
 
     async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
         await self._send(conversation, json.loads(part), nonce, reply_to)
@@ -97,7 +94,7 @@ class MatrixTransport(Rooms):
     async def react(self, conversation: str, message_id: str, reaction: str) -> str:
         relation = {"rel_type": "m.annotation", "event_id": message_id, "key": reaction}
         try:
-            return await self.client.send(_room_of(conversation), "m.reaction", {"m.relates_to": relation})
+            return await self.client.send(_room_of(conversation), {"m.relates_to": relation}, kind="m.reaction")
         except Rejected as error:
             if "M_DUPLICATE_ANNOTATION" not in str(error):
                 raise
@@ -118,7 +115,7 @@ class MatrixTransport(Rooms):
         relation: Json = {"rel_type": "m.thread", "event_id": thread, "is_falling_back": not reply_to} if thread else {}
         if reply_to or thread:
             content |= {"m.relates_to": relation | {"m.in_reply_to": {"event_id": reply_to or thread}}}
-        return await self._send_event(room_id, content, nonce)
+        return await self.client.send(room_id, content, nonce)
 
     async def _replace(self, conversation: str, message_id: str, content: Json) -> None:
         # The server takes an edit of a deleted message, and shows it to nobody.
@@ -128,13 +125,7 @@ class MatrixTransport(Rooms):
         # The outer text is for clients that know no edits. Its empty `m.mentions` keeps an edit from pinging again.
         outer = {"msgtype": "m.notice", "body": "* " + shorten(one_line(content["body"]), 200), "m.mentions": {}}
         relation = {"rel_type": "m.replace", "event_id": message_id}
-        await self._send_event(_room_of(conversation), outer | {"m.new_content": content, "m.relates_to": relation})
-
-    async def _send_event(self, room_id: str, content: Json, nonce: str | None = None) -> str:
-        try:
-            return await self.client.send(room_id, "m.room.message", content, nonce)
-        except NotAllowed as error:  # muted, or no longer there
-            raise ChatGone(str(error)) from None
+        await self.client.send(_room_of(conversation), outer | {"m.new_content": content, "m.relates_to": relation})
 
 
 def _room_of(conversation: str) -> str:
