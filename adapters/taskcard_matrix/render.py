@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import chain
 from typing import NamedTuple
 
 from taskcard.platform import (
@@ -30,6 +31,7 @@ _HINT_BYTES = 1_000
 # Escaping can make one unit seven bytes of HTML, beside six of plain text.
 PANEL_LIMITS = PanelLimits(items=5, text_units=3_000)
 LINK = "https://matrix.to/#/"
+_GREY = 'font color="#808080"'  # Matrix has no <small>, and nheko cuts <sub> off
 
 
 class Text(NamedTuple):
@@ -38,11 +40,11 @@ class Text(NamedTuple):
 
 
 def card(view: CardView, hint: str = "") -> Json:
-    lines = [_text(view.heading, "strong"), *map(_line, view.rows), *(_line(note, "sub") for note in view.notes)]
+    lines = [_text(view.heading, "strong"), *map(_line, view.rows), *(_line(note, _GREY) for note in view.notes)]
     return _content([_joined(lines)], (*view.task_buttons, *view.list_buttons), hint)
 
 
-CARD_LIMITS = CardLimits(25, 6, lambda view: _size(card(view)) <= CONTENT_BYTES - _HINT_BYTES)
+CARD_LIMITS = CardLimits(25, 6, lambda view: len(json.dumps(card(view))) <= CONTENT_BYTES - _HINT_BYTES)
 
 
 def message(view: TextMessage, hint: str) -> Json:
@@ -55,31 +57,31 @@ def message(view: TextMessage, hint: str) -> Json:
 
 
 def screen(view: Screen, hint: str) -> Json:
-    parts = [_joined([_text(view.title, "strong"), *map(_text, view.lines)]), *map(_item, view.items)]
+    parts = [_joined([_text(view.title, "strong"), *map(_text, view.lines)]), *chain(*map(_item, view.items))]
     hint = hint if view.buttons or any(item.buttons for item in view.items) else ""
-    rows = _joined([*map(_labels, view.buttons), _text(hint, "sub")])
-    return _content([*parts, rows]) | {"msgtype": "m.text"}
+    return _content([*parts, _joined([_labels([*chain(*view.buttons)]), _text(hint, _GREY)])]) | {"msgtype": "m.text"}
 
 
 def answers(markdown: str) -> list[str]:
-    parts = split_markdown(markdown, lambda blocks: _size(_answer(blocks)) <= CONTENT_BYTES)
-    return [json.dumps(_answer(part)) for part in parts]
+    parts = split_markdown(markdown, lambda blocks: len(_answer(blocks)) <= CONTENT_BYTES)
+    return [_answer(part) for part in parts]
 
 
-def _answer(blocks: Sequence[Block]) -> Json:
-    return _event(Text(blocks_to_text(blocks), blocks_to_html(blocks))) | {"msgtype": "m.text"}
+def _answer(blocks: Sequence[Block]) -> str:
+    return json.dumps(_event(Text(blocks_to_text(blocks), blocks_to_html(blocks))) | {"msgtype": "m.text"})
 
 
-def _item(item: Item) -> Text:
+def _item(item: Item) -> list[Text]:
     place = item.place and (_link(item.place.name, item.place.url) if item.place.url else _text(item.place.name))
-    lines = [_text(item.text), place or _text(""), _text(item.detail, "em"), _code(item.code), _labels(item.buttons)]
-    return _joined(lines)
+    lines, labels = [_text(item.text), place or _text(""), _text(item.detail, _GREY)], _labels(item.buttons)
+    return [_joined(lines), _code(item.code), labels] if item.code else [_joined([*lines, labels])]
 
 
 def _content(paragraphs: Sequence[Text], buttons: Sequence[Button] = (), hint: str = "") -> Json:
-    offer = _joined([_labels(buttons), _text(hint if len(buttons) > 1 else "", "sub")])
+    offer = _joined([_labels(buttons), _text(hint if len(buttons) > 1 else "", _GREY)])
     shown = [each for each in (*paragraphs, offer) if each.plain]
-    return _event(Text("\n\n".join(each.plain for each in shown), "".join(f"<div>{each.html}</div>" for each in shown)))
+    html = "".join(each.html if each.html.startswith("<pre>") else f"<p>{each.html}</p>" for each in shown)
+    return _event(Text("\n\n".join(each.plain for each in shown), html))
 
 
 def _event(text: Text) -> Json:
@@ -99,7 +101,7 @@ def _line(line: Line, tag: str = "") -> Text:
 
 def _text(text: str, tag: str = "") -> Text:
     html = escape(drawn(text), quote=False).replace("\n", "<br>")
-    return Text(drawn(text), f"<{tag}>{html}</{tag}>" if tag else html)
+    return Text(drawn(text), f"<{tag}>{html}</{tag.split()[0]}>" if tag else html)
 
 
 def _code(text: str) -> Text:
@@ -113,7 +115,3 @@ def _link(text: str, url: str) -> Text:
 def _joined(texts: Iterable[Text], gap: str = "\n") -> Text:
     shown = [text for text in texts if text.plain]
     return Text(gap.join(each.plain for each in shown), gap.replace("\n", "<br>").join(each.html for each in shown))
-
-
-def _size(content: Json) -> int:
-    return len(json.dumps(content))
