@@ -72,10 +72,11 @@ class Handlers:
 
 
 def _named_in(event: Event) -> list[str]:
-    """Older clients only link to whom they mention, and people may type an id."""
+    """Older clients only link to whom they mention and quote whom they answer, and people may type an id."""
     listed, html = event.content.mentions.get("user_ids"), unquote(event.content.formatted_body)
     linked = _USER_IDS.findall(html.rpartition("</mx-reply>")[2]) if render.LINK in html else []
     typed = _USER_IDS.findall(content.words_of(event.content))
+    typed += re.findall(r"\A> (?:\* )?<(@[^\s>]+)>", event.content.body) if event.replied_to else []
     return list(dict.fromkeys(map(str, [*(listed if isinstance(listed, list) else []), *linked, *typed])))
 
 

@@ -63,8 +63,7 @@ def screen(view: Screen, hint: str) -> Json:
 
 
 def answers(markdown: str) -> list[str]:
-    parts = split_markdown(markdown, lambda blocks: len(_answer(blocks)) <= CONTENT_BYTES)
-    return [_answer(part) for part in parts]
+    return [_answer(part) for part in split_markdown(markdown, lambda part: len(_answer(part)) <= CONTENT_BYTES)]
 
 
 def _answer(blocks: Sequence[Block]) -> str:
