@@ -64,6 +64,7 @@ class MatrixTransport(Rooms):
 
     async def send_answer(self, conversation: str, part: str, reply_to: str | None, nonce: str) -> None:
         await self._send(conversation, json.loads(part), nonce, reply_to)
+        await self.client.call(self.client.sdk.room_typing(_room_of(conversation), False))  # no message ends it
 
     async def send_file(self, conversation: str, name: str, text: str, reply_to: str | None, nonce: str) -> None:
         data, encrypted = text.encode(errors="replace"), (await self.client.room(_room_of(conversation))).encrypted
