@@ -64,6 +64,9 @@ class DiscordStage(Stage):
         self.actors[str(actor.id)] = actor
         return Member(str(actor.id), name)
 
+    async def new_member(self, name):
+        return self.add_member(name)
+
     async def make_moderator(self, member):
         role = self.guild.create_role("Moderators", permissions=discord.Permissions(manage_messages=True))
         self.backend.add_member_role(self.guild.id, int(member.id), role.id)

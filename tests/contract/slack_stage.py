@@ -41,6 +41,9 @@ class SlackStage(Stage):
         person = self.slack.add_person(name.lower())
         return Member(person.id, person.name)
 
+    async def new_member(self, name):
+        return self.add_member(name)
+
     async def make_moderator(self, member):
         self.slack.people[member.id].roles["is_admin"] = True
 

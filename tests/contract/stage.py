@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import taskcard
 from taskcard.api import lists_of
 from taskcard.delivery.delivery import Delivery
+from taskcard.delivery.transport import Buttonless, Locating
 from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext
 from taskcard.interactions.dispatcher import Dispatcher
@@ -34,18 +35,19 @@ class Seen:
 
 
 class Unmetered:
-    """A transport with no budgets, so that no test waits for a slot."""
+    """A transport with no budgets but those given here, so that no test waits for a slot."""
 
-    def __init__(self, transport):
-        self._transport = transport
-        if hasattr(transport, "locate"):  # a protocol's check does not go through __getattr__
-            self.locate = transport.locate
+    def __init__(self, transport, budgets=None):
+        self._transport, self._budgets = transport, budgets or {}
+        for name in (*vars(Locating), *vars(Buttonless)):  # a protocol's check does not go through __getattr__
+            if not name.startswith("_") and hasattr(transport, name):
+                setattr(self, name, getattr(transport, name))
 
     def __getattr__(self, name):
         return getattr(self._transport, name)
 
     def budgets(self, call, conversation):
-        return ()
+        return self._budgets.get(call, ())
 
 
 class Stage(ABC):
@@ -54,6 +56,10 @@ class Stage(ABC):
     bob: Member
     conversation: str  # the key of a place that both are in: a channel, a thread, a topic
     other_conversation: str  # a sibling of it
+    command_name = "/tasks"
+    has_press_receipts = True  # else the card alone shows what a press did to a task
+    lines_for_two_messages = 250  # of code, each about 20 characters long
+    budgets = {}  # by call
 
     def __init__(self, service, *, language="en", allow=None, turns=None, connector=None, pin=True):
         self.service, self.lists = service, lists_of(service)
@@ -62,10 +68,12 @@ class Stage(ABC):
 
     def wire(self, transport, panel_limits):
         """For `start_bot`: builds `dispatcher`, `delivery` and `intake`."""
-        self.transport, hosting = transport, self.turns is not None
-        self.delivery = Delivery(self.lists, Unmetered(transport), self.words, pin=self.pin, hosting=hosting)
+        unmetered, hosting = Unmetered(transport, self.budgets), self.turns is not None
+        self.delivery = Delivery(self.lists, unmetered, self.words, pin=self.pin, hosting=hosting)
+        self.transport = self.delivery.labelled or transport
         parts = {"allow": self.allow, "cards": self.delivery, "turns": self.turns, "connector": self.connector}
-        self.dispatcher = Dispatcher(PlatformContext(self.lists, self.platform, self.words, panel_limits, **parts))
+        context = PlatformContext(self.lists, self.platform, self.words, panel_limits, self.command_name, **parts)
+        self.dispatcher = Dispatcher(context)
         self.intake = Intake(self.dispatcher, self.delivery, transport)
 
     async def __aenter__(self):
@@ -126,6 +134,10 @@ class Stage(ABC):
         """Every request that broke one of the platform's limits or its published description."""
 
     @abstractmethod
+    async def new_member(self, name):
+        """One more person who is in both conversations."""
+
+    @abstractmethod
     async def make_moderator(self, member):
         """Let them manage messages in both conversations. Call it before they first act."""
 
@@ -155,7 +167,7 @@ class Stage(ABC):
 
     @abstractmethod
     async def command(self, member, text, conversation=None):
-        """Type `/tasks text` in the platform's way, and follow a PrivateLink if one comes. Returns the answer."""
+        """Type `command_name` and the text, and follow a PrivateLink if one comes. Returns the answer."""
 
     @abstractmethod
     async def press(self, member, seen, label=None, *, data=None):

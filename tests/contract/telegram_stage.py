@@ -20,6 +20,10 @@ class TelegramStage(Stage):
         self.group = self.telegram.group(self.telegram.user("Owner"), ann, bob, forum=True, bot_admin=True)
         self.conversation, self.other_conversation = (f"{self.group.id}/{self.group.new_topic()}" for _ in range(2))
 
+    async def new_member(self, name):
+        self.group.members.append(user := self.telegram.user(name))
+        return Member(str(user.id), user.name)
+
     async def make_moderator(self, member):
         self.group.promote(self.user(member))
         self.connection.transport.chats.forget()  # as a few seconds would

@@ -34,6 +34,7 @@ async def test_one_silent_pinned_card_follows_the_work_and_goes(stage, clock):
     assert stage.messages() == []
     assert stage.pings() == []
     assert SECRET not in stage.ever_public()
+    assert "Reading the code" in stage.ever_public()  # so it does hold what was edited in, and deleted since
 
 
 async def test_reopened_work_brings_the_card_back(stage):

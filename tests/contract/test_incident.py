@@ -11,7 +11,6 @@ from taskcard_agent.config import AgentConfig
 from taskcard_agent.hosted import HostedAgent
 from tests.agent.conftest import MODELS, files, model  # noqa: F401
 from tests.contract.acts import SECRET, card, cards, contents, in_background, secret_task
-from tests.contract.stage import Member
 from tests.core.lists import stored
 from tests.fakes.model import after, call, say
 from tests.fakes.turns import until
@@ -28,13 +27,6 @@ def update(task_id, **fields):
     return call("TaskUpdate", {"taskId": task_id, **fields})
 
 
-def third_person(stage):
-    if stage.platform != "telegram":
-        return stage.add_member("Cy")
-    stage.group.members.append(user := stage.telegram.user("Cy"))
-    return Member(str(user.id), user.name)
-
-
 class Onlooker:
     """Does what people do, and prints each answer and each public message that is new or has changed."""
 
@@ -45,7 +37,8 @@ class Onlooker:
         return await self._show(f"{member.name}: @bot {text}", await self.stage.say(member, text))
 
     async def command(self, member, text):
-        return await self._show(f"{member.name}: /tasks {text}", await self.stage.command(member, text))
+        answer = await self.stage.command(member, text)
+        return await self._show(f"{member.name}: {self.stage.command_name} {text}", answer)
 
     async def press(self, member, seen, label):
         return await self._show(f"{member.name} presses {label}", await self.stage.press(member, seen, label))
@@ -82,7 +75,7 @@ async def hosted(stage_class, service, lists, model, files):  # noqa: F811
 
 async def test_an_outage(hosted, model, tmp_path):  # noqa: F811
     stage, chat, killed = hosted, Onlooker(hosted), tmp_path / "killed"
-    ann, bob, cy, tasks = stage.ann, stage.bob, third_person(stage), stage.tasks(stage.ann)
+    ann, bob, cy, tasks = stage.ann, stage.bob, await stage.new_member("Cy"), stage.tasks(stage.ann)
     await stage.make_moderator(cy)
     decided, never = asyncio.Event(), asyncio.Event()
     model.add(
@@ -128,7 +121,8 @@ async def test_an_outage(hosted, model, tmp_path):  # noqa: F811
 
     before = await contents(tasks)
     receipt = await chat.press(bob, await card(stage), "Done 4")
-    assert "#4 Write the report" in receipt.text
+    assert not (await contents(tasks))[4].is_open
+    assert "#4 Write the report" in receipt.text if stage.has_press_receipts else receipt.kind == "nothing"
     await (chat.press(bob, receipt, "Undo") if receipt.buttons else chat.command(bob, "undo"))
     assert await contents(tasks) == before
 

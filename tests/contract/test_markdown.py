@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 from simcord.preview._markdown import markdown_tokens
 
 from taskcard_discord import markdown as discord
+from taskcard_matrix import render as matrix
 from taskcard_slack import markdown as slack
 from taskcard_telegram import markdown as telegram
 from taskcard_web.markdown import to_html
 from tests.contract.texts import markdowns
 from tests.fakes.discord.checks import limit_problems
+from tests.fakes.matrix.html import Drawing, problems_of
 from tests.fakes.slack import Message
 from tests.fakes.slack.text import walk
 from tests.fakes.telegram.content import parse_text
@@ -57,6 +59,22 @@ def on_telegram(markdown):
         yield units.decode("utf-16-le") + " "
 
 
+def matrix_contents(markdown):
+    for part in matrix.answers(markdown):
+        content = json.loads(part)
+        assert (problems_of(content), content["m.mentions"]) == ([], {})
+        assert len(json.dumps(content)) * 4 / 3 < 62_000  # once encrypted, it leaves room for the rest of an event
+        yield content
+
+
+def on_matrix(markdown):
+    return (Drawing(content["formatted_body"], addresses=True).text + " " for content in matrix_contents(markdown))
+
+
+def on_matrix_without_html(markdown):
+    return (content["body"] + " " for content in matrix_contents(markdown))
+
+
 def on_the_web(markdown):
     yield re.sub(r'<a href="([^"]*)"[^>]*>(.*?)</a>', r"\2 \1", to_html(markdown))
 
@@ -73,11 +91,15 @@ INLINE = [WORD, URL, f"<{URL}>", f"[{WORD} *{WORD}*]({URL})", f"![{WORD}]({URL})
 INLINE += [f"{URL}\uff0c{WORD}", f"**{WORD}\uff1a**全部", "@everyone @some_user <@123> <!channel>", "😀 שלום", "\\|"]
 MARKED = ["{}", "**{}**", "*{}*", "~~{}~~", "({})", "*" * 40 + "{}" + "*" * 40]
 lines = joined(st.builds(str.format, st.sampled_from(MARKED), joined(st.sampled_from(INLINE), " ", 3)), " ", 3)
+# The lines of neighbouring cells stand side by side, so only a row's last cell can have several and be read in order.
+rows = st.lists(lines, min_size=1, max_size=3).map(
+    lambda cells: "| " + "".join(cell.replace("<br>", " ") + " | " for cell in cells[:-1]) + cells[-1] + " |"
+)
 leaves = st.one_of(
     repeated(lines, " "),
     lines.map("## {}".format),
     repeated(lines, "\n").map("```py\n{}\n```".format),
-    repeated(joined(lines, " | ", 3).map("| {} |".format), "\n").map("| a | b |\n|-|-:|\n{}".format),
+    repeated(rows, "\n").map("| a | b |\n|-|-:|\n{}".format),
     markdowns.map(f"{{0}} {WORD} {{0}}".format).filter(lambda text: not re.search(r"```|~~~|://", text)),
 )
 
@@ -97,7 +119,10 @@ blocks = st.recursive(
 )
 
 
-@pytest.mark.parametrize("read", [on_discord, on_slack, on_telegram, on_the_web])
+IN_CHATS = [on_discord, on_slack, on_telegram, on_matrix, on_matrix_without_html]
+
+
+@pytest.mark.parametrize("read", [*IN_CHATS, on_the_web])
 @settings(max_examples=60, phases=[Phase.explicit, Phase.generate])
 @given(joined(blocks, "\n\n", 4))
 @example("| a | b |\n|-|-|\n" + f"| {WORD} | [{WORD}]({URL}) |\n" * 110)
@@ -110,7 +135,7 @@ def test_every_word_and_link_target_arrives_in_order(read, template):
     assert list(dict.fromkeys(WANTED.findall("".join(read(markdown))))) == WANTED.findall(markdown)
 
 
-@pytest.mark.parametrize("read", [on_discord, on_slack, on_telegram])
+@pytest.mark.parametrize("read", IN_CHATS)
 @pytest.mark.parametrize("length", [900, 1_900, 2_900, 3_500, 40_000])
 @pytest.mark.parametrize("form", ["{}", "- [label]({})"])
 def test_an_address_of_any_length_arrives_once(read, length, form):

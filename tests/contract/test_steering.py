@@ -93,7 +93,7 @@ async def test_without_a_model_a_message_is_told_so(stage):
 
 
 async def test_a_long_answer_arrives_whole_and_pings_nobody(stage):
-    code = [f"print({number}, '<&>')" for number in range(250)]
+    code = [f"print({number}, '<&>')" for number in range(stage.lines_for_two_messages)]
     markdown = "**Done**, @everyone <!channel> @some_user.\n\n```python\n" + "\n".join(code) + "\n```\n\nThe end."
     async with stage.delivery.working(stage.scope(stage.ann)):
         await send_answer(stage, stage.scope(stage.ann), markdown)

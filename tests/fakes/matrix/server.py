@@ -89,9 +89,13 @@ class Synapse:
         path = f"/_synapse/admin/v1/users/{account.user_id}/override_ratelimit"
         await self._admin.request("POST", path, {"messages_per_second": 0, "burst_count": 0})
 
-    def requests(self, account):
-        """Every request of this user that the server has answered, from its own log."""
+    def log_position(self):
+        return (self._folder / "requests.log").stat().st_size
+
+    def requests(self, account, since=0):
+        """Every request of this user that the server has answered, from its own log. `since` is a `log_position`."""
         with (self._folder / "requests.log").open() as log:
+            log.seek(since)
             found = (LOGGED_REQUEST.search(line) for line in log if f"{{{account.user_id}}}" in line)
             return [Request(match[1], int(match[2]), match[3], match[4]) for match in found if match]
 
