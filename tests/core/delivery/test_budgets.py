@@ -145,3 +145,24 @@ async def test_the_adapters_budgets_keep_a_crowd_within_the_published_limits(pla
         await world.service.remove_user("chat", "ann")
         await sleep(600)
     assert not any(map(chats.messages, conversations)) and chats.violations == []
+
+
+async def test_a_token_bucket_gives_its_burst_at_once_and_then_its_rate(world, server, chats):
+    conversations = list("abcdefgh")
+    await posted(world, *conversations)
+    chats.budgets = lambda call, conversation: (Budget("bot", 1, 5, burst=3),)
+    for _ in range(2):  # a quiet spell refills it, and no further than the burst
+        chats.requests.clear()
+        await keep_busy(world, conversations, 1)
+        await sleep(100)
+        assert gaps(chats.requests) == pytest.approx([0, 0, 5, 5, 5, 5, 5], abs=0.2)
+
+
+async def test_a_429_empties_a_token_bucket(world, server, chats):
+    await posted(world, *"abc")
+    chats.budgets = lambda call, conversation: (Budget("bot", 1, 5, burst=3),)
+    chats.spoil("edit", errors.RetryAfter(2))
+    await keep_busy(world, "a", 1)
+    await keep_busy(world, "bc", 1)
+    await sleep(20)
+    assert gaps(chats.requests) == pytest.approx([2, 5, 5], abs=0.2)
