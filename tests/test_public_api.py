@@ -18,6 +18,7 @@ NAMES = {
     "ToolResult connect tool_schemas",
     "taskcard_agent": "TaskCard",
     "taskcard_discord": "attach",
+    "taskcard_matrix": "attach",
     "taskcard_slack": "attach",
     "taskcard_telegram": "attach",
 }
@@ -38,6 +39,8 @@ SIGNATURES = {
     "taskcard.Tasks.subagent": "(name)",
     "taskcard_agent.TaskCard": "(tasks, *, id=None, description=None, defer_loading=False, approvals=True)",
     "taskcard_discord.attach": "(client, service, *, command='tasks', language='en', pin=True, allow=None, deny=None)",
+    "taskcard_matrix.attach": "(bot, service, *, command='tasks', language='en', pin=True, allow=None, deny=None, "
+    "events_per_minute=12.0)",
     "taskcard_slack.attach": "(app, service, *, command='tasks', language='en', pin=True, allow=None, deny=None)",
     "taskcard_telegram.attach": "(application, service, *, command='tasks', language='en', pin=True, allow=None, "
     "deny=None)",
@@ -72,10 +75,12 @@ OPTIONS = {
     "accounts remove": "name --platform --user --yes -y --database-url",
 }
 SETTINGS = """
-    DISCORD_BOT_TOKEN SLACK_APP_TOKEN SLACK_BOT_TOKEN SLACK_SIGNING_SECRET TASKCARD_AGENT TASKCARD_ALLOW
+    DISCORD_BOT_TOKEN MATRIX_ACCESS_TOKEN MATRIX_HOMESERVER
+    SLACK_APP_TOKEN SLACK_BOT_TOKEN SLACK_SIGNING_SECRET TASKCARD_AGENT TASKCARD_ALLOW
     TASKCARD_DATABASE_URL TASKCARD_DENY TASKCARD_DISCORD_API_URL TASKCARD_DISCORD_GATEWAY_URL
     TASKCARD_DISCORD_SHARD_COUNT TASKCARD_DISCORD_SHARD_IDS TASKCARD_ENDPOINTS TASKCARD_HOST TASKCARD_LANGUAGE
-    TASKCARD_LOG_FORMAT TASKCARD_LOG_LEVEL TASKCARD_MAX_TURNS TASKCARD_MODEL TASKCARD_PERMISSIONS TASKCARD_PIN
+    TASKCARD_LOG_FORMAT TASKCARD_LOG_LEVEL TASKCARD_MATRIX_EVENTS_PER_MINUTE TASKCARD_MATRIX_KEYS_FOLDER
+    TASKCARD_MAX_TURNS TASKCARD_MODEL TASKCARD_PERMISSIONS TASKCARD_PIN
     TASKCARD_PORT TASKCARD_PUBLIC_URL TASKCARD_REMINDER_INTERVAL TASKCARD_RETENTION_HOURS TASKCARD_SLACK_API_URL
     TASKCARD_TELEGRAM_API_URL TASKCARD_TOKEN TASKCARD_TRANSCRIPTION_MODEL TASKCARD_URL TELEGRAM_BOT_TOKEN
     TELEGRAM_WEBHOOK_SECRET

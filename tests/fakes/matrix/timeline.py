@@ -55,7 +55,7 @@ def shown(events):
         id, sender, content = event["event_id"], event["sender"], event["content"]
         if id in redacted or not content:
             continue
-        relation = content.get("m.relates_to", {})
+        relation = content.get("m.relates_to") or {}
         target = messages.get(relation.get("event_id"))
         if event["type"] == "m.reaction":
             if target:
