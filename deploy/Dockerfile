@@ -5,11 +5,11 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/taskcard UV_PYTHON_DOWNLOADS=never UV_LINK_MODE=
 WORKDIR /source
 # The dependencies first, so that a change of the code does not install them again.
 COPY pyproject.toml uv.lock ./
-RUN uv sync --locked --no-dev --extra postgres --no-install-project
+RUN uv sync --locked --no-dev --all-extras --no-install-project
 COPY README.md ./
 COPY core core
 COPY adapters adapters
-RUN uv sync --locked --no-dev --extra postgres --no-editable
+RUN uv sync --locked --no-dev --all-extras --no-editable
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --user-group --create-home --home-dir /data taskcard

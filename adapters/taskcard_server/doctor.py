@@ -35,8 +35,7 @@ def doubts(settings: Settings) -> list[str]:
     for spec in specs:
         if spec.is_on(settings) and spec.name not in settings.allow.platforms:
             lines.append(
-                f"TASKCARD_ALLOW admits nobody on {spec.title}. Write to the bot there: "
-                "its refusal shows the entry to add."
+                f"TASKCARD_ALLOW admits nobody on {spec.title}. Add an entry such as {spec.name}:{spec.example_id}."
             )
         if spec.is_on(settings) and (spec.name, "*") in settings.deny.entries:
             lines.append(f"TASKCARD_DENY shuts out everyone on {spec.title}, whatever TASKCARD_ALLOW says.")
