@@ -53,6 +53,11 @@ def user_topic(platform: str, user: str) -> Scope:
     return Scope(platform, user, "*")
 
 
+def queue_topic(platform: str) -> str:
+    """Watch this to hear that a turn may be ready to start on that platform."""
+    return f"{platform} queue"
+
+
 class ListService:
     def __init__(
         self, database: Database, retention_hours: float, reminder_interval: int, now: Callable[[], float]
@@ -106,6 +111,8 @@ class ListService:
                 changed(scope := opened.task_list.scope)
                 if scope.is_local and not opened.task_list.subagent:
                     changed(user_topic(scope.platform, scope.user))
+                if opened.task_list.turn.queued_at is not None and not opened.task_list.turn.runs_here(now):
+                    changed(queue_topic(scope.platform))
             return result
 
         return await self.write(work)

@@ -1,10 +1,12 @@
 """Messages on their way to the hosted agent. Whoever writes here holds the list's lock."""
 
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, literal, or_, select, update
 
+from taskcard.store.statements import Prepared
 from taskcard.store.tables.chat import INBOX
 from taskcard.store.tables.lists import LISTS, NOT_IN_TURN
 from taskcard.store.tables.requests import REQUESTS
@@ -62,28 +64,29 @@ def waiting_of_user(connection: Connection, scope: Scope, teammate: str | None =
     return connection.scalar(waiting.where(INBOX.c.teammate == teammate)) or 0
 
 
-# Built once, since even an idle server asks every second.
-_SERVED = (
-    select(
-        LISTS.c.id, LISTS.c.platform, LISTS.c.user_id, LISTS.c.conversation, LISTS.c.queued_at, LISTS.c.queue_announced
+@cache
+def _due_on(*platforms: str) -> list[Prepared]:
+    """Prepared, since even an idle server asks every second."""
+    row = LISTS.c
+    served = (
+        select(row.id, row.platform, row.user_id, row.conversation, row.queued_at, row.queue_announced)
+        .where(row.platform.in_([literal(platform) for platform in platforms]), row.subagent == "")
+        .limit(_DUE_AT_ONCE)
     )
-    .where(LISTS.c.platform.in_(bindparam("platforms", expanding=True)), LISTS.c.subagent == "")
-    .limit(_DUE_AT_ONCE)
-)
-_HOSTED = LISTS.c.driver == Driver.HOSTED.value
-_DUE = (
-    _SERVED.where(_HOSTED, LISTS.c.lease_until <= bindparam("now")),
-    _SERVED.where(_HOSTED, LISTS.c.lease_until > bindparam("too_far")),
-    _SERVED.where(LISTS.c.queued_at > bindparam("soon"), or_(~_HOSTED, NOT_IN_TURN)),  # the clock has stepped back
-    _SERVED.where(LISTS.c.id.in_(select(REQUESTS.c.list_id).where(REQUESTS.c.wakes_at <= bindparam("now")))),
-    _SERVED.where(LISTS.c.queued_at.between(0, bindparam("now")), or_(~_HOSTED, NOT_IN_TURN)).order_by(
-        LISTS.c.queued_at
-    ),
-)
+    hosted = row.driver == Driver.HOSTED.value
+    startable = served.where(or_(~hosted, NOT_IN_TURN))
+    queries = (
+        served.where(hosted, row.lease_until <= bindparam("now")),
+        served.where(hosted, row.lease_until > bindparam("too_far")),
+        startable.where(row.queued_at > bindparam("soon")),  # the clock has stepped back
+        served.where(row.id.in_(select(REQUESTS.c.list_id).where(REQUESTS.c.wakes_at <= bindparam("now")))),
+        startable.where(row.queued_at.between(0, bindparam("now"))).order_by(row.queued_at),
+    )
+    return [Prepared(query) for query in queries]
 
 
 def due(connection: Connection, platforms: Collection[str], now: float, too_far: float) -> list[Due]:
     """The lists that need a runner: first for a lease (over, or past `too_far`) or a request, then by their wait."""
-    values = {"platforms": list(platforms), "now": now, "too_far": too_far, "soon": now + PAUSE_SECONDS}
-    rows = dict.fromkeys(tuple(row) for query in _DUE for row in connection.execute(query, values))
-    return [Due(row[0], Scope(*row[1:4]), *row[4:]) for row in rows]
+    values = {"now": now, "too_far": too_far, "soon": now + PAUSE_SECONDS}
+    rows = dict.fromkeys(row for query in _due_on(*platforms) for row in query.run(connection, **values))
+    return [Due(row[0], Scope(*row[1:4]), row[4], bool(row[5])) for row in rows]

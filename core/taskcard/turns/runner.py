@@ -11,7 +11,7 @@ from typing import NamedTuple
 from taskcard.access.permissions import Permissions
 from taskcard.errors import ListGone, StoreUnavailable
 from taskcard.i18n import Words
-from taskcard.service.lists import Change, ListService, Watch
+from taskcard.service.lists import Change, ListService, Watch, queue_topic
 from taskcard.tasks.identity import Scope
 from taskcard.turns import progress
 from taskcard.turns.agent import Agent
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 # A lease runs out without a sound, so the runner also looks unprompted.
 LOOK_SECONDS = 1.0
-# Every change to a list wakes the runner. This makes a burst of them one look.
+# After a look that found work. A long queue is slow to read, so a burst of new turns shares one look.
 PAUSE_SECONDS = 0.05
 # A shorter wait for a place is not worth a message.
 SILENT_WAIT_SECONDS = 5.0
@@ -82,11 +82,11 @@ class TurnRunner:
                 for platform in self._outputs.keys() - relays.keys():
                     relays[platform] = asyncio.create_task(self._relay(platform), name="taskcard-turn-relay")
                 try:
-                    await self._start_due()
+                    if await self._start_due():
+                        await asyncio.sleep(PAUSE_SECONDS)
                 except StoreUnavailable as error:
                     log.debug("No turn can start: %s", error)
                     await asyncio.sleep(LOOK_SECONDS)
-                await asyncio.sleep(PAUSE_SECONDS)
                 await self._wake.wait(LOOK_SECONDS)
         finally:
             self._lists.before_removal.remove(self._cancel_for_removal)
@@ -100,7 +100,7 @@ class TurnRunner:
         await self._end(self._jobs.values(), Outcome.INTERRUPTED, timeout)
 
     async def _relay(self, platform: str) -> None:
-        with self._lists.watch(platform) as watch:
+        with self._lists.watch(queue_topic(platform)) as watch:
             while True:
                 await watch.wait()
                 self._wake.ring()
@@ -108,9 +108,10 @@ class TurnRunner:
     def _has_room(self) -> bool:
         return not self._draining and len(self._jobs) < self._max_turns
 
-    async def _start_due(self) -> None:
+    async def _start_due(self) -> bool:
+        """Returns whether anything was due."""
         if self._draining or not self._outputs:
-            return
+            return False
         found = await self._queue.due(list(self._outputs))
         due = [e for e in found if e.list_id not in self._jobs and self._accepts[e.scope.platform](e.scope)]
         running = Counter(_user(job.scope) for job in self._jobs.values())
@@ -129,6 +130,7 @@ class TurnRunner:
         for entry in overdue[:ANNOUNCED_A_LOOK]:
             with suppress(ListGone):
                 await self._queue.announce_wait(entry.list_id)
+        return bool(found)
 
     async def _job(self, list_id: str, scope: Scope, interruption: "asyncio.Future[Outcome]") -> None:
         output, started = self._outputs[scope.platform], time.monotonic()

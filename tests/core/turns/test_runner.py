@@ -11,8 +11,10 @@ from taskcard.access.allow import Admission
 from taskcard.access.permissions import Permissions
 from taskcard.errors import ListGone, TurnLost
 from taskcard.i18n import words_for
+from taskcard.service.lists import queue_topic
 from taskcard.store.tables.chat import HISTORIES
 from taskcard.tasks import turn_state
+from taskcard.tasks.identity import Address
 from taskcard.turns.agent import TurnFailed
 from taskcard.turns.messages import TurnRefused
 from taskcard.turns.queue import MESSAGE_CHARACTERS, WAITING_PER_USER, TurnQueue
@@ -292,3 +294,12 @@ async def test_a_sub_agent_may_work_for_longer_than_a_lease(chat, agent, clock):
     await chat.lists.change(root.id, lambda change: turn_state.renew(change.task_list, change.now + 20))
     clock.advance(seconds=turn_state.HOSTED_LEASE_SECONDS + 1)
     assert await queue.due([ANN.platform]) == []
+
+
+async def test_only_a_change_that_leaves_a_turn_to_start_wakes_the_runners(lists, agent, monkeypatch):
+    chat, rung = Chat(lists, agent), []
+    monkeypatch.setattr(lists.feed, "ring", rung.append)
+    await lists.change(Address(ANN), lambda change: setattr(change.task_list, "title", "Trip"), create=True)
+    assert rung == [ANN]
+    await chat.send("work")
+    assert queue_topic(ANN.platform) in rung
