@@ -3,9 +3,11 @@
 import http.client
 import ipaddress
 import json
+import ssl
 import urllib.error
 import urllib.parse
 import urllib.request
+from functools import cache
 from typing import Any
 
 from taskcard.errors import SetupError, TaskcardError
@@ -36,7 +38,8 @@ def post(url: str, token: str, path: str, text: str, timeout: float, *, expectin
         raise TaskcardError(TOO_LARGE)
     headers = {"Authorization": f"Bearer {checked_token(token)}", "Content-Type": "application/json"}
     request = urllib.request.Request(f"{base}/mcp/{path}", body, {**headers, "User-Agent": "taskcard"})
-    opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if is_local(base) else None))
+    proxies = urllib.request.ProxyHandler({} if is_local(base) else None)
+    opener = urllib.request.build_opener(_NoRedirects, _Https, proxies)
     try:
         try:
             response = opener.open(request, timeout=timeout)
@@ -87,6 +90,23 @@ def is_local(url: str) -> bool:
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
     def redirect_request(self, *_: object, **__: object) -> None:
         return None
+
+
+class _Https(urllib.request.HTTPSHandler):
+    """Reading the trusted certificates is slow. urllib does so for each request, since Python 3.12 even for http."""
+
+    def __init__(self) -> None:
+        urllib.request.AbstractHTTPHandler.__init__(self)
+
+    def https_open(self, req: urllib.request.Request) -> http.client.HTTPResponse:
+        return self.do_open(http.client.HTTPSConnection, req, context=_tls_context())
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.set_alpn_protocols(["http/1.1"])
+    return context
 
 
 def _decoded(body: bytes) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from typing import Any
 
 from taskcard_mcp import hook_client
 from taskcard_mcp.hook import MARKER
+from taskcard_mcp.quick_exit import skip_last_collection
 
 _OUR_TOOL = re.compile(r"mcp__taskcard(_run)?__Task(Create|List|Get|Update|Delete)")
 _READ_ONLY = ("view_image", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
@@ -26,6 +27,7 @@ _NOT_RUN = "Not run: a person has changed the plan or written to you since you d
 
 def main() -> None:
     """Exit status 2 means "block" to Codex, so no fault ends with it."""
+    skip_last_collection()
     try:
         payload = json.loads(sys.stdin.buffer.read())
         event = payload["hook_event_name"]

@@ -13,6 +13,7 @@ from typing import Any
 
 from taskcard.briefing.instructions import INSTRUCTIONS
 from taskcard_mcp import hook_client, hook_process
+from taskcard_mcp.quick_exit import skip_last_collection
 
 # The argument by which a sub-agent's call finds its own list.
 MARKER = "_subagent"
@@ -67,6 +68,7 @@ def handler(command: str, **options: object) -> dict[str, Any]:
 
 def main(flags: Collection[str] = ()) -> None:
     """Exit status 2 means "block" or "wake" to Claude Code, so no fault ends with it."""
+    skip_last_collection()
     try:
         payload = json.loads(sys.stdin.buffer.read())
         event = payload["hook_event_name"]

@@ -9,39 +9,73 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks.figure import Figure
+from tests.fakes.agent_server import agent_server, only_server
 from tests.fakes.serving import environment
 
-RUNS = 15
+RUNS, REMOTE_RUNS = 15, 31
 TASKCARD = str(Path(sys.executable).with_name("taskcard"))
 PLAN = json.dumps({"tasks": [{"subject": "Step", "description": "How"}]})
 CALL = ["call", "TaskCreate", PLAN, "--platform", "slack", "--user", "U1", "--conversation", "T1/C1"]
+EVENT = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+# Each with the requests that it must make, so that no command is quick because it gave up.
+REMOTE = {
+    "hook": {"hook"},
+    "run -- true": {"run/start", "run/end"},
+    "step Build -- true": {"run/step", "run/step-end"},
+    "call TaskList": {"call/TaskList"},
+}
 
 
-def seconds(command, folder):
+def seconds(command, folder, env=None):
+    variables, event = environment(folder, env), json.dumps(EVENT).encode()
     started = time.perf_counter()
-    subprocess.run(command, cwd=folder, env=environment(folder, {}), check=True, capture_output=True, input=b"{}")
+    subprocess.run(command, cwd=folder, env=variables, check=True, capture_output=True, input=event)
     return time.perf_counter() - started
 
 
+def medians(one_round, runs):
+    """The first round compiles the bytecode, and does not count."""
+    return map(median, zip(*[one_round() for _ in range(runs + 1)][1:], strict=True))
+
+
+def bare_import(library):
+    return [sys.executable, "-c", f"import {library}"]
+
+
+def figure(what, ours, floor, library, most):
+    measured = f"{ours * 1000:.0f} ms, {ours / floor:.2f} times `import {library}`"
+    return Figure(what, measured, f"at most {most}", ours <= most * floor)
+
+
 def run():
-    figures = []
-    with TemporaryDirectory() as folder:
-        for arguments, library, most in ((["--help"], "typer", 3), (CALL, "sqlmodel", 1.5)):
-            commands = [TASKCARD, *arguments], [sys.executable, "-c", f"import {library}"]
-            runs = [[seconds(command, Path(folder)) for command in commands] for _ in range(RUNS + 1)][1:]
-            ours, floor = map(median, zip(*runs, strict=True))
-            measured = f"{ours * 1000:.0f} ms, {ours / floor:.2f} times `import {library}`"
-            figures.append(Figure(f"`taskcard {arguments[0]}`", measured, f"at most {most}", ours <= most * floor))
-    return [*figures, *wrappers()]
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        return [
+            local("`taskcard --help`", ["--help"], "typer", 3, folder),
+            local("`taskcard call` on a database", CALL, "sqlmodel", 1.5, folder),
+            *remote(folder),
+        ]
 
 
-def wrappers():
-    """Up to their first call to a server, which `--help` and an event that is not ours leave out."""
-    commands = {name: [TASKCARD, name, "--help"] for name in ("run", "step")} | {"hook": [TASKCARD, "hook"]}
-    with TemporaryDirectory() as folder:
-        runs = [[seconds(command, Path(folder)) for command in commands.values()] for _ in range(RUNS + 1)][1:]
-    took = dict(zip(commands, map(median, zip(*runs, strict=True)), strict=True))
-    for name in ("run", "step"):
-        ratio = took[name] / took["hook"]
-        measured = f"{took[name] * 1000:.0f} ms, {ratio:.2f} times `taskcard hook`"
-        yield Figure(f"`taskcard {name}`", measured, "at most 1.2", ratio <= 1.2)
+def local(what, arguments, library, most, folder):
+    commands = [TASKCARD, *arguments], bare_import(library)
+    return figure(what, *medians(lambda: [seconds(command, folder) for command in commands], RUNS), library, most)
+
+
+def remote(folder):
+    """From start to exit, against a server that answers at once."""
+    library = "urllib.request, json"
+    with agent_server() as server:
+        env = only_server(server.url)
+
+        def ours(line):
+            server.requests.clear()
+            took = seconds([TASKCARD, *line.split()], folder, env)
+            assert REMOTE[line] <= {path.rpartition("/mcp/")[2] for path, _ in server.requests}, line
+            return took
+
+        floor, *took = medians(lambda: [seconds(bare_import(library), folder, env), *map(ours, REMOTE)], REMOTE_RUNS)
+    return [
+        figure(f"`taskcard {line}` with a server", each, floor, library, 1.3)
+        for line, each in zip(REMOTE, took, strict=True)
+    ]

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import json
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -32,38 +31,22 @@ def call(
     Exits with 1 if the call was refused, and with 2 if it could not be made. With TASKCARD_URL and TASKCARD_TOKEN it
     calls a server instead of a database, and the token says which list.
     """
+    from taskcard_cli.running.call import call_server, print_result, text_of
+
     # Looking for garbage among the imports, and once more at the exit, would take a third of the time.
     gc.disable()
     atexit.register(gc.freeze)
     settings = common.settings_from(database_url=database_url)
-    text = _standard_input() if arguments == "-" else arguments
+    text = text_of(arguments)
     if database_url is None and (settings.url or settings.token):
         if platform or user or conversation:
             common.warn("TASKCARD_TOKEN says which list this is, so --platform, --user and --conversation are ignored.")
-        data = _call_server(settings, tool, text)
+        if not (settings.url and settings.token):
+            raise SetupError("To call a server, set both TASKCARD_URL and TASKCARD_TOKEN.")
+        data = call_server(settings.url, settings.token.get_secret_value(), tool, text)
     else:
         data = common.run(_call_database(settings, common.scope_from(platform, user, conversation), tool, text))
-    typer.echo(json.dumps(data))
-    if data.get("success") is False:
-        raise typer.Exit(1)
-
-
-def _standard_input() -> str:
-    try:
-        return typer.get_binary_stream("stdin").read().decode("utf-8-sig")
-    except UnicodeError:
-        raise SetupError("Standard input is not UTF-8.") from None
-
-
-def _call_server(settings: "Settings", tool: str, text: str) -> dict[str, Any]:
-    from taskcard_mcp import client
-
-    if not (settings.url and settings.token):
-        raise SetupError("To call a server, set both TASKCARD_URL and TASKCARD_TOKEN.")
-    data, note = client.call(settings.url, settings.token.get_secret_value(), tool, text)
-    if note:
-        typer.echo(note, err=True)
-    return data
+    raise typer.Exit(print_result(data))
 
 
 async def _call_database(settings: "Settings", scope: "Scope", tool: str, text: str) -> dict[str, Any]:

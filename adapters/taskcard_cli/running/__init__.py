@@ -1,1 +1,1 @@
-"""`taskcard run` and `taskcard step`. They wrap other commands, so they start fast and import no server code."""
+"""`taskcard run`, `step` and `call` to a server. Scripts use them often, so they import no server code."""

@@ -3,11 +3,13 @@
 import json
 import os
 import tempfile
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from taskcard.errors import SetupError
 from taskcard_mcp import client
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 class Login(NamedTuple):
@@ -15,7 +17,7 @@ class Login(NamedTuple):
     token: str
 
 
-def path() -> Path:
+def path() -> "Path":
     from platformdirs import user_config_path  # a step has the variables, and never gets here
 
     return user_config_path("taskcard", appauthor=False) / "login.json"

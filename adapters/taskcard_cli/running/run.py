@@ -5,7 +5,6 @@ import os
 import threading
 import time
 from importlib import import_module
-from pathlib import Path
 
 from taskcard.errors import SetupError, TaskcardError
 from taskcard_cli.running import login, process, server
@@ -29,10 +28,10 @@ def main(options: list[str], command: list[str]) -> int:
     given, stray = parser.parse_known_args(options)
     if stray or not command:
         parser.error("give the command after --, as in: taskcard run -- make deploy")
-    owner, program = login.current(), Path(command[0])
-    agent = AGENTS.get(program.stem.lower())
+    owner, program = login.current(), os.path.basename(command[0])
+    agent = AGENTS.get(os.path.splitext(program)[0].lower())
     # Arguments may hold secrets, so they never make a title.
-    title = given.title or " · ".join(filter(None, [program.name, Path.cwd().name]))[:200]
+    title = given.title or " · ".join(filter(None, [program, os.path.basename(os.getcwd())]))[:200]
     env = {name: value for name, value in os.environ.items() if name not in ("TASKCARD_URL", "TASKCARD_TOKEN")}
     prepared = import_module(agent).prepare(command, owner.url, approvals=not given.no_approvals) if agent else command
     try:
