@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, chdir, suppress
 from unittest import mock
 
-from taskcard.store.database import Database
+from taskcard.store.transactions import Transactions
 from taskcard_server.settings import load_settings
 from taskcard_server.wiring import running
 from tests.fakes.serving import environment
@@ -85,7 +85,7 @@ async def metered_server(folder, env):
     with (
         chdir(folder),
         mock.patch.dict(os.environ, environment(folder, env | {"TASKCARD_PORT": 0}), clear=True),
-        mock.patch.object(Database, "_run", meter.timing(Database._run)),
+        mock.patch.object(Transactions, "_run", meter.timing(Transactions._run)),
     ):
         thread.start()
         try:

@@ -217,7 +217,7 @@ class MatrixStage(Stage):
         return _stream_position(self.connection.transport.client.sdk.store.load_sync_token() or "s0")
 
     def _offer(self, message_id):
-        with self.lists.database._engine.connect() as connection:
+        with self.lists.database._transactions.engine.connect() as connection:
             return labels.get(connection, self.platform, message_id)
 
     def _catch_up(self, room):

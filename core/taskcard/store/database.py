@@ -2,29 +2,23 @@
 
 import asyncio
 import logging
-import threading
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from concurrent.futures import Executor
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection
-from sqlalchemy.exc import DBAPIError
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential, wait_fixed
 
 from taskcard.errors import StoreUnavailable
 from taskcard.store import engine
+from taskcard.store.transactions import READ, RETRY_SECONDS, WRITE, Transactions, sqlite_waiting
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-POSTGRES_CONNECTIONS = 6
-RETRY_SECONDS = 0.1
 # Writing a file of this size anew holds other changes up for about a tenth of a second.
 QUICK_REWRITE_BYTES = 16 * 2**20
-_LOCK_TIMEOUT = "55P03"
 _UNAVAILABLE = retry_if_exception_type(StoreUnavailable)
 
 
@@ -33,20 +27,15 @@ class Database:
         self.url = engine.parse_url(url) if isinstance(url, str) else url
         self.place = engine.place_of(self.url)
         self.is_sqlite = self.url.drivername == "sqlite"
-        self._engine = engine.make_engine(self.url)
-        self._driver = self._engine.dialect.loaded_dbapi
-        # SQLite has one writer at a time, so more threads would only wait for each other's locks.
-        workers = 1 if self.is_sqlite else POSTGRES_CONNECTIONS
-        self._executor = executor or ThreadPoolExecutor(workers, thread_name_prefix="taskcard-store")
-        self._connections: dict[int, Connection] = {}
-        self._refused_at, self._refusal = 0.0, ""
+        self._transactions = Transactions(self.url, executor)
         self._must_rewrite = False
         self._erasing: asyncio.Task[None] | None = None
 
     @property
     def driver_options(self) -> dict[str, Any]:
         """What the driver needs for a connection of one's own."""
-        options = dict(self._engine.dialect.create_connect_args(self._engine.url)[1])
+        made = self._transactions.engine
+        options = dict(made.dialect.create_connect_args(made.url)[1])
         options.pop("context", None)  # SQLAlchemy's type adapters
         return options
 
@@ -55,20 +44,23 @@ class Database:
 
         `then` is called on the event loop afterwards, even if the caller was cancelled meanwhile.
         """
-        return await self._submit(work, "BEGIN IMMEDIATE", then)
+        result: T = await self._transactions.submit(work, WRITE, then)
+        return result
 
     async def read(self, work: Callable[[Connection], T]) -> T:
-        return await self._submit(work, "BEGIN")
+        result: T = await self._transactions.submit(work, READ)
+        return result
 
     async def outside_transaction(self, work: Callable[[Connection], T]) -> T:
         """For SQLite's pragmas and VACUUM."""
-        return await self._submit(work, None)
+        result: T = await self._transactions.submit(work, None)
+        return result
 
     async def when_free(self, work: Callable[[Connection], object]) -> None:
         """For a pragma that needs the file to itself. Between its attempts, other calls have the thread."""
 
         def at_once(connection: Connection) -> None:
-            with _sqlite_waiting(connection, 0):
+            with sqlite_waiting(connection, 0):
                 work(connection)
 
         await AsyncRetrying(
@@ -119,108 +111,7 @@ class Database:
         if self._erasing:
             self._erasing.cancel()
             await asyncio.wait([self._erasing])
-        await asyncio.to_thread(self._close)
-
-    def _close(self) -> None:
-        self._executor.shutdown()
-        for connection in self._connections.values():
-            with suppress(DBAPIError):
-                connection.close()
-
-    def _submit(
-        self, work: Callable[[Connection], T], sqlite_begin: str | None, then: Callable[[], None] | None = None
-    ) -> "asyncio.Future[T]":
-        """A shielded `run_in_executor` would do, but its chain of futures costs a tenth of a whole change."""
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[T] = loop.create_future()
-        called_at = time.monotonic()
-
-        def succeed(result: T) -> None:
-            if not future.cancelled():
-                future.set_result(result)
-            if then:
-                then()
-
-        def fail(error: BaseException) -> None:
-            if not future.cancelled():
-                future.set_exception(error)
-
-        def job() -> None:
-            if then or not future.cancelled():
-                try:
-                    result = self._run(work, sqlite_begin, called_at)
-                except BaseException as error:
-                    # A future cannot hold this one, and its caller would wait for ever.
-                    loop.call_soon_threadsafe(fail, RuntimeError(error) if isinstance(error, StopIteration) else error)
-                else:
-                    loop.call_soon_threadsafe(succeed, result)
-
-        self._executor.submit(job)
-        return future
-
-    def _run(self, work: Callable[[Connection], T], sqlite_begin: str | None, called_at: float) -> T:
-        thread, started_at = threading.get_ident(), time.monotonic()
-        # Time in the queue counts only for a call that stood behind a refusal: a busy database is not a locked one.
-        seconds_left = called_at + engine.LOCK_WAIT_SECONDS - started_at if called_at < self._refused_at else None
-        deadline = started_at + (engine.LOCK_WAIT_SECONDS if seconds_left is None else seconds_left)
-        may_reconnect = thread in self._connections
-        if not may_reconnect and deadline <= started_at:
-            raise StoreUnavailable(self._refusal)
-        while True:
-            committing = False
-            try:
-                if thread not in self._connections:
-                    self._connections[thread] = self._engine.connect()
-                connection = self._connections[thread]
-                with connection.begin():
-                    self._begin(connection, sqlite_begin, seconds_left)
-                    result = work(connection)
-                    committing = True
-                return result
-            except (DBAPIError, self._driver.Error) as error:
-                cause = error.orig if isinstance(error, DBAPIError) else error
-                if not self._is_outage(cause):
-                    raise
-                seconds_left = deadline - time.monotonic()
-                if getattr(cause, "sqlstate", None) == _LOCK_TIMEOUT:
-                    if seconds_left > RETRY_SECONDS:
-                        continue
-                elif not self.is_sqlite and thread in self._connections:
-                    self._connections.pop(thread).invalidate()
-                    # The server may have restarted since this connection was last used, or broken a deadlock.
-                    if may_reconnect and not committing:
-                        may_reconnect = False
-                        continue
-                reason = str(cause).strip().partition("\n")[0]
-                self._refusal = refusal = f"The database {self.place} is not available: {reason}"
-                self._refused_at = time.monotonic()
-                raise StoreUnavailable(refusal) from None
-
-    def _begin(self, connection: Connection, sqlite_begin: str | None, seconds_left: float | None) -> None:
-        """Without `seconds_left`, the connection's own wait for a lock holds."""
-        if not self.is_sqlite:
-            if seconds_left is not None:
-                connection.exec_driver_sql(f"SET LOCAL lock_timeout = {engine.postgres_lock_timeout(seconds_left)}")
-        elif sqlite_begin and seconds_left is None:
-            connection.connection.cursor().execute(sqlite_begin)
-        elif sqlite_begin and seconds_left is not None:
-            with _sqlite_waiting(connection, seconds_left):
-                connection.connection.cursor().execute(sqlite_begin)
-
-    def _is_outage(self, cause: object) -> bool:
-        """As opposed to a fault in our own statement."""
-        outages = (self._driver.OperationalError, self._driver.InterfaceError, self._driver.InternalError)
-        return isinstance(cause, outages) or type(cause) is self._driver.DatabaseError
-
-
-@contextmanager
-def _sqlite_waiting(connection: Connection, seconds: float) -> Iterator[None]:
-    cursor = connection.connection.cursor()
-    cursor.execute(f"PRAGMA busy_timeout = {max(round(seconds * 1000), 0)}").fetchall()
-    try:
-        yield
-    finally:
-        cursor.execute(f"PRAGMA busy_timeout = {round(engine.LOCK_WAIT_SECONDS * 1000)}").fetchall()
+        await asyncio.to_thread(self._transactions.close)
 
 
 def _sqlite_bytes(connection: Connection) -> int:
