@@ -55,7 +55,7 @@ def _sqlite_engine(url: URL, options: dict[str, Any]) -> Engine:
             raise SetupError(f"The database {path} cannot be created: {error.strerror}.") from None
     # With no isolation level the driver begins no transaction itself, so that we can begin an immediate one.
     driver = {"isolation_level": None, "timeout": LOCK_WAIT_SECONDS, "check_same_thread": False}
-    engine = create_engine(url, paramstyle="named", connect_args=driver, **options)
+    engine = create_engine(url, connect_args=driver, **options)
 
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _record: object) -> None:

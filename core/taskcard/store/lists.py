@@ -39,16 +39,17 @@ _LOAD_TASKS = Prepared(select(TASKS).where(TASKS.c.list_id == bindparam("list_id
 _THAT_TASK = (TASKS.c.list_id == bindparam("of_list"), TASKS.c.id == bindparam("task_id"))
 _TASK_FIELDS = _parameters(*(column.name for column in TASKS.c if not column.primary_key))
 _INSERT_TASK = Prepared(insert(TASKS).values(list_id=bindparam("of_list"), id=bindparam("task_id"), **_TASK_FIELDS))
-_UPDATE_TASK = Prepared(update(TASKS).where(*_THAT_TASK).values(_TASK_FIELDS))
-# Most changes leave the long texts alone, and so need not encode and send them.
-_SHORT_FIELDS = {name: value for name, value in _TASK_FIELDS.items() if name not in ("description", "metadata_json")}
-_UPDATE_SHORT_FIELDS = Prepared(update(TASKS).where(*_THAT_TASK).values(_SHORT_FIELDS))
 _DELETE_TASK = Prepared(delete(TASKS).where(*_THAT_TASK))
 
 
 @lru_cache(256)
 def _saving(*columns: str) -> Prepared:
     return Prepared(update(LISTS).where(LISTS.c.id == bindparam("list_id")).values(_parameters(*columns)))
+
+
+@lru_cache(256)
+def _saving_task(*columns: str) -> Prepared:
+    return Prepared(update(TASKS).where(*_THAT_TASK).values(_parameters(*columns)))
 
 
 class Opened(NamedTuple):
@@ -127,19 +128,18 @@ class ListStore:
         return True
 
     def _save_tasks(self, connection: Connection, task_list: TaskList, stored: Cached) -> Cached:
-        old, new = stored.tasks, task_list.tasks
-        written = [new[task_id] for task_id in task_list.touched if task_id in new]
-        updated = [task for task in written if task.id in old]
-        reworded = {task.id for task in updated if task.texts != old[task.id].texts}
-        for statement, values in (
-            (_DELETE_TASK, [{"of_list": task_list.id, "task_id": i} for i in task_list.touched if i not in new]),
-            (_UPDATE_TASK, [rows.task_row(task_list.id, task) for task in updated if task.id in reworded]),
-            (_UPDATE_SHORT_FIELDS, [rows.task_row(task_list.id, task) for task in updated if task.id not in reworded]),
-            (_INSERT_TASK, [rows.task_row(task_list.id, task) for task in written if task.id not in old]),
-        ):
-            if values:
-                statement.run_many(connection, values)
-        size = stored.size + size_of(written) - size_of(old[i] for i in task_list.touched if i in old)
+        old, new, size = stored.tasks, task_list.tasks, stored.size
+        batches: dict[Prepared, list[dict[str, Any]]] = {}
+        for task_id in task_list.touched:
+            before, after = old.get(task_id), new.get(task_id)
+            row = rows.task_row(after, since=before) if after else {}
+            if row or not after:
+                statement = _DELETE_TASK if not after else _saving_task(*row) if before else _INSERT_TASK
+                batches.setdefault(statement, []).append({"of_list": task_list.id, "task_id": task_id, **row})
+            if not (before and after and before.texts == after.texts and before.blocked_by == after.blocked_by):
+                size += size_of(filter(None, [after])) - size_of(filter(None, [before]))
+        for statement, batch in batches.items():
+            statement.run_many(connection, batch)
         # Safe before the commit: if that fails, no row will ever carry this stamp.
         saved = Cached(secrets.randbits(62), new, size)
         self._cache.put(task_list.id, saved)

@@ -17,6 +17,7 @@ RECORDS_KEPT = 1_000
 _LEAST_BYTES = 2**20 // RECORDS_KEPT
 _SPAN = RECORDS_KEPT * _LEAST_BYTES
 
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 _ADD = Prepared(insert(LOG))
 _TRIM = Prepared(delete(LOG).where(LOG.c.list_id == bindparam("list_id"), LOG.c.position < bindparam("before")))
 
@@ -25,7 +26,7 @@ def add(connection: Connection, task_list: TaskList, records: Sequence[Record]) 
     rows = []
     for record in records[-RECORDS_KEPT:]:
         if record.kind is not Kind.WROTE:
-            text = json.dumps(record.brief(), ensure_ascii=False)
+            text = _encode(record.brief())
             rows.append({"list_id": task_list.id, "position": task_list.log_position, "record": text})
             task_list.log_position += max(utf8_bytes(text), _LEAST_BYTES)
     if rows:

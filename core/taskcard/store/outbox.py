@@ -189,7 +189,10 @@ def _asking(connection: Connection) -> Prepared:
         "asked_at": func.coalesce(_O.asked_at, _NOW),
         "due_at": case((_O.due_at < soonest, _O.due_at), else_=soonest),
     }
-    return Prepared(statement.on_conflict_do_update(index_elements=["list_id", "kind", "key"], set_=again).inline())
+    key = list(OUTBOX.primary_key)
+    # Most changes are to a card that is already behind, and then no page need be written.
+    is_news = or_(*(_O[name].is_distinct_from(value) for name, value in again.items()))
+    return Prepared(statement.on_conflict_do_update(index_elements=key, set_=again, where=is_news).inline())
 
 
 def ask(

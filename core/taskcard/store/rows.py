@@ -27,6 +27,7 @@ _TURN = tuple("turn_holder" if name == "holder" else name for name in TurnState.
 STATE_COLUMNS = (*_PLAIN, "user_groups", *_JSON, *_TURN)
 _own_state = attrgetter(*_PLAIN, "groups", *_JSON)
 _UNKNOWN = (object(),) * len(STATE_COLUMNS)
+_TASK_COLUMNS = tuple("metadata_json" if name == "metadata" else name for name in Task._fields)
 _STATUSES = {status.value: status for status in Status}
 
 
@@ -109,8 +110,14 @@ def task_from(row: Sequence[Any]) -> Task:
     return Task._make((task_id, *texts, blockers, *plain, *state))
 
 
-def task_row(list_id: str, task: Task) -> dict[str, Any]:
-    row = task._asdict()
-    row["task_id"], row["metadata_json"] = row.pop("id"), row.pop("metadata")
-    row["granted"] = json.dumps(task.granted) if task.granted else "[]"
-    return row | {"of_list": list_id, "status": task.status.value, "blocked_by": ",".join(map(str, task.blocked_by))}
+def task_row(task: Task, since: Task | None) -> dict[str, Any]:
+    """The columns that differ from an earlier version of the task, or else all but its id."""
+    pairs = zip(_TASK_COLUMNS, task, since or (task.id, *_UNKNOWN), strict=False)
+    row: dict[str, Any] = {name: new for name, new, old in pairs if new != old}
+    if "status" in row:
+        row["status"] = str(task.status)
+    if "granted" in row:
+        row["granted"] = json.dumps(task.granted)
+    if "blocked_by" in row:
+        row["blocked_by"] = ",".join(map(str, task.blocked_by))
+    return row

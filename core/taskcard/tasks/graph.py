@@ -22,7 +22,8 @@ def is_ready(task_list: TaskList, task: Task) -> bool:
 
 
 def next_task(task_list: TaskList) -> Task | None:
-    return next((task for task in task_list.tasks.values() if is_ready(task_list, task)), None)
+    pending = Status.PENDING  # most of a long list may be done, and looking a member up costs more than the test
+    return next((t for t in task_list.tasks.values() if t.status is pending and is_ready(task_list, t)), None)
 
 
 def held_blocker(task_list: TaskList, task: Task) -> Task | None:
