@@ -6,6 +6,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -16,7 +17,7 @@ from taskcard.api import lists_of
 from taskcard.errors import ListGone, TurnBusy, TurnLost
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.lists import open_lists
-from taskcard.store import engine, leases, schema, seen_events
+from taskcard.store import engine, feed, leases, schema, seen_events
 from taskcard.store.cache import Cached, TaskCache
 from taskcard.store.tables import METADATA
 from taskcard.store.tables.lists import TASKS
@@ -110,7 +111,8 @@ async def test_one_holder_has_the_turn_until_its_lease_runs_out(lists, clock):
         await one.call("TaskCreate", task("Late"))
 
 
-async def test_another_processes_change_wakes_a_watcher(tasks, lists, any_database_url):
+async def test_another_processes_change_wakes_a_watcher(tasks, lists, any_database_url, monkeypatch):
+    monkeypatch.setattr(feed, "POSTGRES_LOOK_SECONDS", 3600)
     async with taskcard.connect(any_database_url) as other:
         with lists.feed.watch(SCOPE) as watch:
             await asyncio.wait_for(watch.wait(), 30)  # it rings once as it starts to listen
@@ -230,3 +232,19 @@ def test_the_cache_is_bounded_in_bytes():
         cache.put(name, Cached(1, {}, 4_000))
     assert [bool(cache.get(name, 1)) for name in "abc"] == [False, True, True]
     assert cache.get("c", 2) is None
+
+
+async def test_on_postgresql_no_change_notifies_and_a_lost_notification_only_delays(postgres, monkeypatch):
+    monkeypatch.setattr(feed, "POSTGRES_LOOK_SECONDS", 0.2)
+    url = postgres.new_database()
+    async with taskcard.connect(url) as watching, taskcard.connect(url) as dying:
+        lists = lists_of(watching)
+        monkeypatch.setattr(lists_of(dying).feed, "announce", lambda topics: None)  # as if killed after its commit
+        async with await psycopg.AsyncConnection.connect(autocommit=True, **lists.database.driver_options) as spy:
+            await spy.execute("LISTEN taskcard")
+            with lists.watch(SCOPE) as watch:
+                await asyncio.wait_for(watch.wait(), 30)
+                await create(dying.tasks(SCOPE), "A")
+                await asyncio.wait_for(watch.wait(), 30)
+            await spy.execute('NOTIFY taskcard, \'["marker", "none"]\'')
+            assert ["marker" in each.payload async for each in spy.notifies(stop_after=1)] == [True]

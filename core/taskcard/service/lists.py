@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from concurrent.futures import Executor
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -120,19 +119,8 @@ class ListService:
     async def write(self, work: Callable[[Connection, Callable[[Topic], None]], T]) -> T:
         """A transaction whose second argument names a topic to wake, in every process, once it has committed."""
         topics: set[Topic] = set()
-
-        def transaction(connection: Connection) -> T:
-            result = work(connection, topics.add)
-            for topic in topics:
-                self.feed.announce(connection, topic)
-            return result
-
-        def ring() -> None:
-            for topic in list(topics):
-                self.feed.ring(topic)
-
         # The commit goes through even if our caller is cancelled, and watchers must hear of it all the same.
-        return await self.database.write(transaction, then=ring)
+        return await self.database.write(lambda c: work(c, topics.add), then=lambda: self.feed.announce(topics))
 
     async def remove_user(self, platform: str, user: str) -> None:
         await self._remove(platform, "user_id", user, lambda scope: scope.user == user)
@@ -184,11 +172,10 @@ async def open_lists(
     now: Callable[[], float] = time.time,
     upgrade_in_use: bool = True,
     language: str = "en",
-    executor: Executor | None = None,
 ) -> AsyncIterator[ListService]:
     """Without `upgrade_in_use`, an older database that a server is using is refused rather than migrated."""
     check_settings(retention_hours, reminder_interval)
-    lists = ListService(Database(url, executor), retention_hours, reminder_interval, now)
+    lists = ListService(Database(url), retention_hours, reminder_interval, now)
     lists.language = language
     try:
         await schema.prepare(lists.database, now(), upgrade_in_use=upgrade_in_use)

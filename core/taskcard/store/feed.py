@@ -4,10 +4,11 @@ import asyncio
 import json
 import logging
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import ARRAY, Connection, Text, bindparam, func, select
 
 from taskcard.errors import StoreUnavailable
 from taskcard.store.database import Database
@@ -19,8 +20,12 @@ log = logging.getLogger(__name__)
 # Each look wakes two threads, and is the largest cost of an idle server.
 SQLITE_POLL_SECONDS = 1 / 3
 RECONNECT_SECONDS = 1.0
+# What changes meanwhile goes in one notifying transaction.
+NOTIFY_PAUSE_SECONDS = 0.02
+# A process may die between its commit and its notification, so watchers also look unprompted.
+POSTGRES_LOOK_SECONDS = 10.0
 _CHANNEL = "taskcard"
-_NOTIFY = Prepared(select(func.pg_notify(_CHANNEL, bindparam("payload"))))
+_NOTIFY = Prepared(select(func.pg_notify(_CHANNEL, func.unnest(bindparam("payloads", type_=ARRAY(Text))))))
 
 # One scope (with its sub-agents' lists), or every list of a platform.
 Topic = Scope | str
@@ -49,6 +54,8 @@ class Feed:
         self._origin = secrets.token_hex(4)
         self._watches: dict[Topic, set[Watch]] = {}
         self._listener: asyncio.Task[None] | None = None
+        self._unsent: set[Topic] = set()
+        self._notifier: asyncio.Task[None] | None = None
 
     @contextmanager
     def watch(self, topic: Topic) -> Iterator[Watch]:
@@ -63,14 +70,17 @@ class Feed:
             if not self._watches[topic]:
                 del self._watches[topic]
 
-    def announce(self, connection: Connection, topic: Topic) -> None:
-        """Inside the transaction: tell the other processes. On SQLite they notice the commit itself."""
-        if not self._database.is_sqlite:
-            key = [topic] if isinstance(topic, str) else [topic.platform, topic.user, topic.conversation]
-            _NOTIFY.run(connection, payload=json.dumps([self._origin, *key], ensure_ascii=False))
+    def announce(self, topics: Collection[Topic]) -> None:
+        """After the commit: tell every process. On SQLite the others notice the commit itself."""
+        for topic in topics:
+            self.ring(topic)
+        if topics and not self._database.is_sqlite:
+            self._unsent.update(topics)
+            if self._notifier is None or self._notifier.done():
+                self._notifier = asyncio.create_task(self._notify(), name="taskcard-notify")
 
     def ring(self, topic: Topic) -> None:
-        """After the commit: tell this process."""
+        """Tell this process."""
         for key in (topic,) if isinstance(topic, str) else (topic, topic.platform):
             for watch in self._watches.get(key, ()):
                 watch.ring()
@@ -79,6 +89,21 @@ class Feed:
         if self._listener:
             self._listener.cancel()
             await asyncio.wait([self._listener])
+        if self._notifier:
+            await self._notifier
+
+    async def _notify(self) -> None:
+        """Not in the change's transaction: PostgreSQL commits those that notify one at a time, sync and all."""
+        while self._unsent:
+            keys = [
+                [each] if isinstance(each, str) else [each.platform, each.user, each.conversation]
+                for each in self._unsent
+            ]
+            payloads = [json.dumps([self._origin, *key], ensure_ascii=False) for key in keys]
+            self._unsent.clear()
+            with suppress(StoreUnavailable):
+                await self._database.write(partial(_NOTIFY.run, payloads=payloads))
+                await asyncio.sleep(NOTIFY_PAUSE_SECONDS)
 
     def _ring_all(self) -> None:
         for topic in self._watches:
@@ -107,11 +132,12 @@ class Feed:
         try:
             async with await psycopg.AsyncConnection.connect(autocommit=True, **self._database.driver_options) as link:
                 await link.execute(f"LISTEN {_CHANNEL}")
-                self._ring_all()  # for whatever happened while nobody listened
-                async for notification in link.notifies():
-                    origin, *key = json.loads(notification.payload)
-                    if origin != self._origin:
-                        self.ring(key[0] if len(key) == 1 else Scope(*key))
+                while True:
+                    self._ring_all()  # at first, for whatever happened while nobody listened
+                    async for notification in link.notifies(timeout=POSTGRES_LOOK_SECONDS):
+                        origin, *key = json.loads(notification.payload)
+                        if origin != self._origin:
+                            self.ring(key[0] if len(key) == 1 else Scope(*key))
         except psycopg.Error as error:
             raise StoreUnavailable(type(error).__name__) from None
 

@@ -56,10 +56,12 @@ class Grapevine(Feed):
         super().__init__(world.database)
         self._world = world
 
-    def announce(self, connection, topic):
-        for process in self._world.processes:
-            if process.lists.feed is not self:
-                asyncio.get_running_loop().call_later(SQLITE_POLL_SECONDS, process.lists.feed.ring, topic)
+    def announce(self, topics):
+        for topic in topics:
+            self.ring(topic)
+            for process in self._world.processes:
+                if process.lists.feed is not self:
+                    asyncio.get_running_loop().call_later(SQLITE_POLL_SECONDS, process.lists.feed.ring, topic)
 
     async def _listen(self):
         pass
