@@ -29,6 +29,8 @@ RENEW_SECONDS = LEASE_SECONDS / 4
 IDLE_SECONDS = 5.0
 STORE_RETRY_SECONDS = 1.0
 LOCKED_RETRY_SECONDS = 0.01
+# After each step, so that what happens meanwhile shares the next one, and its sync.
+REST_SECONDS = 0.025
 SWEEP_SECONDS = 60.0
 CANCEL_SECONDS = 1.0
 
@@ -73,9 +75,14 @@ class Worker:
                         await asyncio.sleep(STORE_RETRY_SECONDS)
                     else:
                         was_away = False
-                        await self._watch.wait(pause)
+                        await self._wait(pause)
         finally:
             await self._hand_over()
+
+    async def _wait(self, pause: float) -> None:
+        if pause > 0:
+            await asyncio.sleep(REST_SECONDS)
+        await self._watch.wait(max(pause - REST_SECONDS, 0))
 
     async def _step(self) -> float:
         """Returns how long nothing needs doing, unless something changes."""

@@ -5,6 +5,7 @@ from asyncio import sleep
 import pytest
 
 from taskcard.delivery.transport import Budget
+from taskcard.delivery.worker import REST_SECONDS
 from taskcard.store.tables.delivery import BUDGETS, CARDS
 from taskcard.tasks.model import Driver
 from tests.core.delivery.checks import gaps, methods, now, posted, the_card
@@ -95,8 +96,11 @@ async def test_a_person_can_move_the_card_to_the_bottom(world, server, chats):
     assert old.deleted and the_card(chats).content == old.content
 
 
-@pytest.mark.parametrize("seconds_after_post", [0.005, 0.025, 10], ids=["during post", "during pin", "later"])
+@pytest.mark.parametrize(
+    "seconds_after_post", [0.005, REST_SECONDS + 0.005, 10], ids=["during post", "during pin", "later"]
+)
 async def test_removing_a_user_takes_the_card_down_and_leaves_no_row(world, server, chats, seconds_after_post):
+    await sleep(1)
     await create(server.tasks("a"), "Pack")
     await sleep(seconds_after_post)
     await world.service.remove_user("chat", "ann")

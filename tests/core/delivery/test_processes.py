@@ -75,6 +75,7 @@ async def test_a_late_edit_by_a_process_that_lost_its_lease_is_written_over(worl
 
 
 async def test_a_late_post_by_a_process_that_lost_its_lease_is_taken_down(world, server, chats):
+    await sleep(1)
     await create(server.tasks("a"), "Pack")
     await sleep(0.005)
     server.link.is_cut = True
