@@ -4,6 +4,7 @@ import asyncio
 import math
 import os
 import re
+import sys
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -67,11 +68,17 @@ async def delivering(service, world, platform):
 
 
 @asynccontextmanager
-async def full_server(folder, world):
+async def full_server(folder, world, python=sys.executable, env=None):
     """`taskcard serve` in a process of its own, with everything on: three platforms, a model and every endpoint."""
-    async with Serving(folder, world.env(*PLATFORMS, model=True) | {"TASKCARD_ENDPOINTS": None}) as server:
+    env = world.env(*PLATFORMS, model=True) | {"TASKCARD_ENDPOINTS": None} | (env or {})
+    async with Serving(folder, env, python=python) as server:
         await server.ready()
         yield server
+
+
+async def call(http, token, tool, arguments):
+    async with http.post(f"/mcp/call/{tool}", json=arguments, headers={"Authorization": f"Bearer {token}"}) as response:
+        assert (await response.json())["data"]["success"]
 
 
 async def paced(count, a_second):

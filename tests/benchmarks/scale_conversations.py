@@ -1,4 +1,4 @@
-"""One real server with 1,000 Discord channels, each with an agent that calls over HTTP, while people press Done.
+"""One real server with 2,000 Discord channels, each with an agent that calls over HTTP, while people press Done.
 
 The fake enforces 50 calls a second, and that is the budget. It and the load run in this process, beside the server.
 """
@@ -18,8 +18,8 @@ from tests.benchmarks.figure import Figure
 from tests.core.lists import get
 from tests.fakes.serving import until
 
-CONVERSATIONS, PEOPLE, SECONDS = 1000, 100, 60
-CHANGES_A_SECOND, CLICKS_A_SECOND, BUDGET_A_SECOND = 200, 10, 50
+CONVERSATIONS, PEOPLE, SECONDS = 2000, 200, 60
+CHANGES_A_SECOND, CLICKS_A_SECOND, BUDGET_A_SECOND = 400, 10, 50
 
 
 class Conversation:
@@ -29,14 +29,10 @@ class Conversation:
         self.tasks = service.tasks(self.scope)
         self.token, self.takes, self.click = None, [], None
 
-    async def call(self, http, tool, arguments):
-        headers = {"Authorization": f"Bearer {self.token}"}
-        async with http.post(f"/mcp/call/{tool}", json=arguments, headers=headers) as response:
-            assert (await response.json())["data"]["success"]
-
     async def change(self, http, take):
         """The subject shows on the card, and the metadata proves that no change was lost to a later one."""
-        await self.call(http, "TaskUpdate", {"taskId": "1", "subject": f"Take {take} it", "metadata": {take: True}})
+        change = {"taskId": "1", "subject": f"Take {take} it", "metadata": {take: True}}
+        await rig.call(http, self.token, "TaskUpdate", change)
         self.takes.append(take)
 
     def is_true(self):
@@ -63,7 +59,7 @@ async def make_clicks(conversations):
 async def set_up(service, discord, http, conversations):
     for each in conversations:
         each.token, _ = await tokens.issue(lists_of(service), each.scope, seconds=None)
-        await each.call(http, "TaskCreate", rig.plan())
+        await rig.call(http, each.token, "TaskCreate", rig.plan())
     # Each card is posted and pinned, and Discord's notice of the pin is deleted.
     await until(lambda: len(discord.calls_to("delete")) >= CONVERSATIONS, timeout=600)
     await asyncio.sleep(2)

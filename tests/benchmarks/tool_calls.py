@@ -17,11 +17,15 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import taskcard
+from taskcard.store.log import RECORDS_KEPT
+from taskcard.tasks import limits
 from tests.benchmarks.figure import Figure
 
 PEER = "pydantic-ai-harness==0.81.0"
 ROUNDS = 30
-SIZES = (20, 200, 2000)
+SIZES = (20, 200)
+FULL = limits.LIST_TASKS
+WANTED = {"in memory": 3, "on disk": 2.5}
 PLACES = {"in memory": "/dev/shm", "on disk": "/var/tmp"}
 
 
@@ -36,7 +40,10 @@ def updates_of(size):
 async def ours(stack, file, size):
     service = await stack.enter_async_context(taskcard.connect(f"sqlite:///{file}"))
     tasks = service.tasks(taskcard.Scope("slack", "U1", "T1/C1"))
-    await tasks.call("TaskCreate", {"tasks": [{"subject": f"Step {n}", "description": "How"} for n in range(size)]})
+    how = "x" * (limits.LIST_TEXT_BYTES // size - 12) if size == FULL else "How"
+    plan = [{"subject": f"Step {n}", "description": how} for n in range(size)]
+    assert not (await tasks.call("TaskCreate", {"tasks": plan})).is_error
+    assert size < FULL or size // 2 >= RECORDS_KEPT, "completing half of it fills its log"
     for task_id in range(1, size // 2 + 1):
         await tasks.call("TaskUpdate", {"taskId": task_id, "status": "completed"})
 
@@ -87,9 +94,9 @@ async def medians(peer, parent):
     """In milliseconds, by contestant and size."""
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(dir=parent)))
-        rounds = {("ours", size): await ours(stack, folder / f"ours{size}.db", size) for size in SIZES}
-        rounds |= {("peer", size): peers(peer, folder / f"peer{size}.db", size) for size in SIZES[:2]}
-        rounds |= {("bare", size): bare(stack, folder / f"bare{size}.db", size) for size in SIZES[:2]}
+        rounds = {("ours", size): await ours(stack, folder / f"ours{size}.db", size) for size in (*SIZES, FULL)}
+        rounds |= {("peer", size): peers(peer, folder / f"peer{size}.db", size) for size in SIZES}
+        rounds |= {("bare", size): bare(stack, folder / f"bare{size}.db", size) for size in SIZES}
         times = defaultdict(list)
         for number in range(ROUNDS + 1):
             for key, one_round in rounds.items():
@@ -105,16 +112,12 @@ def run():
         measured = {place: asyncio.run(medians(peer, parent)) for place, parent in PLACES.items()}
     figures = []
     for place, ms in measured.items():
-        for size in SIZES[:2]:
+        for size in SIZES:
             we, they, floor = (ms[name, size] for name in ("ours", "peer", "bare"))
-            text = (
-                f"{we:.2f} ms; the peer {they:.2f} ms, {they / we:.1f} times that; {we / floor:.0f} times bare sqlite3"
-            )
-            verdict = ("twice as fast as the peer", they >= 2 * we) if place == "in memory" else ()
-            figures.append(Figure(f"`TaskUpdate`, {size} tasks, {place}", text, *verdict))
-    ms = measured["in memory"]
-    for size, most in ((200, 1.5), (2000, 4)):
-        ratio = ms["ours", size] / ms["ours", 20]
-        what = f"`TaskUpdate`, {size:,} tasks against 20"
-        figures.append(Figure(what, f"{ratio:.2f} times", f"at most {most}", ratio <= most))
+            text = f"{we:.2f} ms; the peer {they / we:.1f} times that; {we / floor:.1f} times bare sqlite3"
+            what, least = f"`TaskUpdate`, {size} tasks, {place}", WANTED[place]
+            figures.append(Figure(what, text, f"the peer at least {least} times", they >= least * we))
+        ratio = ms["ours", FULL] / ms["ours", 20]
+        what = f"`TaskUpdate` at a list's limits against 20 short tasks, {place}"
+        figures.append(Figure(what, f"{ratio:.2f} times", "at most 2", ratio <= 2))
     return figures

@@ -99,10 +99,11 @@ async def until(predicate, what=lambda: "", timeout=PATIENCE_SECONDS):
 class Serving:
     """`taskcard serve`, or another `command` that serves. Several that share a folder need a `name` each."""
 
-    def __init__(self, folder, env=None, *flags, name="server", command="serve"):
-        self.folder, self.env, self._arguments = folder, {"TASKCARD_PORT": 0} | (env or {}), (command, *flags)
+    def __init__(self, folder, env=None, *flags, name="server", command="serve", python=sys.executable):
+        self.folder, self.env = folder, {"TASKCARD_PORT": 0} | (env or {})
         self._out, self._log = folder / f"{name}.out", folder / f"{name}.log"
         self.process = self.port = None
+        self._command = (python, *COMMAND[1:], *map(str, (command, *flags)))
 
     async def __aenter__(self):
         try:
@@ -139,7 +140,7 @@ class Serving:
         with self._out.open("a") as out, self._log.open("a") as log:
             earlier = len(self.log)
             self.process = await asyncio.create_subprocess_exec(
-                *COMMAND, *map(str, self._arguments), cwd=self.folder, env=env, stdin=DEVNULL, stdout=out, stderr=log
+                *self._command, cwd=self.folder, env=env, stdin=DEVNULL, stdout=out, stderr=log
             )
         serving = await self.until(lambda: re.search(r"(?m)^(?=.*Serving at).*\bport\W+(\d+)", self.log[earlier:]))
         self.port = int(serving[1])
