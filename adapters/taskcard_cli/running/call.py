@@ -7,7 +7,6 @@ import sys
 from typing import Any
 
 from taskcard.errors import SetupError
-from taskcard_mcp import client
 
 SETTINGS_FILES = (".env", "taskcard.toml")
 SETTINGS_PREFIXES = ("TASKCARD_", "DISCORD_", "MATRIX_", "SLACK_", "TELEGRAM_")
@@ -25,6 +24,8 @@ def is_plain(arguments: list[str]) -> bool:
     variables = {name for name in os.environ if name.upper().startswith(SETTINGS_PREFIXES)}
     if variables.difference(_NOT_SETTINGS) != set(_SERVER) or any(map(os.path.exists, SETTINGS_FILES)):
         return False
+    from taskcard_mcp import client  # a call on a database does without urllib
+
     try:
         client.base_of(os.environ["TASKCARD_URL"])
     except SetupError:
@@ -45,6 +46,8 @@ def text_of(arguments: str) -> str:
 
 
 def call_server(url: str, token: str, tool: str, text: str) -> dict[str, Any]:
+    from taskcard_mcp import client
+
     data, note = client.call(url, token, tool, text)
     if note:
         print(note, file=sys.stderr)
