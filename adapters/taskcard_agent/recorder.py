@@ -79,10 +79,11 @@ class Recorder(AbstractCapability[Any]):
     _written: str = field(default="", init=False)  # of the message that is on its way
     _came_apart: bool = field(default=False, init=False)  # its reasoning did
 
-    async def go_on_from(self, messages: list[ModelMessage]) -> None:
+    async def go_on_from(self, stored: str) -> list[ModelMessage]:
         """The calls that waited are about to begin, so from now on a crash leaves them as cut off."""
-        self._answered = list(messages)
-        await self.turn.save(history.written(messages))
+        self._answered = history.unchanged(stored)
+        await self.turn.save(stored)
+        return list(self._answered)
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
         if self._answered:

@@ -76,8 +76,7 @@ class TurnRun:
         )
         await asyncio.gather(*(server.refresh() for server in self.servers))
         if paused:
-            earlier = history.unchanged(paused.history)
-            await recorder.go_on_from(earlier)
+            earlier = await recorder.go_on_from(paused.history)
         else:
             earlier = history.read(turn.history)
             if down := [server.name for server in self.servers if server.problem]:

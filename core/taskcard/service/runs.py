@@ -94,7 +94,7 @@ def share(change: Change) -> None:
 
 
 def has_had_runs(change: Change) -> bool:
-    return bool(stored.started_by(change.connection, change.task_list.id))
+    return stored.any_started_by(change.connection, change.task_list.id)
 
 
 async def notice_silent(lists: ListService) -> None:
@@ -134,18 +134,18 @@ def _revoke(change: Change) -> None:
 
 
 def _make_room(change: Change, title: str) -> None:
-    live, cards, ended = 0, 0, []
-    for list_id in stored.started_by(change.connection, change.task_list.id):
-        with change.other(list_id) as inside:
-            other = inside.task_list
-            if other.run and other.run.is_live:
-                live += 1
-                continue
-            other.closed |= cards >= FAILED_CARDS or (other.run is not None and other.run.title == title)
-            cards += not other.closed
-            ended += [list_id] if other.closed else []
-    if live >= MOST_LIVE:
+    kept = stored.kept_of(change.connection, change.task_list.id)
+    if sum(run.is_live for run in kept) >= MOST_LIVE:
         raise Refusal(f"At most {MOST_LIVE} runs can be live in one conversation. Wait for one to end.")
+    cards, ended = 0, []
+    for run in (run for run in kept if not run.is_live):
+        if not run.closed and cards < FAILED_CARDS and run.title != title:
+            cards += 1
+            continue
+        if not run.closed:
+            with change.other(run.list_id) as inside:
+                inside.task_list.closed = True
+        ended.append(run.list_id)
     stored.remove(change.connection, ended[ENDED_KEPT:], change.now)
 
 

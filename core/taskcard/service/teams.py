@@ -35,7 +35,7 @@ async def team_in(lists: ListService, scope: Scope) -> teams.Team | None:
 async def team_reached(lists: ListService, own: Scope) -> teams.Team | None:
     """The team list there, unless this person keeps to their own."""
     team = await team_in(lists, own)
-    member = team.member(own.user) if team else None
+    member = people.find(team, own.user) if team else None
     return None if member and member.apart else team
 
 

@@ -12,7 +12,8 @@ from sqlalchemy import Connection
 from taskcard.service.lists import ListService, Topic, Watch, user_topic
 from taskcard.service.replies import FormattedAnswer
 from taskcard.store import transcripts
-from taskcard.store.transcripts import Author, Conversation, Message, Standing
+from taskcard.store.standing import Standing
+from taskcard.store.transcripts import Author, Conversation, Message
 from taskcard.tasks.identity import Address, Scope
 
 __all__ = ["Author", "Conversation", "Message", "Standing", "Transcripts", "new_conversation", "user_topic"]

@@ -4,16 +4,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, case, exists, func, literal, or_, select, union_all
 
-from taskcard.store import rows
+from taskcard.store import rows, standing
+from taskcard.store.standing import AT_WORK, HAS_OPEN_WORK, IS_OPEN, Standing
 from taskcard.store.statements import Prepared
 from taskcard.store.tables.lists import LISTS, TASKS, UNDO
+from taskcard.tasks import people
 from taskcard.tasks.identity import Scope
-from taskcard.tasks.model import Member, Status
+from taskcard.tasks.model import Member
 
 _L, _T = LISTS.c, TASKS.c
-_IS_OPEN = _T.status != Status.COMPLETED.value
-_HAS_OPEN_WORK = exists().where(_T.list_id == _L.id, _IS_OPEN)
-_AT_WORK = or_(_L.lease_until > bindparam("now"), _L.waiting, _L.queued_at.is_not(None))
 _TEAM_LISTS = select(_L.id, _L.user_id, _L.display_name, _L.people).where(
     _L.team == literal(True), _L.platform == bindparam("platform")
 )
@@ -25,9 +24,6 @@ class Team(NamedTuple):
     user: str
     name: str
     people: tuple[Member, ...]
-
-    def member(self, user: str) -> Member | None:
-        return next((member for member in self.people if member.user == user), None)
 
 
 class Neighbour(NamedTuple):
@@ -53,7 +49,9 @@ def joined_beneath(connection: Connection, scope: Scope) -> list[str]:
         _L.conversation == scope.conversation, _L.conversation.startswith(scope.conversation + "/", autoescape=True)
     )
     teams = (_team(*row) for row in connection.execute(_TEAM_LISTS.where(here), {"platform": scope.platform}))
-    return [t.list_id for t in teams if t.user != scope.user and (member := t.member(scope.user)) and not member.apart]
+    return [
+        t.list_id for t in teams if t.user != scope.user and (member := people.find(t, scope.user)) and not member.apart
+    ]
 
 
 def last_changed(connection: Connection, scope: Scope, now: float) -> str | None:
@@ -70,12 +68,12 @@ def last_changed(connection: Connection, scope: Scope, now: float) -> str | None
 def neighbours(connection: Connection, scope: Scope, now: float, limit: int) -> list[Neighbour]:
     """Those with an agent at work, open tasks or a token, the most recently active first."""
     name = func.coalesce(_L.display_name, _L.user_id)
-    query = select(_L.id, _L.user_id, name, _AT_WORK, _HAS_OPEN_WORK, _L.closed, _L.team).where(
+    query = select(_L.id, _L.user_id, name, AT_WORK, HAS_OPEN_WORK, _L.closed, _L.team).where(
         _L.conversation == scope.conversation,
         _L.platform == scope.platform,
         _L.user_id != scope.user,
         _L.subagent == "",
-        or_(_AT_WORK, _HAS_OPEN_WORK, _L.connected_until > bindparam("now")),
+        or_(AT_WORK, HAS_OPEN_WORK, _L.connected_until > bindparam("now")),
     )
     found = connection.execute(query.order_by(_L.active_at.desc()).limit(limit), {"now": now})
     return [Neighbour._make((*row[:3], *map(bool, row[3:]))) for row in found]
@@ -83,12 +81,11 @@ def neighbours(connection: Connection, scope: Scope, now: float, limit: int) -> 
 
 def work_of(connection: Connection, platform: str, user: str, now: float) -> list[str]:
     """The lists that are this user's or hold their open tasks: what waits for them, then what runs, then the rest."""
-    assigned = select(_T.list_id).where(_T.assignee == user, _IS_OPEN)
-    has_failure = exists().where(_T.list_id == _L.id, _T.failure.is_not(None))
+    assigned = select(_T.list_id).where(_T.assignee == user, IS_OPEN)
     ended_badly = and_(_L.run.is_not(None), _L.run_until.is_(None), ~_L.closed)
-    waits = or_(_L.requests != "[]", _L.announced != "[]", has_failure, ended_badly, _L.id.in_(assigned))
-    rank = case((waits, 0), (_AT_WORK, 1), (_HAS_OPEN_WORK, 2), else_=3)
-    has_anything = or_(_AT_WORK, _L.run.is_not(None), _L.requests != "[]", exists().where(_T.list_id == _L.id))
+    idle = case((HAS_OPEN_WORK, Standing.IDLE.value), else_=Standing.IDLE.value + 1)
+    rank = standing.rank(ended_badly, _L.id.in_(assigned), idle=idle)
+    has_anything = or_(AT_WORK, _L.run.is_not(None), _L.requests != "[]", exists().where(_T.list_id == _L.id))
     is_shown = or_(_L.subagent == "", and_(_L.run.is_not(None), ~_L.closed))
     roots = select(_L.id, rank.label("rank"), _L.active_at).where(_L.platform == platform, is_shown)
     found = union_all(
@@ -98,5 +95,5 @@ def work_of(connection: Connection, platform: str, user: str, now: float) -> lis
     return list(connection.scalars(query, {"now": now}))
 
 
-def _team(list_id: str, user: str, name: str | None, people: str) -> Team:
-    return Team(list_id, user, name or user, rows.people_from(people))
+def _team(list_id: str, user: str, name: str | None, members: str) -> Team:
+    return Team(list_id, user, name or user, rows.people_from(members))

@@ -1,13 +1,13 @@
 """The messages of conversations that no chat platform keeps for us."""
 
-from enum import IntEnum, StrEnum
+from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, insert, or_, select
 
+from taskcard.store.standing import HAS_OPEN_WORK, Standing, rank
 from taskcard.store.tables.lists import LISTS, TASKS
 from taskcard.store.tables.web import TRANSCRIPTS
-from taskcard.tasks.model import Status
 from taskcard.text import one_line, shorten
 
 TITLE_CHARACTERS = 80
@@ -23,14 +23,6 @@ class Message(NamedTuple):
     author: Author
     text: str  # Markdown, as it was written: pass it through `drawn` to show it
     sent_at: float
-
-
-class Standing(IntEnum):
-    """The most pressing is the lowest."""
-
-    WAITS = 0  # for its user
-    RUNS = 1
-    IDLE = 2
 
 
 class Conversation(NamedTuple):
@@ -60,18 +52,10 @@ def conversations(connection: Connection, platform: str, user: str, limit: int) 
 
 def by_urgency(connection: Connection, platform: str, user: str, limit: int, now: float) -> list[Conversation]:
     """The same, after those that wait for their user and those that run. No list has to be loaded for it."""
-    row, task = LISTS.c, TASKS.c
-    has_open = exists().where(task.list_id == row.id, task.status != Status.COMPLETED.value)
+    for_person = HAS_OPEN_WORK.where(TASKS.c.assignee.is_not(None), TASKS.c.held_by.is_(None))
     # Whether a task is still blocked is not in its row, but the list notes each one that its user was called for.
-    waits = or_(
-        row.requests != "[]",
-        row.announced != "[]",
-        has_open.where(task.failure.is_not(None)),
-        and_(row.called != "[]", has_open.where(task.assignee.is_not(None), task.held_by.is_(None))),
-    )
-    runs = or_(row.lease_until > now, row.queued_at.is_not(None))
-    rank = case((waits, Standing.WAITS.value), (runs, Standing.RUNS.value), else_=Standing.IDLE.value).label("standing")
-    found = connection.execute(_of(platform, user, limit, rank).add_columns(rank))
+    standing = rank(and_(LISTS.c.called != "[]", for_person)).label("standing")
+    found = connection.execute(_of(platform, user, limit, standing).add_columns(standing), {"now": now})
     return [Conversation(key, _title(text), at, Standing(standing)) for key, text, at, standing in found]
 
 

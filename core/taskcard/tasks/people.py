@@ -1,5 +1,7 @@
 """The people around a list: who they are, whom its agent has heard, and whose tasks are ready."""
 
+from typing import Protocol
+
 from taskcard.tasks import graph
 from taskcard.tasks.model import Member, Task, TaskList
 from taskcard.text import folded
@@ -11,7 +13,12 @@ SEEN_RESOLUTION_SECONDS = 300.0
 _CALLS_KEPT = 2_000
 
 
-def find(task_list: TaskList, user: str) -> Member | None:
+class HasPeople(Protocol):
+    @property
+    def people(self) -> tuple[Member, ...]: ...
+
+
+def find(task_list: HasPeople, user: str) -> Member | None:
     return next((member for member in task_list.people if member.user == user), None)
 
 
