@@ -48,12 +48,13 @@ def wait_for_answer(change):
     turn_state.wait_for_answers(change.task_list, change.now)
 
 
-async def steps_of(lists, work):
+async def steps_of(lists, work, *, with_timers=False):
     """Instructions of SQLite's machine, which are the same on every run."""
 
     def count(connection):
         steps, driver = [], connection.connection.driver_connection
-        driver.execute("DELETE FROM taskcard_outbox")  # as when every card is true
+        # As when every card is true. An open request and its card each keep a timer there.
+        driver.execute("UPDATE taskcard_outbox SET due_at = 1e12" if with_timers else "DELETE FROM taskcard_outbox")
         driver.execute("SAVEPOINT counting")
         driver.set_progress_handler(lambda: steps.append(1), 1)
         work(connection)
@@ -73,3 +74,28 @@ async def test_other_peoples_lists_are_not_walked(service, lists, tasks, name):
         await lists.change(Address(scope), wait_for_answer)
         await lists.move_conversation(PLATFORM, f"T2/C{number}", f"T3/C{number}")
     assert await steps_of(lists, WORK[name]) < before + OTHERS
+
+
+async def others_wait(lists):
+    for number in range(OTHERS):
+        await lists.change(Address(Scope(PLATFORM, f"other{number}", f"T2/C{number}")), wait_for_answer, create=True)
+
+
+async def test_finding_what_is_due_walks_no_timers(lists):
+    await lists.change(Address(SCOPE), wait_for_answer, create=True)
+    before = await steps_of(lists, WORK["due cards"], with_timers=True)
+    await others_wait(lists)
+    assert await steps_of(lists, WORK["due cards"], with_timers=True) < before + OTHERS
+
+
+async def test_a_look_reads_no_more_expired_requests_than_it_takes(lists, monkeypatch):
+    monkeypatch.setattr(inbox, "_DUE_AT_ONCE", 1)
+    monkeypatch.setattr(inbox, "_due_on", inbox._due_on.__wrapped__)
+
+    def look(connection):
+        assert len(inbox.due(connection, [PLATFORM], 1e12, 2e12)) == 1
+
+    await lists.change(Address(SCOPE), wait_for_answer, create=True)
+    before = await steps_of(lists, look)
+    await others_wait(lists)
+    assert await steps_of(lists, look) < before + OTHERS

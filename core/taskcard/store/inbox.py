@@ -79,7 +79,7 @@ def _due_on(*platforms: str) -> list[Prepared]:
         served.where(hosted, row.lease_until <= bindparam("now")),
         served.where(hosted, row.lease_until > bindparam("too_far")),
         startable.where(row.queued_at > bindparam("soon")),  # the clock has stepped back
-        served.where(row.id.in_(select(REQUESTS.c.list_id).where(REQUESTS.c.wakes_at <= bindparam("now")))),
+        served.join(REQUESTS).where(REQUESTS.c.wakes_at <= bindparam("now")).order_by(REQUESTS.c.wakes_at),
         startable.where(row.queued_at.between(0, bindparam("now"))).order_by(row.queued_at),
     )
     return [Prepared(query) for query in queries]
