@@ -70,7 +70,7 @@ class _Splitter:
         start, reach = 0, 2_048
         while start < len(self._text):
             end = self._furthest(start, reach)
-            reach = end - start + 1
+            reach = end - start
             # Less text nearly always fits too, but half of an address is longer than the whole, as a link.
             while (cut := self._best_cut(start, end)) > start + 1 and not self._fit(start, cut):
                 end = start + max(1, (min(cut, end) - start) * 9 // 10)
@@ -82,16 +82,17 @@ class _Splitter:
         return end - start <= _FITS_NO_MESSAGE and self._fits(self._slice(start, end))
 
     def _furthest(self, start: int, reach: int) -> int:
-        """To within a few percent. Doubles, then halves, so that `fits` never sees much more than one message."""
-        fitting = start + 1
-        while self._fit(start, too_far := min(len(self._text), start + reach)):
-            if too_far == len(self._text):
-                return too_far
-            fitting, reach = too_far, reach * 2
-        while too_far - fitting > 1 + (fitting - start) // 32:
-            middle = (fitting + too_far) // 2
-            fitting, too_far = (middle, too_far) if self._fit(start, middle) else (fitting, middle)
-        return fitting
+        """To within a few percent. Parts are alike, so it looks near `reach` first, and then in steps that double."""
+        fitting, too_far = start + 1, len(self._text) + 1
+        end, step = min(start + reach, len(self._text)), 1 + reach // 34
+        while True:
+            fits = self._fit(start, end)
+            fitting, too_far = (end, too_far) if fits else (fitting, end)
+            if too_far - fitting <= (1 if too_far > len(self._text) else 1 + (fitting - start) // 32):
+                return fitting
+            end, step = min(end + step, len(self._text)) if fits else end - step, step * 2
+            if not fitting < end < too_far:
+                end = (fitting + too_far) // 2
 
     def _best_cut(self, start: int, end: int) -> int:
         if end == len(self._text):

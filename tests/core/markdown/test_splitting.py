@@ -126,3 +126,17 @@ def test_the_work_grows_in_step_with_the_text(piece):
         return sum(measured)
 
     assert characters_measured(piece * 10_000) < 11 * characters_measured(piece * 1_000)
+
+
+@pytest.mark.parametrize("piece", ["Some **words** here. " * 9 + "\n\n", "- An `item`\n", "word "])
+@pytest.mark.parametrize("limit", [500, 4_000])
+def test_each_part_of_a_long_answer_is_measured_only_a_few_times(piece, limit):
+    measured = []
+
+    def fits(part):
+        measured.append(len(shown(part)))
+        return measured[-1] <= limit
+
+    lengths = [len(shown(part)) for part in split(parse(piece * (100_000 // len(piece))), fits)]
+    assert sum(measured) < 4 * sum(lengths)
+    assert min(lengths[:-1]) > limit * 0.96 - len(piece)
