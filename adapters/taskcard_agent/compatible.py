@@ -1,12 +1,14 @@
 """A model on an OpenAI-compatible server. If it strays from the format, what has one meaning is understood."""
 
 import json
+import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 from openai.types.chat import ChatCompletionChunk
+from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
@@ -20,6 +22,7 @@ _PROFILE = OpenAIModelProfile(
 )
 _CUT_OFF = ("length", "max_tokens", "model_length", "max_output_tokens")
 _COUNTS = ("prompt_tokens", "completion_tokens", "total_tokens")
+_ZERO_WIDTH = re.compile(r"[\u200b-\u200d\u2060\ufeff]|\\u(?:200[b-d]|2060|feff)", re.IGNORECASE)
 
 
 class CompatibleModel(OpenAIChatModel):
@@ -61,9 +64,26 @@ class _StreamingClient(httpx2.AsyncClient):
 class _MendedResponse(OpenAIStreamedResponse):
     async def validate_chunks(self) -> AsyncIterator[ChatCompletionChunk]:
         calls = _Calls()
+        if restorer := self._parts_manager.special_token_restorer:
+            self._parts_manager.special_token_restorer = cast(Any, _RestorerIfNeeded(restorer))
         async for chunk in super().validate_chunks():
             if isinstance(chunk, ChatCompletionChunk):
                 yield ChatCompletionChunk.construct(**_mended(chunk.to_dict(warnings=False), calls))
+
+
+@dataclass
+class _RestorerIfNeeded:
+    """The library sends a chat template's tokens with a zero-width character inside, and takes it out of responses.
+
+    For that it walks a whole call on the event loop, string by string, which takes 50 ms for the largest plan.
+    """
+
+    restorer: Any
+
+    def restore_part_so_far(self, index: int, part: object) -> object:
+        if isinstance(part, ToolCallPart) and isinstance(part.args, str) and not _ZERO_WIDTH.search(part.args):
+            return part
+        return self.restorer.restore_part_so_far(index, part)
 
 
 @dataclass

@@ -91,3 +91,23 @@ class TestLooseServers:
     async def test_a_server_that_will_not_stream(self, chat, model):
         model.script = lambda request: fail(500, "No tools with stream") if request.body.get("stream") else say("Hi.")
         assert await chat.ask("Hello") == "Hi."
+
+
+@pytest.mark.parametrize("model_name", ["openai-chat:scripted"])
+@pytest.mark.parametrize("is_escaped", [False, True])
+@pytest.mark.parametrize("invisible", "\u200b\u200c\u200d\u2060\ufeff")
+async def test_a_template_token_that_the_model_copies_into_a_call_is_whole_again(chat, model, invisible, is_escaped):
+    plan = json.dumps(plan_of(f"Explain <{invisible}|im_start|>"), ensure_ascii=is_escaped)
+    model.add(call("TaskCreate", plan), say("Planned."))
+    await chat.ask("What is <|im_start|>?")
+    assert "<|im_start|>" not in model.requests[0].text
+    assert (await chat.plan()).tasks[1].subject == "Explain <|im_start|>"
+
+
+@pytest.mark.parametrize("model_name", ["openai-chat:scripted"])
+async def test_a_call_with_nothing_to_restore_is_not_walked_whole(chat, model, monkeypatch):
+    walked = []
+    monkeypatch.setattr("pydantic_ai._special_tokens._restore_args", lambda args: walked.append(args) or args)
+    model.add(call("TaskCreate", PACK), call("TaskCreate", plan_of("\u200dBook")), say("Planned."))
+    await chat.ask("Plan it")
+    assert walked and all("Book" in args for args in walked)
