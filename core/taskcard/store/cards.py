@@ -77,11 +77,14 @@ def remove(connection: Connection, list_id: str) -> None:
     _DELETE.run(connection, of_list=list_id)
 
 
-def mark_behind(connection: Connection, task_list: TaskList, now: float) -> None:
+def ask_for_alerts(connection: Connection, task_list: TaskList, now: float) -> None:
     if task_list.alert:
         outbox.ask(connection, ItemId(task_list.id, Kind.ALERT), task_list.alert, now)
     for user in () if task_list.scope.is_local else task_list.to_call:
         outbox.ask(connection, ItemId(task_list.id, Kind.ALERT, user), Alert.ASSIGNED, now)
+
+
+def mark_behind(connection: Connection, task_list: TaskList, now: float) -> None:
     outbox.ask(connection, ItemId(task_list.id, Kind.CARD), Step.SHOW if task_list.shows_card else Step.HIDE, now)
 
 

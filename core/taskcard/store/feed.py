@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 SQLITE_POLL_SECONDS = 1 / 3
 RECONNECT_SECONDS = 1.0
 # What changes meanwhile goes in one notifying transaction.
-NOTIFY_PAUSE_SECONDS = 0.02
+NOTIFY_PAUSE_SECONDS = 0.05
 # A process may die between its commit and its notification, so watchers also look unprompted.
 POSTGRES_LOOK_SECONDS = 10.0
 _CHANNEL = "taskcard"

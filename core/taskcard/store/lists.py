@@ -11,7 +11,7 @@ from taskcard.errors import ListGone
 from taskcard.store import cards, log, requests, rows, undo
 from taskcard.store.cache import Cached, TaskCache, size_of
 from taskcard.store.conversations import current_scope, known_name
-from taskcard.store.statements import Prepared, upsert
+from taskcard.store.statements import Prepared, in_one_trip, upsert
 from taskcard.store.tables.lists import LISTS, TASKS
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import TaskList
@@ -114,17 +114,21 @@ class ListStore:
             return False
         if reversible := way_back(task_list, stored.tasks, opened.title):
             undo.save(connection, task_list.id, *reversible, now)
-        log.add(connection, task_list, [*task_list.records, *_decided(opened, now)])
-        if task_list.touched:
-            stored = self._save_tasks(connection, task_list, stored)
         for request_id, decision in task_list.decisions.items():
             requests.decide(connection, task_list.id, request_id, decision, now, in_chat=not task_list.scope.is_local)
-        task_list.revision += 1
-        changed = rows.state_row(task_list, since=opened.state)
-        _saving("tasks_stamp", *changed).run(connection, list_id=task_list.id, tasks_stamp=stored.stamp, **changed)
         looks_differ = _looks(task_list) != opened.looks or task_list.in_turn(now) != (opened.lease_until > now)
-        if not task_list.subagent and (task_list.touched or task_list.alert or looks_differ):
-            cards.mark_behind(connection, task_list, now)
+        is_behind = not task_list.subagent and (task_list.touched or task_list.alert or looks_differ)
+        if is_behind:
+            cards.ask_for_alerts(connection, task_list, now)
+        with in_one_trip(connection):
+            log.add(connection, task_list, [*task_list.records, *_decided(opened, now)])
+            if task_list.touched:
+                stored = self._save_tasks(connection, task_list, stored)
+            task_list.revision += 1
+            changed = rows.state_row(task_list, since=opened.state)
+            _saving("tasks_stamp", *changed).run(connection, list_id=task_list.id, tasks_stamp=stored.stamp, **changed)
+            if is_behind:
+                cards.mark_behind(connection, task_list, now)
         return True
 
     def _save_tasks(self, connection: Connection, task_list: TaskList, stored: Cached) -> Cached:

@@ -1,13 +1,20 @@
 """Statements that work alike on both databases."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple, cast
 
+from cachetools import FIFOCache
 from sqlalchemy import ClauseElement, Connection, Table
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 from sqlalchemy.sql.compiler import SQLCompiler
+
+_HELD_BACK, _CURSORS = "held back", "cursors"  # in a connection's `info`
+_KEPT = 128
 
 
 def upsert(connection: Connection, table: Table) -> Insert:
@@ -35,11 +42,9 @@ class Prepared:
         parameters = in_order(constants | values if constants else values)
         if connection.dialect.name == "sqlite":
             return connection.connection.cursor().execute(sql, parameters)
-        # psycopg works out how to send and read each type anew for a new cursor, which doubles its cost.
-        cursor = connection.info.pop(self, None) or _raw_cursor(connection)
-        if cursor.execute(sql, parameters).rowcount <= 1:  # a cursor holds on to its last rows
-            connection.info[self] = cursor
-        return cursor
+        if (held_back := connection.info.get(_HELD_BACK)) is not None:
+            return held_back.append((sql, parameters))
+        return _run_on_postgres(connection, sql, parameters)
 
     def run_many(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
         if len(rows) == 1:
@@ -58,6 +63,47 @@ class Prepared:
             constants = {key: value for key, value in compiled.params.items() if value is not None}
             self._compiled[name] = _Compiled(str(compiled), constants, _picking(compiled.positiontup or []))
         return self._compiled[name]
+
+
+@contextmanager
+def in_one_trip(connection: Connection) -> Iterator[None]:
+    """On PostgreSQL, the block's prepared statements go as one at its end, since each trip costs more than a rule does.
+
+    They must be writes to different rows, in any order, whose results nobody reads.
+    """
+    if connection.dialect.name == "sqlite":
+        yield
+        return
+    info, held_back = connection.info, list[tuple[str, Sequence[Any]]]()
+    info[_HELD_BACK] = held_back
+    try:
+        yield
+    finally:
+        del info[_HELD_BACK]
+    sql = _joined(*((sql, len(parameters)) for sql, parameters in held_back))
+    _run_on_postgres(connection, sql, [each for _, parameters in held_back for each in parameters])
+
+
+@lru_cache(_KEPT)
+def _joined(*statements: tuple[str, int]) -> str:
+    """Each comes with the number of its parameters, by which those of the next are moved up."""
+    parts, before = list[str](), 0
+    for sql, count in statements:
+        pieces = re.split(r"(?<=\$)(\d+)", sql)
+        pieces[1::2] = [str(int(number) + before) for number in pieces[1::2]]
+        parts.append(f"write{len(parts)} AS ({''.join(pieces)})")
+        before += count
+    return f"WITH {', '.join(parts)} SELECT"
+
+
+def _run_on_postgres(connection: Connection, sql: str, parameters: Sequence[Any]) -> Any:
+    """psycopg works out how to send and read each type anew for a new cursor, so each statement keeps its own."""
+    if (cursors := connection.info.get(_CURSORS)) is None:
+        cursors = connection.info[_CURSORS] = FIFOCache[str, Any](_KEPT)
+    cursor = cursors.get(sql) or cursors.setdefault(sql, _raw_cursor(connection))
+    if cursor.execute(sql, parameters).rowcount > 1:  # it would hold on to its rows
+        del cursors[sql]
+    return cursor
 
 
 class _Compiled(NamedTuple):
