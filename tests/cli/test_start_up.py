@@ -27,7 +27,7 @@ async def test_the_help_loads_little_but_typer(tmp_path):
 async def test_a_call_loads_no_sdk_and_no_migration_tool(tmp_path, service):
     whose = ("--platform", "slack", "--user", "U1", "--conversation", "T1/C1")
     _, packages = await imported_by(tmp_path, "call", "TaskList", *whose)
-    assert "sqlmodel" in packages and not packages & {*SERVING, "alembic", "babel", "psycopg"}
+    assert "sqlmodel" in packages and not packages & {*SERVING, "alembic", "babel", "markdown_it", "psycopg"}
 
 
 @pytest.mark.parametrize("line", ["hook", "hook --approvals", "run -- true", "step Build -- true", "call TaskList"])

@@ -7,6 +7,7 @@ rest, in `exports`, brings in the store and is loaded on first use.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from taskcard.errors import SetupError as SetupError
 from taskcard.platform.connection import Connection as Connection
 from taskcard.platform.spec import *  # noqa: F403
 
