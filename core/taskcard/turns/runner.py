@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 
 # A lease runs out without a sound, so the runner also looks unprompted.
 LOOK_SECONDS = 1.0
-# After a look that found work. A long queue is slow to read, so a burst of new turns shares one look.
-PAUSE_SECONDS = 0.05
+# After a look, for each turn that it found: a long queue is slow to read, so a burst of new turns shares one look.
+PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.005, 0.05
 # A shorter wait for a place is not worth a message.
 SILENT_WAIT_SECONDS = 5.0
 ANNOUNCED_A_LOOK = 10
@@ -82,8 +82,8 @@ class TurnRunner:
                 for platform in self._outputs.keys() - relays.keys():
                     relays[platform] = asyncio.create_task(self._relay(platform), name="taskcard-turn-relay")
                 try:
-                    if await self._start_due():
-                        await asyncio.sleep(PAUSE_SECONDS)
+                    found = await self._start_due()
+                    await asyncio.sleep(min(found * PAUSE_SECONDS, LONGEST_PAUSE_SECONDS))
                 except StoreUnavailable as error:
                     log.debug("No turn can start: %s", error)
                     await asyncio.sleep(LOOK_SECONDS)
@@ -108,10 +108,10 @@ class TurnRunner:
     def _has_room(self) -> bool:
         return not self._draining and len(self._jobs) < self._max_turns
 
-    async def _start_due(self) -> bool:
-        """Returns whether anything was due."""
+    async def _start_due(self) -> int:
+        """Returns how many turns were due."""
         if self._draining or not self._outputs:
-            return False
+            return 0
         found = await self._queue.due(list(self._outputs))
         due = [e for e in found if e.list_id not in self._jobs and self._accepts[e.scope.platform](e.scope)]
         running = Counter(_user(job.scope) for job in self._jobs.values())
@@ -130,7 +130,7 @@ class TurnRunner:
         for entry in overdue[:ANNOUNCED_A_LOOK]:
             with suppress(ListGone):
                 await self._queue.announce_wait(entry.list_id)
-        return bool(found)
+        return len(found)
 
     async def _job(self, list_id: str, scope: Scope, interruption: "asyncio.Future[Outcome]") -> None:
         output, started = self._outputs[scope.platform], time.monotonic()
