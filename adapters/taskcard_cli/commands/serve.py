@@ -58,6 +58,7 @@ async def _serve(settings: "Settings") -> None:
 
     async with running(settings) as server:
         gc.freeze()
+        gc.set_threshold(20_000)  # so that a request's objects are gone before a collection walks them
         gc.enable()
         place = {"host": settings.host, "port": server.port, "database": server.lists.place}
         log.info("Serving at %s", server.base_url, extra=place)
