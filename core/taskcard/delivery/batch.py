@@ -110,15 +110,20 @@ class Batch:
             self._look_at(item)
 
     def _serve_queue(self, key: str, most: int, looks: int) -> None:
+        spent: Budget | None = None
         while self.looks < looks and len(self.jobs) < most:
             item = outbox.first_queued(self._connection, self._platform, key)
             if item is None:
                 if outbox.first_place(self._connection, self._platform, key) is None:
                     self._limiter.serve_queue_at(key, None)
                 return
+            if spent and not item.urgent and (turn := self._limiter.next_turn(spent)) > self.now:
+                self._limiter.serve_queue_at(key, turn)  # without drawing a card that would have to wait
+                return
             self._look_at(item)
             if item.budget == key:
                 return
+            spent = next((each for each in self.jobs[-1].budgets if each.key == key), None) if item.holder else None
 
     def _look_at(self, item: OutboxItem) -> None:
         connection, handler, first_in = self._connection, self._handlers[item.kind], item.budget

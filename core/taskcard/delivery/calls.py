@@ -36,6 +36,8 @@ class Request:
     digest: str | None = None  # of the card's view
     nonce: str | None = None  # of the card's post
     is_repeat: bool = False  # an earlier post with that nonce may have arrived
+    is_last: bool = False  # nothing follows it, unless more is asked for
+    look_at: float | None = None  # or until then
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,6 +80,10 @@ class RateLimiter:
         self._count(budgets, usages)
         return None
 
+    def next_turn(self, budget: Budget) -> float:
+        """The soonest that it can count a background call."""
+        return self._turn_at(budget, self._get(budget.key))
+
     def settle(self, budgets: Sequence[Budget], taken_at: float, ended_at: float, error: BaseException | None) -> None:
         """The call that was counted at `taken_at` is over."""
         ended_at = min(ended_at, self.now)  # the clock may have been set back since

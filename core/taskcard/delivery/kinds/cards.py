@@ -50,14 +50,15 @@ class Cards(Handler):
             cards.save(connection, card)
         if view is None:
             return None
+        until = true_until(task_list, list_time) if task_list else None
+        look_at = (until if until > now else now + (until - list_time)) if until else None
         if (digest := _digest(view)) not in (card.shown, card.rejected):
-            return self._showing(card, view, digest, now)
-        until = task_list and true_until(task_list, list_time)
-        if not until:
-            return None
-        return Later(until if until > now else now + (until - list_time), is_owed=False)
+            return self._showing(card, view, digest, now, look_at)
+        return Later(look_at, is_owed=False) if look_at else None
 
-    def _showing(self, card: PostedCard, view: CardView, digest: str, now: float) -> Request | Later:
+    def _showing(
+        self, card: PostedCard, view: CardView, digest: str, now: float, look_at: float | None
+    ) -> Request | Later:
         transport, conversation = self._transport, card.conversation
         if card.message_id is None:
             nonce = card.nonce or outbox.new_nonce()
@@ -67,7 +68,8 @@ class Cards(Handler):
         rested_at = card.sent_at + slot_seconds(transport.budgets(Call.EDIT, conversation))
         if card.sent_at <= now < rested_at:
             return Later(rested_at, is_owed=True)
-        return Request(Call.EDIT, partial(transport.edit, conversation, card.message_id, view), digest)
+        edit = partial(transport.edit, conversation, card.message_id, view)
+        return Request(Call.EDIT, edit, digest, is_last=card.pinned or not self._context.pin, look_at=look_at)
 
     def begin(self, connection: Connection, job: Job) -> None:
         if card := cards.get(connection, job.item.list_id):
@@ -103,7 +105,13 @@ class Cards(Handler):
         return False
 
     def succeeded(self, connection: Connection, item: OutboxItem, report: Report, now: float) -> bool:
-        return True
+        """Most edits leave a card true, so it is not drawn again only to find that out."""
+        request = report.job.request
+        card = cards.get(connection, item.list_id) if request.is_last and item.asked_at is None else None
+        if card is None or card.shown != request.digest:
+            return True
+        item.due_at = request.look_at or now
+        return request.look_at is not None
 
     def refused(
         self, connection: Connection, item: OutboxItem, report: Report, now: float, *, asked_again: bool
