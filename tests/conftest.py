@@ -1,4 +1,8 @@
+import asyncio
 import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -46,7 +50,7 @@ def database_url(tmp_path):
     return f"sqlite:///{tmp_path}/tasks.db"
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def any_database_url(request, tmp_path):
     """Runs the test on both databases."""
     if request.param == "sqlite":
@@ -54,9 +58,33 @@ def any_database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    """Copying it is far quicker than running the migrations for each test."""
+    file = tmp_path_factory.mktemp("migrated") / "tasks.db"
+
+    async def migrate():
+        async with taskcard.connect(f"sqlite:///{file}"):
+            pass
+
+    with ThreadPoolExecutor() as thread:  # so that this thread's event loop is left alone
+        thread.submit(asyncio.run, migrate()).result()
+    return file
+
+
 @pytest.fixture
-async def service(database_url, clock):
-    async with taskcard.connect(database_url, clock=clock) as service:
+def migrate_quickly(migrated_file):
+    def copy_if_new(url):
+        if url.startswith("sqlite:///") and not (file := Path(url.removeprefix("sqlite:///"))).exists():
+            shutil.copy(migrated_file, file)
+        return url
+
+    return copy_if_new
+
+
+@pytest.fixture
+async def service(database_url, clock, migrate_quickly):
+    async with taskcard.connect(migrate_quickly(database_url), clock=clock) as service:
         yield service
 
 

@@ -5,7 +5,7 @@
         assert (await server.get("/healthz")).status == 200  # .text, .json; the address is server.url
         done = await server.run("token", "create", ...)  # another command with the same settings: .code, .out, .err
         await server.kill()  # or `await server.terminate()`, which returns the exit code
-        await server.start()  # again, on a new port unless TASKCARD_PORT is given
+        await server.start()  # again, on a new port unless TASKCARD_PORT is given; after a kill, `start_after_leases`
         assert "Traceback" not in server.log  # standard error of all its runs; `server.out` is standard output
 
     done = await taskcard(tmp_path, "call", "TaskList", "-", env={...}, stdin="{}")
@@ -22,6 +22,7 @@ import re
 import sys
 import time
 from asyncio.subprocess import DEVNULL, PIPE
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -29,6 +30,8 @@ import aiohttp
 
 COMMAND = (sys.executable, "-m", "taskcard_cli")
 PATIENCE_SECONDS = 120
+_CLOCK_AHEAD = Path(__file__).with_name("clock_ahead.py")
+_LONGEST_LEASE_SECONDS = 30
 _ADDRESSES_OF = {
     "DISCORD_BOT_TOKEN": ("TASKCARD_DISCORD_API_URL", "TASKCARD_DISCORD_GATEWAY_URL"),
     "SLACK_BOT_TOKEN": ("TASKCARD_SLACK_API_URL",),
@@ -103,7 +106,7 @@ class Serving:
         self.folder, self.env = folder, {"TASKCARD_PORT": 0} | (env or {})
         self._out, self._log = folder / f"{name}.out", folder / f"{name}.log"
         self.process = self.port = None
-        self._command = (python, *COMMAND[1:], *map(str, (command, *flags)))
+        self._python, self._arguments, self._seconds_ahead = python, (command, *flags), 0
 
     async def __aenter__(self):
         try:
@@ -137,13 +140,20 @@ class Serving:
     async def start(self):
         """Returns once the process serves HTTP. Its platforms may still be connecting."""
         env = environment(self.folder, self.env)
+        program = ("-P", _CLOCK_AHEAD, self._seconds_ahead) if self._seconds_ahead else COMMAND[1:]
+        command = (self._python, *program, *self._arguments)
         with self._out.open("a") as out, self._log.open("a") as log:
             earlier = len(self.log)
             self.process = await asyncio.create_subprocess_exec(
-                *self._command, cwd=self.folder, env=env, stdin=DEVNULL, stdout=out, stderr=log
+                *map(str, command), cwd=self.folder, env=env, stdin=DEVNULL, stdout=out, stderr=log
             )
         serving = await self.until(lambda: re.search(r"(?m)^(?=.*Serving at).*\bport\W+(\d+)", self.log[earlier:]))
         self.port = int(serving[1])
+
+    async def start_after_leases(self):
+        """As if the dead process's leases had run out meanwhile."""
+        self._seconds_ahead += _LONGEST_LEASE_SECONDS + 1
+        await self.start()
 
     async def until(self, predicate, timeout=PATIENCE_SECONDS):
         """As the function `until`, but it fails at once if the process ends."""

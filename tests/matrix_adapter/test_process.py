@@ -30,7 +30,7 @@ async def test_a_kill_loses_nothing_and_doubles_nothing(bot, ann, bob, model, tm
             await bob.say(room, f"!tasks add Chore {number}")
         await ann.react(secret, card, "Done 2")
         model.script = lambda request: say("Half way.")
-        await server.start()
+        await server.start_after_leases()
         await ann.wait_for(secret, "Half way.", bot, timeout=90)
         assert (await ann.wait_for(secret, "1 of 2", bot)).id == card.id
         chores = await bob.wait_for(room, "0 of 8", bot)

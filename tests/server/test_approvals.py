@@ -46,7 +46,7 @@ async def test_a_call_that_is_approved_after_a_kill_runs_once(tmp_path, world, s
         await until(lambda: all_recorded(service))
         await server.kill()
 
-        await server.start()
+        await server.start_after_leases()
         await server.until(lambda: server.has_states(dict.fromkeys(PLATFORMS, "listening")))
         assert not record.exists()
         for place in places:

@@ -1,4 +1,4 @@
-"""SIGKILL at the worst moments. They all share one kill, since a dead process's leases take a while to pass on."""
+"""SIGKILL at the worst moments. They all share one kill, since each start of a server takes seconds."""
 
 import asyncio
 
@@ -43,7 +43,7 @@ async def test_a_kill_loses_nothing_and_leaves_one_true_card_and_one_pin(tmp_pat
         remaining = caught["post"] + caught["pin"] + caught["edit"]
         await call_all(remaining, "TaskCreate", plan("Lock up"))
 
-        await server.start()
+        await server.start_after_leases()
         stored = await agent.stored()
         assert stored[: len(agent.acknowledged)] == agent.acknowledged
         await all_show([bursting], f"0 of {len(stored)} done")

@@ -40,7 +40,7 @@ async def test_a_kill_during_a_burst_loses_no_message_command_or_click(tmp_path,
         for update in world.telegram.updates.sent[-50:]:
             world.telegram.updates.duplicate(update)
 
-        await server.start()
+        await server.start_after_leases()
         await until(
             lambda: all(p.times_said("Heard") for p in writing),
             lambda: [p for p in writing if not p.times_said("Heard")],

@@ -20,8 +20,8 @@ def chats():
 
 
 @pytest.fixture
-async def world(any_database_url, chats):
-    async with threadless_database(any_database_url) as database, World(database, chats) as world:
+async def world(any_database_url, chats, migrate_quickly):
+    async with threadless_database(migrate_quickly(any_database_url)) as database, World(database, chats) as world:
         yield world
     assert chats.violations == []
 
