@@ -14,7 +14,6 @@ from starlette.types import Scope as Connection
 
 from taskcard.errors import StoreUnavailable
 from taskcard.markdown.drafts import Draft
-from taskcard.markdown.html import blocks_to_html
 from taskcard.service import accounts
 from taskcard.service.lists import Topic, Watch
 from taskcard.service.transcripts import user_topic
@@ -22,6 +21,7 @@ from taskcard.tasks.identity import Scope
 from taskcard.tasks.requests import Decision
 from taskcard.views.status import true_until
 from taskcard_web.auth import Member
+from taskcard_web.markdown import blocks_html
 from taskcard_web.render import Renderer
 from taskcard_web.snapshot import Snapshot, take_snapshot
 from taskcard_web.state import AppState
@@ -104,7 +104,7 @@ class _Page:
         self.snapshot: Snapshot | None = None
         self._parts: dict[str, str] = {}
         self._requests: dict[str, Decision | None] | None = None
-        self._draft = Draft(lambda blocks: Markup(blocks_to_html(blocks)))
+        self._draft = Draft(blocks_html)
         self._draft_start: list[Markup] = []
 
     def event(self, snapshot: Snapshot, draft: str | None) -> bytes:

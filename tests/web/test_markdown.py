@@ -34,7 +34,7 @@ def test_any_text_yields_only_harmless_elements_and_links(text):
     html = to_html(text) + typed_to_html(text)
     assert not set(html) & {"\u202e", "\x00", "\x1b"}
     for tag, attributes in Elements(html).found:
-        assert tag in TAGS and attributes.keys() <= {"href", "target", "rel", "class", "value"}
+        assert tag in TAGS and attributes.keys() <= {"href", "target", "rel", "class", "value", "tabindex"}
         assert (attributes.get("href") or "https://").lower().startswith(("http://", "https://", "mailto:"))
 
 
