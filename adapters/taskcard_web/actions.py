@@ -20,6 +20,7 @@ from taskcard.views.inline_receipts import receipt_of
 from taskcard_web import uploads
 from taskcard_web.auth import LIST_ID, TheMember, TheScope
 from taskcard_web.render import address
+from taskcard_web.retries import TheEventId
 from taskcard_web.state import AppState, TheState
 
 router = APIRouter(prefix="/api")
@@ -57,34 +58,37 @@ class Edited(_Body):
 
 
 @router.post("/say")
-async def say(state: TheState, member: TheMember, scope: TheScope, said: Said) -> Response:
+async def say(state: TheState, member: TheMember, scope: TheScope, said: Said, event_id: TheEventId) -> Response:
     """A message to the agent, or a `/tasks` command."""
     sender = member.sender(scope.conversation)
     word, rest = parsing.split_verb(said.text)
     if word != state.dispatcher.platform.command:
-        return _reply(state, await state.dispatcher.message(sender, said.text, in_public=False))
+        return _reply(state, await state.dispatcher.message(sender, said.text, event_id=event_id, in_public=False))
     if not rest:
         return JSONResponse({"open": "panel"})
     if read_command(rest) == Command("log"):
         return JSONResponse({"open": "log"})
-    answer = await state.dispatcher.command(sender, rest, private=True)
+    answer = await state.dispatcher.command(sender, rest, private=True, event_id=event_id)
     if isinstance(answer, Toast) and rest.lower() == "help":
         answer = Screen(state.words.say("Commands"), items=tuple(map(Item, answer.text.splitlines())))
     return _reply(state, answer)
 
 
 @router.post("/upload", max_body_size=uploads.BODY_BYTES)
-async def upload(request: Request, state: TheState, member: TheMember, scope: TheScope) -> Response:
+async def upload(
+    request: Request, state: TheState, member: TheMember, scope: TheScope, event_id: TheEventId
+) -> Response:
     """A message with files."""
     async with uploads.read(request, state.words) as (text, files):
         if parsing.split_verb(text)[0] == state.dispatcher.platform.command:
             return _reply(state, Toast(state.words.say("A command takes no files. Remove them first."), refused=True))
         sender, extras = member.sender(scope.conversation), Extras(files=files)
-        return _reply(state, await state.dispatcher.message(sender, text, extras=extras, in_public=False))
+        answer = await state.dispatcher.message(sender, text, event_id=event_id, extras=extras, in_public=False)
+        return _reply(state, answer)
 
 
 @router.post("/press")
-async def press(state: TheState, member: TheMember, pressed: Pressed) -> Response:
+async def press(state: TheState, member: TheMember, pressed: Pressed, event_id: TheEventId) -> Response:
     action = read_action(pressed.data)
     if action is None:
         raise ListGone("This button names no list.")
@@ -92,7 +96,7 @@ async def press(state: TheState, member: TheMember, pressed: Pressed) -> Respons
         task_list = await member.own_list(state.lists, action.list_id)
         if action.verb is Verb.SHOW:
             return JSONResponse({"go": address(task_list.scope.conversation)})
-    answer = await state.dispatcher.press(member.sender(None), pressed.data)
+    answer = await state.dispatcher.press(member.sender(None), pressed.data, event_id=event_id)
     if action.verb is Verb.CONFIRM and isinstance(answer, Screen):
         answer = receipt_of(answer)
     elif is_about_request(action) and isinstance(answer, Screen):
@@ -101,13 +105,15 @@ async def press(state: TheState, member: TheMember, pressed: Pressed) -> Respons
 
 
 @router.post("/add")
-async def add(state: TheState, member: TheMember, scope: TheScope, new: Added) -> Response:
-    answer = await state.dispatcher.add(member.sender(scope.conversation), new.text, new.description.strip())
+async def add(state: TheState, member: TheMember, scope: TheScope, new: Added, event_id: TheEventId) -> Response:
+    answer = await state.dispatcher.add(
+        member.sender(scope.conversation), new.text, new.description.strip(), event_id=event_id
+    )
     return _reply(state, answer)
 
 
 @router.post("/edit")
-async def edit(state: TheState, member: TheMember, edited: Edited) -> Response:
+async def edit(state: TheState, member: TheMember, edited: Edited, event_id: TheEventId) -> Response:
     await member.own_list(state.lists, edited.list_id)
     wanted = Update(
         edited.task,
@@ -117,7 +123,7 @@ async def edit(state: TheState, member: TheMember, edited: Edited) -> Response:
         add_blocked_by=tuple(edited.add_blocked_by or ()),
         remove_blocked_by=tuple(edited.remove_blocked_by or ()),
     )
-    return _reply(state, await state.dispatcher.update(member.sender(None), edited.list_id, wanted))
+    return _reply(state, await state.dispatcher.update(member.sender(None), edited.list_id, wanted, event_id=event_id))
 
 
 @router.post("/delete-conversation")

@@ -13,6 +13,7 @@ from taskcard.interactions.context import Sender
 from taskcard.service import accounts
 from taskcard.service.accounts import PLATFORM, Account
 from taskcard.service.lists import ListService
+from taskcard.service.tokens import digest_of
 from taskcard.tasks.identity import Person, Scope
 from taskcard.tasks.model import TaskList
 from taskcard_web.state import AppState, TheState
@@ -29,6 +30,11 @@ class Member:
     def csrf_token(self) -> str:
         # Derived from the session, so that every server knows it and none has to store it.
         return hmac.new(self.session.encode(), b"csrf", "sha256").hexdigest()
+
+    @property
+    def storage_id(self) -> str:
+        """Marks what a browser keeps for this account. A later account of the same name has another."""
+        return digest_of(f"{self.account.user} {self.account.created_at}")[:16]
 
     @property
     def person(self) -> Person:

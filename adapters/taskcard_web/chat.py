@@ -13,6 +13,7 @@ from taskcard.errors import ListGone, StoreUnavailable
 from taskcard.i18n import Words
 from taskcard.interactions.context import Connector
 from taskcard.service import accounts
+from taskcard.service.events import RepeatedEvent
 from taskcard.service.lists import ListService
 from taskcard.tasks.refusal import Refusal
 from taskcard.turns.messages import Output, Turns
@@ -52,6 +53,7 @@ class WebChat:
         app.mount("/static", StaticFiles(packages=[("taskcard_web", "static")]))
         for kind in (HTTPException, RequestValidationError, Refusal, ListGone, StoreUnavailable):
             app.add_exception_handler(kind, self._refuse)
+        app.add_exception_handler(RepeatedEvent, self._confirm_repeat)
         self.app = Guards(app, base_url, state.words)
 
     async def local_link(self, name: str = accounts.LOCAL_NAME) -> str:
@@ -66,6 +68,9 @@ class WebChat:
     def close(self) -> None:
         """End the event streams, which would otherwise hold up a shutdown for ever."""
         self._state.closing.set()
+
+    async def _confirm_repeat(self, _request: Request, _error: Exception) -> Response:
+        return JSONResponse({"text": self._state.words.say("That had already gone through."), "repeated": True})
 
     async def _refuse(self, request: Request, error: Exception) -> Response:
         status, text = _in_words(error, self._state.words)

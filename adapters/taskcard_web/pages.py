@@ -38,7 +38,14 @@ async def page(
         c = latest[0].key if latest else new_conversation()
     scope = await auth.conversation(member, c)
     snapshot, draft = await take_snapshot(state.lists, scope), state.transcripts.draft_of(scope)
-    html = partial(state.render.page, snapshot, draft, name=member.account.name, csrf_token=member.csrf_token)
+    html = partial(
+        state.render.page,
+        snapshot,
+        draft,
+        name=member.account.name,
+        storage_id=member.storage_id,
+        csrf_token=member.csrf_token,
+    )
     return await state.render.on_thread(scope.user, lambda: HTMLResponse(html()))
 
 

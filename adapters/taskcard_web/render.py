@@ -80,7 +80,7 @@ class Renderer:
         rendering.add_done_callback(lambda _: lock.release())
         return await asyncio.shield(rendering)
 
-    def page(self, snapshot: Snapshot, draft: str | None, *, name: str, csrf_token: str) -> str:
+    def page(self, snapshot: Snapshot, draft: str | None, *, name: str, storage_id: str, csrf_token: str) -> str:
         return self._fill(
             "page",
             snapshot=snapshot,
@@ -88,6 +88,7 @@ class Renderer:
             requests=self._inline(snapshot, snapshot.requests),
             draft=self.draft(snapshot, [to_html(draft)] if draft else []),
             name=name,
+            storage_id=storage_id,
             csrf_token=csrf_token,
         )
 

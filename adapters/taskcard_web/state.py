@@ -38,7 +38,9 @@ class AppState:
         self.allow = allow  # only what it denies counts here
         self.words = words_for(words.language, "taskcard_web")
         self.dispatcher = Dispatcher(
-            PlatformContext(lists, PLATFORM, words, _CONFIRMATION_ROOM, turns=turns, connector=connector)
+            PlatformContext(
+                lists, PLATFORM, words, _CONFIRMATION_ROOM, turns=turns, connector=connector, answers_repeats=True
+            )
         )
         self.transcripts = Transcripts(lists)
         self.render = Renderer(self.words, hosting=turns is not None, connectable=connector is not None)

@@ -41,6 +41,11 @@ export function tell({ text = "", refused = false, stays = refused, buttons = []
   if (!stays) fade(notice, buttons.length ? UNDO_MS : GLANCE_MS);
 }
 
+// For a notice that is no longer true.
+export function retract(text) {
+  for (const notice of document.querySelectorAll(".notice")) if (notice.textContent === text) notice.replaceChildren();
+}
+
 function noticeButton({ label, data }) {
   const button = Object.assign(document.createElement("button"), { type: "button", className: "small", textContent: label });
   button.dataset.press = data;

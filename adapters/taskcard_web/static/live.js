@@ -2,6 +2,7 @@
 
 import { csrfToken, get, here } from "./api.js";
 import { setClock } from "./clock.js";
+import { retract } from "./dialogs.js";
 import { byId } from "./dom.js";
 
 // The server sends something every 15 seconds.
@@ -45,6 +46,7 @@ export function follow(apply) {
     source.onmessage = (event) => {
       failures = 0;
       byId("offline").hidden = true;
+      retract(document.body.dataset.unreachable);
       later(retry, SILENCE_MS);
       apply(JSON.parse(event.data));
     };

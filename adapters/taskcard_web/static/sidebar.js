@@ -3,6 +3,7 @@
 import { here, post } from "./api.js";
 import { open, tell } from "./dialogs.js";
 import { byId, on } from "./dom.js";
+import { forgetAll, forgetConversation } from "./storage.js";
 
 const menu = byId("menu");
 let doomed = null;
@@ -30,13 +31,15 @@ on("click", "[data-forget]", (button) => {
 byId("forget-confirm").addEventListener("click", async () => {
   const reply = await post(`delete-conversation${doomed}`);
   if (reply.refused) return tell(reply);
+  forgetConversation(doomed);
   byId("forget").close();
   if (doomed === here) location.replace("./");
 });
 
 byId("sign-out").addEventListener("click", async () => {
   const reply = await post("sign-out");
-  if (reply.refused) return tell(reply);
+  if (reply.refused && reply.status !== 401) return tell(reply);
+  forgetAll();
   sessionStorage.clear();
   location.replace("./");
 });

@@ -75,6 +75,8 @@ class PlatformContext:
     connector: Connector | None = None
     withheld: tuple[str, ...] = ()  # verbs of typed commands that this surface leaves to others
     read_threads: bool = True
+    # Where a sender repeats an event because its answer was lost, one that had no effect must be answered again.
+    answers_repeats: bool = False
 
     @property
     def command_word(self) -> str:

@@ -240,7 +240,7 @@ class Dispatcher:
         context = self._context(sender, event_id, reply)
         try:
             response = await self._respond(context, work, limit or self._actions, in_public=in_public)
-            if response is not None:
+            if response is not None and not self.platform.answers_repeats:
                 await context.event.finish(response)
         except RepeatedEvent:
             return None

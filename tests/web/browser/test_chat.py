@@ -107,7 +107,7 @@ async def test_a_dropped_connection_is_said_and_then_made_up_for(web, tab, servi
     await web.stop()
     await expect(tab.page.get_by_text("The connection is lost.")).to_be_visible()
     await tab.say("Anyone there?")
-    await expect(tab.notice).to_contain_text("cannot be reached")
+    await expect(tab.notice).to_contain_text("has not confirmed")
     await create(service.tasks(Scope("web", "ann", HOME)), "Eggs")
 
     await web.start()
