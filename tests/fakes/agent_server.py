@@ -14,6 +14,7 @@ ANSWERS = {
     "call/TaskList": {"data": {"success": True, "tasks": []}, "note": None},
     "run/start": {"result": "tc_run"},
     "run/end": {"result": None},
+    "run/plan": {"result": None},
     "run/step": {"result": "run"},
     "run/step-end": {"result": None},
 }

@@ -14,6 +14,8 @@ import pytest
 
 from taskcard.tasks.model import Status
 from taskcard.tasks.runs import RunState
+from tests.fakes.agent_server import agent_server, only_server
+from tests.fakes.serving import taskcard as taskcard_command
 from tests.fakes.serving import until
 from tests.mcp_adapter.outside import ANN, TASKCARD, isolated, run
 from tests.mcp_adapter.runs import buttons_of, card_of, runs_of, said
@@ -183,3 +185,13 @@ async def test_a_refusal_and_a_bad_token_have_different_exit_codes(site, token, 
     assert (shut_out.status, shut_out.out) == (2, "")
     assert "401" in shut_out.err
     assert "/tasks connect" in shut_out.err
+
+
+@pytest.mark.parametrize("has_plan", [True, False])
+async def test_a_step_that_people_may_have_held_does_not_run_while_the_server_is_away(tmp_path, has_plan):
+    with agent_server() as server:
+        env = only_server(server.url) | {"TMPDIR": tmp_path}
+        if has_plan:
+            await taskcard_command(tmp_path, "step", "--plan", "Build", "Deploy", env=env)
+    done = await taskcard_command(tmp_path, "step", "Deploy", "--timeout", "0", "--", "touch", "deployed", env=env)
+    assert (done.code, (tmp_path / "deployed").exists()) == ((1, False) if has_plan else (0, True))

@@ -4,6 +4,7 @@ import argparse
 import os
 import threading
 import time
+from contextlib import suppress
 from importlib import import_module
 
 from taskcard.errors import SetupError, TaskcardError
@@ -57,6 +58,8 @@ class _Reporter:
 
     def finish(self, code: int) -> int:
         self._has_ended.set()
+        with suppress(OSError):
+            os.remove(server.plan_marker(self._run))
         with self._stopping:  # the command's own children may take longer to end than it did
             # One that exits with 0 on SIGTERM has still not done its work.
             code = code or (143 if self._was_stopped else 0)

@@ -12,7 +12,7 @@ from taskcard_mcp.client import ServerAway
 
 NOT_RUN = 1
 TIMEOUT_SECONDS = 24 * 3600.0
-# A step that waits for a person outlasts a restart of the server, and gives up on anything longer.
+# A step that a person may have a say in outlasts a restart of the server, and gives up on anything longer.
 AWAY_SECONDS = 60.0
 END_SECONDS = 5.0
 
@@ -43,8 +43,11 @@ def main(options: list[str], command: list[str]) -> int:
     if state == server.AWAY:
         return 0 if given.plan else _without_server(given.names[0], command, needs_person=given.approve)
     if given.plan:
+        run = login.current()
+        with suppress(FileExistsError):
+            open(server.plan_marker(run), "x").close()  # exclusive, as the folder may be shared
         with suppress(ServerAway):  # each step adds itself when its time comes
-            server.ask(login.current(), "plan", names=given.names)
+            server.ask(run, "plan", names=given.names)
         return 0
     return _step(login.current(), given.names[0], command, given.timeout, approve=given.approve)
 
@@ -58,10 +61,12 @@ def _step(run: login.Login, name: str, command: list[str], timeout: float, *, ap
             server.insist(run, "step-end", END_SECONDS, attempt=attempt, exit_code=code, outcome=outcome)
         return code
 
+    needs_person = approve or os.path.lexists(server.plan_marker(run))  # what people have seen, they may have held
     try:
-        verdict = server.insist(run, "step", END_SECONDS, **step)
+        verdict = server.insist(run, "step", min(timeout, AWAY_SECONDS) if needs_person else END_SECONDS, **step)
     except ServerAway:
-        return finish(_without_server(name, command, needs_person=approve), "interrupted" if approve else "exited")
+        code = _without_server(name, command, needs_person=needs_person)
+        return finish(code, "interrupted" if needs_person else "exited")
     if verdict == "wait":
         process.warn(f"{name} waits for a person. See its card.")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -84,5 +89,5 @@ def _step(run: login.Login, name: str, command: list[str], timeout: float, *, ap
 def _without_server(name: str, command: list[str], *, needs_person: bool) -> int:
     if not needs_person:
         return process.run(command)
-    process.warn(f"{name} is not run: it needs a person's word, and the server is away.")
+    process.warn(f"{name} is not run: the server is away, so nobody can say that it may.")
     return NOT_RUN
