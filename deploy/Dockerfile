@@ -15,7 +15,7 @@ FROM python:3.13-slim
 RUN useradd --uid 10001 --user-group --create-home --home-dir /data taskcard
 COPY --from=build /opt/taskcard /opt/taskcard
 ENV PATH=/opt/taskcard/bin:$PATH XDG_DATA_HOME=/data TASKCARD_HOST=0.0.0.0
-# With the web chat on, its sign-in link would be in the container's log.
+# The web chat belongs behind HTTPS, so it is off until you add `web`.
 ENV TASKCARD_ENDPOINTS=mcp,metrics
 USER 10001:10001
 WORKDIR /data

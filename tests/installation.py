@@ -63,7 +63,7 @@ async def test_the_main_job_runs(tmp_path, world):  # noqa: F811
 
 async def test_the_web_chat_has_its_templates_and_its_czech(tmp_path):
     async with serving.Serving(tmp_path, {"TASKCARD_LANGUAGE": "cs"}) as server:
-        link = (await server.until(lambda: server.out.split()))[-1]
+        link = await server.sign_in_link()
         async with aiohttp.ClientSession(cookie_jar=aiohttp.CookieJar(unsafe=True)) as browser:
             await browser.get(link)
             page = await browser.get(server.url)

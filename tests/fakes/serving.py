@@ -173,6 +173,13 @@ class Serving:
 
         return await self.until(parts)
 
+    async def sign_in_link(self):
+        await self.until(lambda: "taskcard accounts link local" in self.log)
+        assert "token=" not in self.out + self.log
+        return re.search(
+            r"http\S+", (await self.run("accounts", "link", "local", env={"TASKCARD_PORT": self.port})).out
+        )[0]
+
     async def has_states(self, expected):
         return expected.items() <= (await self.get("/readyz")).json["parts"].items()
 

@@ -49,8 +49,9 @@ async def test_write(tmp_path, world, database_url):  # noqa: F811
             answer = FormattedAnswer("A **kept** answer.", ())
             await lists_of(service).change(Address(web), lambda change: add_answer(change, answer, None))
             now = lists_of(service).now()
+        link = await server.sign_in_link()
         assert await server.terminate() == 0
     facts = {"now": now, "user": place.scope.user, "card": str(place.pinned[0].id), "token": token}
-    facts["link"] = server.out.strip().rpartition("token=")[2]
+    facts["link"] = link.rpartition("token=")[2]
     with closing(sqlite3.connect(tmp_path / "tasks.db")) as database:
         target.write_text("\n".join([f"-- {json.dumps(facts)}", *database.iterdump(), ""]), "utf-8")

@@ -70,5 +70,9 @@ async def _serve(settings: "Settings") -> None:
         for doubt in doubts(settings):
             log.warning("%s", doubt)
         if server.web:
-            typer.echo(f"Web chat: {await server.web.local_link()}")
+            link = await server.web.local_link()
+            if sys.stdout.isatty():
+                typer.echo(f"Web chat: {link}")
+            else:  # it would be a secret in somebody's log
+                log.info("For a link that signs you in to the web chat, run: taskcard accounts link local")
         raise await server.failure

@@ -18,10 +18,6 @@ def plan_of(*subjects):
     return {"tasks": [{"subject": subject, "description": subject} for subject in subjects]}
 
 
-async def link_of(server):
-    return (await server.until(lambda: re.search(r"Web chat: (\S+)\n", server.out)))[1]
-
-
 async def test_the_demo_needs_nothing_touches_nothing_and_leaves_nothing(tmp_path, visit):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
@@ -46,7 +42,7 @@ async def test_the_demo_needs_nothing_touches_nothing_and_leaves_nothing(tmp_pat
 
 async def test_with_no_model_the_page_says_how_to_set_one_and_the_list_works_over_mcp(tmp_path, visit):
     async with Serving(tmp_path) as server:
-        link = await link_of(server)
+        link = await server.sign_in_link()
         tab = await visit(link, None)
         await expect(tab.page.locator("#welcome")).to_contain_text("export TASKCARD_MODEL=")
         await tab.say("Hello")
@@ -87,7 +83,7 @@ async def test_with_a_model_the_built_in_agent_plans_delegates_and_hears_of_a_ho
         FakeModel(script) as model,
         Serving(tmp_path, model.env | {"TASKCARD_MODEL": "openai-chat:fake", "TASKCARD_ENDPOINTS": "web"}) as server,
     ):
-        tab = await visit(await link_of(server), None)
+        tab = await visit(await server.sign_in_link(), None)
         await tab.say("Go shopping")
         await tab.page.get_by_role("button", name="explore-1").click()
         await shows(tab.subagent, "Look around")
