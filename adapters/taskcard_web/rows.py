@@ -12,7 +12,8 @@ from taskcard.views import card, overview, status
 from taskcard.views.actions import Action, Verb, read_action
 from taskcard.views.card import TaskState
 from taskcard.views.components import Button
-from taskcard.views.panel import matching, state_choices
+from taskcard.views.panel import state_choices
+from taskcard.views.search import matching
 
 CARD_ROWS = 60
 PANEL_ROWS = 50

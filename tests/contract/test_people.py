@@ -96,8 +96,8 @@ async def test_garbage_button_data_is_explained(stage):
 @pytest.mark.parametrize(
     ("button", "text", "says"),
     [
-        ("Rename", "x" * 201, "The limit: 200"),
-        ("Owner", "x" * 65, "The limit: 64"),
+        ("Rename", "x" * 201, "The name is too long. Characters: 201. The limit: 200"),
+        ("Owner", "x" * 65, "The owner is too long. Characters: 65. The limit: 64"),
         ("Blockers", "4", "cycle"),
         ("Blockers", "2", "cannot wait for itself"),
         ("Blockers", "two", "Write task numbers"),
@@ -108,6 +108,24 @@ async def test_a_bad_answer_is_explained_and_changes_nothing(stage, button, text
     tasks = await plan(stage)
     before = await contents(tasks)
     assert_refused(await stage.submit(stage.ann, await walk(stage, "Manage", "More 2…", button), text), says)
+    assert await contents(tasks) == before
+
+
+@pytest.mark.parametrize(
+    ("button", "text", "change", "says"),
+    [
+        ("Rename", "Mine", {"subject": "Theirs"}, "“Theirs” meanwhile, so “Mine” was not saved"),
+        ("Owner", "Me", {"owner": "They"}, "“They” meanwhile, so “Me” was not saved"),
+        ("Blockers", "1", {"removeBlockedBy": [2]}, "“#3” meanwhile, so “#1” was not saved"),
+    ],
+    ids=["name", "owner", "blockers"],
+)
+async def test_a_form_never_overwrites_a_change_that_it_did_not_show(stage, button, text, change, says):
+    tasks = await plan(stage)
+    form = await walk(stage, "Manage", "More 4…", button)
+    assert not (await tasks.call("TaskUpdate", {"taskId": 4, **change})).is_error
+    before = await contents(tasks)
+    assert_refused(await stage.submit(stage.ann, form, text), says)
     assert await contents(tasks) == before
 
 

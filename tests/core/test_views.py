@@ -18,7 +18,8 @@ from taskcard.views import parsing
 from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard.views.card import CardLimits, card_view
 from taskcard.views.components import PanelLimits
-from taskcard.views.panel import Panel, matching
+from taskcard.views.panel import Panel
+from taskcard.views.search import matching
 from taskcard.views.status import true_until
 from tests.core.lists import SCOPE
 
@@ -137,6 +138,36 @@ def test_the_filter_ignores_case_accents_and_spacing():
     plan = plan_of(Task(1, "Žluťoučký kůň", "x"), Task(2, "Other", "Die STRASSE\nentlang"))
     queries = ["ZLUTOUCKY  kun", "z\u030clu", "straße entlang", "%", ""]
     assert [[task.id for task in matching(plan, query)] for query in queries] == [[1], [1], [2], [], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("query", "ids"),
+    [
+        ("#237", [237]),
+        ("237", [237]),
+        ("#2", [2]),
+        ("#23", []),
+        ("#2, #237", [2, 237]),
+        ("#41", [2]),
+        ("#237 milk", []),
+        ("zofie", [1]),
+        ("@Žofie", [1]),
+        ("milk buy", [1]),
+        ("litres zofie BUY", [1]),
+        ("buy", [1, 237]),
+    ],
+)
+def test_the_filter_finds_numbers_owners_and_words_in_any_order(query, ids):
+    plan = plan_of(Task(1, "Buy milk", "Two litres", owner="Žofie"), Task(2, "Merge #41", "x"), Task(237, "Buy", "x"))
+    assert [task.id for task in matching(plan, query)] == ids
+    assert matching(plan, f"{query} litres", in_descriptions=False) == []
+
+
+def test_a_filtered_panel_offers_no_deletion_of_tasks_that_it_hides():
+    plan = plan_of(Task(1, "Milk", "x"), Task(2, "Eggs", "x", Status.COMPLETED))
+    for query, count in [("", 2), ("milk", 0)]:
+        screen = Panel(plan, EN, PanelLimits(5, 1700), query).list_screen()
+        assert sum(label.startswith("Delete") for row in screen.buttons for label in labels(row)) == count
 
 
 def test_button_data_keeps_its_format():

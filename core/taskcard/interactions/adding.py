@@ -12,7 +12,6 @@ from taskcard.views import receipts
 from taskcard.views.actions import Verb
 from taskcard.views.checklists import Checklist, read_checklist
 from taskcard.views.components import Toast
-from taskcard.views.errors import explain
 from taskcard.views.status import id_list
 
 _LONG_TEXT = 4_000
@@ -36,14 +35,9 @@ def _read(text: str, words: Words) -> Checklist:
         try:
             limits.subject_line(entry.subject, "subject", limits.PERSON_SUBJECT_CHARACTERS)
         except Refusal as refusal:
-            if len(checklist.entries) + len(checklist.passed_over) == 1:
-                raise
-            where = words.say(
-                "Nothing was added, because of line {line}, {start}.",
-                line=entry.line,
-                start=_named(entry.subject, words),
-            )
-            raise Declined(f"{where} {explain(refusal, words)}") from None
+            if len(checklist.entries) + len(checklist.passed_over) > 1:
+                refusal.facts.update(line=entry.line, start=_named(entry.subject, words))
+            raise
     return checklist
 
 

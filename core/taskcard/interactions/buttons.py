@@ -13,7 +13,7 @@ from taskcard.tasks.model import Task, TaskList
 from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.turns.messages import MessageToAgent
 from taskcard.views import parsing, receipts
-from taskcard.views.actions import FORMS, Action, Origin, Verb
+from taskcard.views.actions import EDITED_FIELD, FORMS, Action, Origin, Verb
 from taskcard.views.components import Screen, Toast, UiResponse
 from taskcard.views.panel import Panel
 from taskcard.views.rights import WANTED_STATE, right_for
@@ -85,6 +85,7 @@ async def submit(context: RequestContext, action: Action, text: str) -> UiRespon
     def saved(task: Task) -> str:
         return words.say("Edited: {ids}.", ids=receipts.named([task]))
 
+    seen = {EDITED_FIELD[action.verb]: action.page} if action.verb in EDITED_FIELD and action.page else None
     match action.verb:
         case Verb.ADD:
             checklist = await adding.read(text, words)
@@ -103,12 +104,14 @@ async def submit(context: RequestContext, action: Action, text: str) -> UiRespon
                 context, await screens.filtered(screens.new_panel(context, task_list), query, key)
             )
         case Verb.RENAME:
-            return await _edit(context, action, lambda editor: saved(editor.update(Update(action.task, subject=text))))
+            return await _edit(context, action, lambda e: saved(e.update(Update(action.task, subject=text), seen)))
         case Verb.OWNER:
-            return await _edit(context, action, lambda editor: saved(editor.update(Update(action.task, owner=text))))
+            return await _edit(context, action, lambda e: saved(e.update(Update(action.task, owner=text), seen)))
         case Verb.BLOCKERS:
             ids = parsing.read_ids(text)
-            return await _edit(context, action, lambda e: saved(e.set_blockers(action.task, ids.within(e.task_list))))
+            return await _edit(
+                context, action, lambda e: saved(e.set_blockers(action.task, ids.within(e.task_list), seen))
+            )
     raise context.outdated()
 
 

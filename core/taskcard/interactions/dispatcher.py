@@ -6,7 +6,7 @@ With `reply`, a Toast or PrivateLink goes to that chat through the outbox, and i
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
 from taskcard.access.authorization import Right
@@ -26,7 +26,7 @@ from taskcard.tasks.refusal import Refusal
 from taskcard.turns.messages import TurnRefused
 from taskcard.views.actions import Action, Origin, Verb, read_action
 from taskcard.views.components import Toast, UiResponse
-from taskcard.views.errors import explain, store_is_away
+from taskcard.views.errors import refused, store_is_away
 from taskcard.views.parsing import split_verb
 from taskcard.views.receipts import undoable
 
@@ -143,14 +143,22 @@ class Dispatcher:
 
         return await self._serve(sender, work, event_id)
 
-    async def update(self, sender: Sender, list_id: str, wanted: Update, *, event_id: str | None = None) -> UiResponse:
-        """From a surface that has an editor of its own."""
+    async def update(
+        self,
+        sender: Sender,
+        list_id: str,
+        wanted: Update,
+        *,
+        seen: Mapping[str, int] | None = None,
+        event_id: str | None = None,
+    ) -> UiResponse:
+        """From a surface that has an editor of its own. `seen` has the fingerprints of the fields as it showed them."""
 
         def edit(editor: Editor) -> Toast:
             if editor.task_list.scope.platform != self.platform.name:
                 raise ListGone("This list is another platform's.")
             editor.require(Right.MANAGE)
-            text = self.platform.words.say("Saved #{id}.", id=editor.update(wanted).id)
+            text = self.platform.words.say("Saved #{id}.", id=editor.update(wanted, seen).id)
             return undoable(text, editor.task_list, self.platform.words, wanted.task_id)
 
         async def work(context: RequestContext) -> UiResponse:
@@ -264,7 +272,7 @@ class Dispatcher:
         except (Declined, TurnRefused) as refusal:
             text = str(refusal)
         except Refusal as refusal:
-            text = explain(refusal, platform.words)
+            return refused(refusal, platform.words)
         except ListGone:
             text = str(context.outdated())
         except (RepeatedEvent, StoreUnavailable):

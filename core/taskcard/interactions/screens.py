@@ -12,7 +12,8 @@ from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.views import log
 from taskcard.views.components import Location, Screen, Toast, UiResponse
 from taskcard.views.overview import overview_screen
-from taskcard.views.panel import Panel, matching
+from taskcard.views.panel import Panel
+from taskcard.views.search import matching
 from taskcard.views.status import is_at_work
 
 

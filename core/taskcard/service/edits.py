@@ -1,6 +1,6 @@
 """What a person's click, form or command does to a list, as the typed requests that an agent's calls become."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from taskcard.access.authorization import Right, authorize
@@ -9,7 +9,7 @@ from taskcard.service import runs, unfinished
 from taskcard.service.agent_session import apply
 from taskcard.service.lists import Change, ListService
 from taskcard.store import cards, undo
-from taskcard.tasks import ageing, interventions, limits, notices, people, turn_state
+from taskcard.tasks import ageing, conflicts, interventions, limits, notices, people, turn_state
 from taskcard.tasks.changes import NewTask, Update, existing, set_title
 from taskcard.tasks.identity import Person
 from taskcard.tasks.model import Member, Task, TaskList
@@ -60,20 +60,19 @@ class Editor:
         self._apply([replace(WANTED_STATE[verb], task_id=task_id) for task_id in ids])
         return [self.task_list.tasks[task_id] for task_id in ids]
 
-    def update(self, wanted: Update) -> Task:
+    def update(self, wanted: Update, seen: Mapping[str, int] | None = None) -> Task:
         """A blank description stands for the subject, as with a new task."""
         subject = wanted.subject if wanted.subject is None else _subject(wanted.subject)
         description = wanted.description
         if description is not None:
             description = _description(description, subject or existing(self.task_list, wanted.task_id).subject)
         owner = wanted.owner and limits.optional_line(wanted.owner, "owner", limits.OWNER_CHARACTERS)
-        self._apply([replace(wanted, subject=subject, description=description, owner=owner)])
-        return self.task_list.tasks[wanted.task_id]
+        return self._save(replace(wanted, subject=subject, description=description, owner=owner), seen)
 
     def add(self, subjects: Sequence[str], description: str = "") -> list[Task]:
         """A task without a description gets its subject as one."""
         if description and len(subjects) > 1:
-            raise Refusal("A description belongs to one task.", Reason.SHARED_DESCRIPTION)
+            raise Refusal("A description belongs to one task.", Reason.SHARED_DESCRIPTION, field="description")
         limits.check_task_count(len(subjects))
         first = self.task_list.next_id
         self._apply([Create(tuple(NewTask(s, _description(description, s)) for s in map(_subject, subjects)))])
@@ -106,10 +105,9 @@ class Editor:
         interventions.person_changed(task_list, actor, task_list.records, change.now)
         return tasks
 
-    def set_blockers(self, task_id: int, blockers: Sequence[int]) -> Task:
+    def set_blockers(self, task_id: int, blockers: Sequence[int], seen: Mapping[str, int] | None = None) -> Task:
         dropped = set(existing(self.task_list, task_id).blocked_by).difference(blockers)
-        self._apply([Update(task_id, add_blocked_by=tuple(blockers), remove_blocked_by=tuple(dropped))])
-        return self.task_list.tasks[task_id]
+        return self._save(Update(task_id, add_blocked_by=tuple(blockers), remove_blocked_by=tuple(dropped)), seen)
 
     def delete(self, ids: Iterable[int], *, only_completed: bool = False) -> list[Task]:
         """Carry out a confirmation: delete those of the tasks it named that still exist and still match."""
@@ -179,6 +177,13 @@ class Editor:
                 asks = any(each.tool and each.task_id == task.id for each in self.task_list.requests)
                 raise Refusal(f"Task #{task.id} does not wait for approval.", Reason.NO_SIGN_OFF, id=task.id, asks=asks)
         return self.set_state(Verb.RELEASE, ids)
+
+    def _save(self, wanted: Update, seen: Mapping[str, int] | None) -> Task:
+        before = self.task_list.tasks.get(wanted.task_id)
+        self._apply([wanted])
+        after = self.task_list.tasks[wanted.task_id]
+        conflicts.check_seen(before or after, after, seen or {})
+        return after
 
     def _apply(self, wanted: Sequence[Request]) -> None:
         apply(self.lists, self.change, wanted, self.person)

@@ -55,9 +55,12 @@ def check_text(text: str, where: str, limit: int) -> None:
             Reason.TOO_LONG,
             limit=limit,
             length=len(text),
+            field=where,
         )
     if UNSTORABLE.search(text):
-        raise Refusal(f"{where} holds a NUL or a lone surrogate. Remove that character.", Reason.NOT_ONE_LINE)
+        raise Refusal(
+            f"{where} holds a NUL or a lone surrogate. Remove that character.", Reason.NOT_ONE_LINE, field=where
+        )
 
 
 def optional_line(text: str, where: str, limit: int) -> str:
@@ -68,13 +71,14 @@ def optional_line(text: str, where: str, limit: int) -> str:
         raise Refusal(
             f"{where} must be one line with no control characters. Put details in the description.",
             Reason.NOT_ONE_LINE,
+            field=where,
         )
     return "" if is_blank(line) else line
 
 
 def not_blank(text: str, where: str) -> str:
     if is_blank(text):
-        raise Refusal(f"{where} must not be blank. Give it some visible text.", Reason.BLANK)
+        raise Refusal(f"{where} must not be blank. Give it some visible text.", Reason.BLANK, field=where)
     return text
 
 

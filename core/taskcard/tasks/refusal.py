@@ -7,9 +7,10 @@ class Reason(Enum):
     """The refusals that a person can cause, so that a view can explain them in that person's language."""
 
     MALFORMED = auto()
-    BLANK = auto()
+    BLANK = auto()  # this and the next two may have a field, and a line of a paste with its start
     NOT_ONE_LINE = auto()
     TOO_LONG = auto()  # limit, length
+    EDIT_CONFLICT = auto()  # field, theirs, yours
     NO_SUCH_TASK = auto()  # id
     WAITS_FOR_ITSELF = auto()  # id
     CYCLE = auto()  # cycle

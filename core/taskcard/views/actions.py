@@ -21,7 +21,7 @@ class Verb(StrEnum):
     SHOW = "show"  # a page of the list
     TASK = "task"  # one task; the page is that of its description
     ADD = "add"
-    RENAME = "rename"
+    RENAME = "rename"  # in the form of this and the next two, the page is the fingerprint of what it showed
     OWNER = "owner"
     BLOCKERS = "blockers"
     FILTER = "filter"
@@ -70,6 +70,7 @@ class Expect(Enum):
 
 _VERBS = frozenset(Verb)
 FORMS = frozenset({Verb.ADD, Verb.RENAME, Verb.OWNER, Verb.BLOCKERS, Verb.FILTER, Verb.ANSWER})
+EDITED_FIELD = {Verb.RENAME: "subject", Verb.OWNER: "owner", Verb.BLOCKERS: "blockers"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,6 +79,8 @@ class Toast:
     refused: bool = False
     task: int = 0  # the one that it is about, for a surface that can point at it
     buttons: tuple[Button, ...] = ()  # at most four, such as Undo; drawn wherever the answer can carry buttons
+    field: str = ""  # of a task, and the line of a paste, that a refusal is about
+    line: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """A refusal in a person's words. The text that models get talks of tools and fields."""
 
 from taskcard.i18n import Words
+from taskcard.tasks.limits import PERSON_SUBJECT_CHARACTERS
 from taskcard.tasks.refusal import Reason, Refusal
 from taskcard.tasks.requests import Decision
 from taskcard.text import shorten
@@ -8,10 +9,54 @@ from taskcard.views.components import Toast
 from taskcard.views.requests import outcome
 from taskcard.views.status import id_list, short_name
 
-_CYCLE_CHARACTERS = 100
+_QUOTED_CHARACTERS = 100
+
+
+def refused(refusal: Refusal, words: Words) -> Toast:
+    field, line = refusal.facts.get("field", ""), refusal.facts.get("line")
+    return Toast(explain(refusal, words), refused=True, field=str(field), line=line if isinstance(line, int) else 0)
 
 
 def explain(refusal: Refusal, words: Words) -> str:
+    reason = _about_field(refusal, words) or _reason(refusal, words)
+    if "line" not in refusal.facts:
+        return reason
+    return words.say("Nothing was added, because of line {line}, {start}.", **refusal.facts) + " " + reason
+
+
+def _about_field(refusal: Refusal, words: Words) -> str | None:
+    names = {
+        "subject": words.say("The name"),
+        "description": words.say("The description"),
+        "owner": words.say("The owner"),
+        "title": words.say("The title"),
+    }
+    field = str(refusal.facts.get("field"))
+    facts = refusal.facts | {"field": names.get(field)}
+    match refusal.reason:
+        case Reason.EDIT_CONFLICT if field == "description":  # it is private, so it is not quoted
+            return words.say("Someone changed the description meanwhile, so nothing was saved.")
+        case Reason.EDIT_CONFLICT:
+            return words.say(
+                "Someone changed this to “{theirs}” meanwhile, so “{yours}” was not saved. "
+                "To replace it, open the form again.",
+                theirs=shorten(str(facts["theirs"]), _QUOTED_CHARACTERS),
+                yours=shorten(str(facts["yours"]), PERSON_SUBJECT_CHARACTERS),
+            )
+        case _ if field not in names:
+            return None
+        case Reason.BLANK:
+            return words.say("{field} is blank. Type some text.", **facts)
+        case Reason.NOT_ONE_LINE if field == "description":
+            return words.say("{field} holds a character that cannot be stored.", **facts)
+        case Reason.NOT_ONE_LINE:
+            return words.say("{field} must be one line of plain text.", **facts)
+        case Reason.TOO_LONG:
+            return words.say("{field} is too long. Characters: {length}. The limit: {limit}.", **facts)
+    return None
+
+
+def _reason(refusal: Refusal, words: Words) -> str:
     facts = refusal.facts
     match refusal.reason:
         case Reason.BLANK:
@@ -25,7 +70,7 @@ def explain(refusal: Refusal, words: Words) -> str:
         case Reason.WAITS_FOR_ITSELF:
             return words.say("Task #{id} cannot wait for itself.", **facts)
         case Reason.CYCLE:
-            cycle = shorten(str(facts["cycle"]), _CYCLE_CHARACTERS)
+            cycle = shorten(str(facts["cycle"]), _QUOTED_CHARACTERS)
             return words.say("These tasks would wait for each other in a cycle: {cycle}", cycle=cycle)
         case Reason.TOO_MANY_TASKS:
             return words.say("The list is full: its limit is {limit} tasks. Delete some first.", **facts)

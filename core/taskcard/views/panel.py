@@ -1,15 +1,16 @@
 """The task panel's screens and forms, for one person. What they may not read or press is left out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from taskcard.access.authorization import EVERYTHING, Right
 from taskcard.i18n import Words
+from taskcard.tasks.conflicts import fingerprint
 from taskcard.tasks.model import Status, Task, TaskList
 from taskcard.tasks.undo import can_restore
-from taskcard.text import drawn, folded, in_parts, one_line, shorten, utf16_units
+from taskcard.text import drawn, in_parts, one_line, shorten, utf16_units
 from taskcard.views import card
-from taskcard.views.actions import Action, Origin, Verb, read_action
+from taskcard.views.actions import EDITED_FIELD, Action, Origin, Verb, read_action
 from taskcard.views.components import Button, Form, Item, PanelLimits, Screen, Style
 from taskcard.views.layout import pager
 from taskcard.views.receipts import undo_button
@@ -20,17 +21,6 @@ _LINES_UNITS = 500
 _QUERY_UNITS = 60
 _ROW_BUTTONS = 4
 _FORM_VALUE_CHARACTERS = 1_000
-
-
-def matching(task_list: TaskList, query: str, *, in_descriptions: bool = True) -> list[Task]:
-    """The tasks whose subject or description holds the text, whatever the letter case, accents or spacing."""
-    wanted = folded(" ".join(query.split()))
-
-    def matches(task: Task) -> bool:
-        texts = (task.subject, task.description) if in_descriptions else (task.subject,)
-        return any(wanted in folded(" ".join(text.split())) for text in texts)
-
-    return [task for task in task_list.tasks.values() if not wanted or matches(task)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +58,8 @@ class Panel:
             [self._button(say("Delete completed"), Verb.PRUNE)] if self.task_list.with_status(Status.COMPLETED) else []
         )
         sweeps += [self._button(say("Delete all"), Verb.CLEAR, style="danger")] if self.task_list.tasks else []
+        if self.query:  # beside "1 task matches", they would seem to mean the matches
+            sweeps = []
         if has_subagents:
             sweeps.append(self._button(say("Sub-agents"), Verb.SUBAGENTS))
         others = [*self._undo(), self._button(say("Log"), Verb.LOG)]
@@ -168,10 +160,11 @@ class Panel:
             return add_form(self.words, data)
         if action.verb is Verb.FILTER:
             hint = say("Leave it empty to show all tasks.")
-            label = say("Text in a subject or description") if Right.READ in self.rights else say("Text in a subject")
+            label = say("Words, an owner or a #number")
             return Form(say("Filter"), label, data, hint, self.query, optional=True)
         task = self.task_list.tasks[action.task]
         title = say("Task #{id}", id=task.id)
+        data = replace(action, page=fingerprint(task, EDITED_FIELD[action.verb])).data
         if action.verb is Verb.RENAME:
             return Form(title, say("New name"), data, value=task.subject)
         if action.verb is Verb.OWNER:
