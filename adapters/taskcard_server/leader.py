@@ -23,8 +23,8 @@ class Heartbeat:
 
     name = "database"
 
-    def __init__(self, lists: ListService) -> None:
-        self._lists = lists
+    def __init__(self, lists: ListService, web_address: str | None = None) -> None:
+        self._lists, self._web_address = lists, web_address
         self._good_until = 0.0
 
     @property
@@ -36,7 +36,7 @@ class Heartbeat:
         return "ok" if self.is_ready else "unavailable"
 
     async def beat(self) -> None:
-        await leases.mark_server_running(self._lists)
+        await leases.mark_server_running(self._lists, self._web_address)
         self._good_until = time.monotonic() + 3 * HEARTBEAT_SECONDS
 
     async def run(self) -> None:

@@ -104,7 +104,7 @@ async def running(settings: Settings, *, agent: Agent | None = None) -> AsyncIte
             )
         )
         lists.after_tool_call.append(metrics.tool_call)
-        heartbeat = Heartbeat(lists)
+        heartbeat = Heartbeat(lists, base_url if "web" in settings.endpoints else None)
         await heartbeat.beat()
         await stack.enter_async_context(in_background(heartbeat.run()))
         await stack.enter_async_context(in_background(persistently("Cleaning up", lambda: cleanup.run(lists))))

@@ -136,7 +136,7 @@ async def delete_conversation(state: TheState, scope: TheScope) -> Response:
 async def sign_out(state: TheState, member: TheMember) -> Response:
     await accounts.sign_out(state.lists, member.account, member.session)
     response = JSONResponse({})
-    response.delete_cookie(state.cookie)
+    response.delete_cookie(member.cookie)
     return response
 
 

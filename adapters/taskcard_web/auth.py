@@ -19,12 +19,14 @@ from taskcard.tasks.model import TaskList
 from taskcard_web.state import AppState, TheState
 
 LIST_ID = "^[0-9a-f]{1,14}$"
+_COOKIES_TRIED = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Member:
     account: Account
     session: str
+    cookie: str  # the name of the one that holds the session
 
     @property
     def csrf_token(self) -> str:
@@ -54,16 +56,22 @@ class Member:
 async def follow_link(request: Request, state: AppState, token: str) -> Response:
     """Trade a link's token for a cookie, and take the token out of the address bar."""
     account = await accounts.by_link(state.lists, token)
+    known = await _find(request, state)
+    if account is None and known:
+        return RedirectResponse("./?expired", 303)
     if account is None:
         raise HTTPException(401, state.words.say("This sign-in link is not valid, or has expired."))
     _admit(state, account)
     state.spend(state.writes, account.user)
-    known = await _find(request, state)
     # A session that goes on keeps the browser's other tabs working.
     session = known.session if known and known.account == account else await accounts.sign_in(state.lists, account)
     response = RedirectResponse("./", 303)
     secure = state.base_url.startswith("https:")
-    response.set_cookie(state.cookie, session, accounts.SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
+    # Each demo has a port of its own, and its cookies would pile up.
+    seconds = None if state.render.is_demo else accounts.SESSION_SECONDS
+    response.set_cookie(state.cookie, session, seconds, secure=secure, httponly=True, samesite="lax")
+    if known and known.cookie != state.cookie:  # or signing out would uncover the earlier session
+        response.delete_cookie(known.cookie)
     return response
 
 
@@ -99,9 +107,12 @@ def _admit(state: AppState, account: Account) -> None:
 
 
 async def _find(request: Request, state: AppState) -> Member | None:
-    session = request.cookies.get(state.cookie)
-    account = await accounts.by_session(state.lists, session) if session else None
-    return Member(account, session) if account and session else None
+    """A session also counts under another cookie's name: the server's address may have changed since it began."""
+    names = [name for name in reversed(request.cookies) if name.startswith(state.cookie_prefix)]
+    for name in sorted(names, key=lambda name: name != state.cookie)[:_COOKIES_TRIED]:
+        if account := await accounts.by_session(state.lists, request.cookies[name]):
+            return Member(account, request.cookies[name], name)
+    return None
 
 
 def _is_from_our_page(request: Request, state: AppState, member: Member) -> bool:

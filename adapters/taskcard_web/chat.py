@@ -77,7 +77,8 @@ class WebChat:
         headers = error.headers if isinstance(error, HTTPException) else None
         if request.url.path.startswith(("/api/", "/static/")):
             return JSONResponse({"text": text, "refused": True}, status, headers)
-        return HTMLResponse(self._state.render.refusal(text, signed_out=status == 401), status, headers)
+        page = self._state.render.refusal(text, signed_out=status == 401, is_lost=status in (400, 404))
+        return HTMLResponse(page, status, headers)
 
 
 def _in_words(error: Exception, words: Words) -> tuple[int, str]:

@@ -10,10 +10,11 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 from taskcard.interactions.buttons import FILTER_CHARACTERS
 from taskcard.service import queries
 from taskcard.service.accounts import PLATFORM
+from taskcard.service.events import RepeatedEvent
 from taskcard.service.transcripts import new_conversation
 from taskcard.tasks.changes import existing
 from taskcard.tasks.identity import Address
-from taskcard_web import auth
+from taskcard_web import auth, retries
 from taskcard_web.auth import LIST_ID, TheMember, TheScope
 from taskcard_web.live import EventStream
 from taskcard_web.rows import LOG_ROWS
@@ -28,7 +29,12 @@ Number = Annotated[int, Query(ge=0, le=2**53)]
 
 @router.get("/")
 async def page(
-    request: Request, state: TheState, token: str | None = None, c: str | None = None, new: str | None = None
+    request: Request,
+    state: TheState,
+    token: str | None = None,
+    c: str | None = None,
+    new: str | None = None,
+    expired: str | None = None,
 ) -> Response:
     if token is not None:
         return await auth.follow_link(request, state, token)
@@ -38,6 +44,13 @@ async def page(
         c = latest[0].key if latest else new_conversation()
     scope = await auth.conversation(member, c)
     snapshot, draft = await take_snapshot(state.lists, scope), state.transcripts.draft_of(scope)
+    notice = (
+        ""
+        if expired is None
+        else state.words.say(
+            "That link is no longer valid. You are still signed in as {name}.", name=member.account.name
+        )
+    )
     html = partial(
         state.render.page,
         snapshot,
@@ -45,6 +58,7 @@ async def page(
         name=member.account.name,
         storage_id=member.storage_id,
         csrf_token=member.csrf_token,
+        notice=notice,
     )
     return await state.render.on_thread(scope.user, lambda: HTMLResponse(html()))
 
@@ -52,6 +66,18 @@ async def page(
 @router.get("/api/session")
 async def session(state: TheState, member: TheMember) -> dict[str, str | float]:
     return {"csrf": member.csrf_token, "now": state.lists.now()}
+
+
+@router.get("/api/arrived")
+async def arrived(
+    state: TheState, member: TheMember, key: Annotated[str, Query(pattern=retries.KEY)]
+) -> dict[str, bool]:
+    """Whether the request with this key has taken effect."""
+    try:
+        await retries.event_of(state, member, key).refuse_repeat()
+    except RepeatedEvent:
+        return {"arrived": True}
+    return {"arrived": False}
 
 
 @router.get("/api/events")

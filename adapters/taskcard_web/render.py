@@ -23,11 +23,22 @@ from taskcard.views.actions import Action, Verb, read_action
 from taskcard.views.components import Screen
 from taskcard.views.inline_requests import InlineRequest, inline_request, subagent_is_at_work
 from taskcard_web import rows, uploads
+from taskcard_web.connection import outside_agent
 from taskcard_web.markdown import to_html, typed_to_html
 from taskcard_web.snapshot import Snapshot
 
 # Each is a template in templates/parts, and the id of the element that it fills.
-PARTS = ("title", "conversations", "side-tasks", "card", "welcome", "subagents", "controls", "panel-list-title")
+PARTS = (
+    "title",
+    "conversations",
+    "side-tasks",
+    "card",
+    "welcome",
+    "subagents",
+    "controls",
+    "connection",
+    "panel-list-title",
+)
 
 T = TypeVar("T")
 
@@ -64,6 +75,7 @@ class Renderer:
             action=lambda verb, task_list, task=0: Action(Verb(verb), task_list.id, task).data,
             read_action=read_action,
             card_rows=partial(rows.card_rows, words=words),
+            outside_agent=partial(outside_agent, words=words),
             is_at_work=status.is_at_work,
             waiting_text=partial(rows.waiting_text, words=words),
             deed=partial(log.deed, words=words),
@@ -80,7 +92,9 @@ class Renderer:
         rendering.add_done_callback(lambda _: lock.release())
         return await asyncio.shield(rendering)
 
-    def page(self, snapshot: Snapshot, draft: str | None, *, name: str, storage_id: str, csrf_token: str) -> str:
+    def page(
+        self, snapshot: Snapshot, draft: str | None, *, name: str, storage_id: str, csrf_token: str, notice: str
+    ) -> str:
         return self._fill(
             "page",
             snapshot=snapshot,
@@ -88,12 +102,13 @@ class Renderer:
             requests=self._inline(snapshot, snapshot.requests),
             draft=self.draft(snapshot, [to_html(draft)] if draft else []),
             name=name,
+            notice=notice,
             storage_id=storage_id,
             csrf_token=csrf_token,
         )
 
-    def refusal(self, text: str, *, signed_out: bool) -> str:
-        return self._fill("refusal", text=text, signed_out=signed_out)
+    def refusal(self, text: str, *, signed_out: bool, is_lost: bool) -> str:
+        return self._fill("refusal", text=text, signed_out=signed_out, is_lost=is_lost)
 
     def parts(self, snapshot: Snapshot) -> dict[str, Markup]:
         facts = {"task_list": snapshot.task_list, "now": snapshot.now, "subagents": snapshot.subagents}

@@ -13,6 +13,7 @@ from taskcard.interactions.context import Connector, PlatformContext
 from taskcard.interactions.dispatcher import ACTIONS_A_MINUTE, Dispatcher
 from taskcard.service.accounts import PLATFORM
 from taskcard.service.lists import ListService
+from taskcard.service.tokens import digest_of
 from taskcard.service.transcripts import Transcripts
 from taskcard.turns.messages import Turns
 from taskcard.views.components import PanelLimits
@@ -49,9 +50,13 @@ class AppState:
         self.closing = asyncio.Event()
 
     @property
-    def cookie(self) -> str:
-        # Browsers share cookies between ports, and a demo must not sign anyone out of their real server.
+    def cookie_prefix(self) -> str:
         return "taskcard_demo" if self.render.is_demo else "taskcard_session"
+
+    @property
+    def cookie(self) -> str:
+        # Browsers share cookies between ports, so each server sets one of its own.
+        return f"{self.cookie_prefix}_{digest_of(self.base_url)[:8]}"
 
     def spend(self, limit: RateLimit, user: str) -> None:
         if not limit.admits(user, self.lists.now()):

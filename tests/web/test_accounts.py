@@ -39,11 +39,15 @@ def accounts(database_url, tmp_path, monkeypatch):
 
 async def test_add_prints_only_a_link_that_signs_in_and_a_mistake_is_one_line(web, tmp_path):
     added = await taskcard(tmp_path, "accounts", "add", "Žofie Nová")
-    assert added.out.startswith("http://127.0.0.1:8321/?token=") and added.out.count("\n") == 1
+    assert added.out.startswith(f"{web.url}/?token=") and added.out.count("\n") == 1
     assert "Žofie Nová" in (await (await web.stranger().sign_in(added.out)).get("/")).body
     again = await taskcard(tmp_path, "accounts", "add", " žofie  NOVÁ ")
     assert again.code != 0 and again.out == ""
     assert "already an account named žofie nová" in again.err and again.err.count("\n") == 1
+
+
+async def test_with_no_server_running_a_link_has_the_configured_address(accounts):
+    assert (await accounts("add", "Ann")).startswith("http://127.0.0.1:8321/?token=")
 
 
 async def test_list_shows_every_account(accounts):

@@ -17,7 +17,7 @@ WRITES = [route.path.removeprefix("/api/") for route in actions.router.routes]
 async def test_a_link_sets_a_cookie_that_scripts_cannot_read_and_leaves_the_address_bar(web):
     response = await web.stranger().get((await web.link()).removeprefix(web.url))
     assert (response.status, response.headers["Location"]) == (303, "./")
-    cookie = response.cookies["taskcard_session"]
+    (cookie,) = response.cookies.values()
     assert (cookie["httponly"], cookie["samesite"], cookie["secure"]) == (True, "lax", "")
 
 
@@ -25,7 +25,7 @@ async def test_behind_https_the_cookie_is_secure_and_the_public_name_is_ours(dat
     async with Web(database_url, public_url="https://tasks.example") as web:
         assert (await web.chat.local_link()).startswith("https://tasks.example/?token=")
         response = await web.stranger().get((await web.link()).removeprefix(web.url), {"Host": "Tasks.Example"})
-        assert response.cookies["taskcard_session"]["secure"]
+        assert [cookie["secure"] for cookie in response.cookies.values()] == [True]
         ann = await web.member()  # a proxy may pass on the origin, and put its own Host
         assert (await ann.post("add", {"text": "Milk"}, {"Origin": "https://tasks.example"})).status == 200
 
@@ -120,7 +120,7 @@ async def test_an_account_can_neither_read_nor_change_anothers(web, ann):
 
     for list_id in (plan.id, subagent.id):
         for path in set(READS) - {"/api/events"}:
-            response = await bob.get(path, c=HOME, list=list_id, task=1, before=10**6)
+            response = await bob.get(path, c=HOME, list=list_id, task=1, before=10**6, key="1")
             assert response.status in (200, 404) and "Secret" not in response.body, path
         assert (await bob.post("edit", {"list": list_id, "task": 1, "subject": "Mine"})).status == 404
     for verb in ("done", "hold", "delete", "clear", "stop", "continue", "manage", "task", "helpers"):
@@ -157,7 +157,7 @@ async def test_odd_input_in_any_field_is_answered_in_words(web, ann, text, caplo
     responses = [await ann.post(path, body) for path, body in posts]
     in_address = text.encode(errors="replace").decode()
     for name in ("c", "q", "page", "around", "list", "task", "before"):
-        query = {"c": HOME, "before": 1, **which, name: in_address}
+        query = {"c": HOME, "before": 1, "key": "1", **which, name: in_address}
         responses += [await ann.get(path, **query) for path in set(READS) - {"/api/events"}]
     assert {response.status for response in responses} <= {200, 400, 404, 422}
     assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []

@@ -10,6 +10,7 @@ from taskcard.errors import SetupError
 from taskcard_cli import common
 
 if TYPE_CHECKING:
+    from taskcard.service.lists import ListService
     from taskcard_server.settings import Settings
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The account's name, in any letter case.")]
@@ -82,14 +83,21 @@ async def _add(settings: "Settings", name: str) -> None:
                 f"There is already an account named {accounts.user_of(name)}. "
                 "`taskcard accounts link` prints a new link for it."
             )
-        typer.echo(await accounts.link(lists, name, settings.base_url))
+        typer.echo(await accounts.link(lists, name, await _address(lists, settings)))
 
 
 async def _link(settings: "Settings", name: str, revoke: bool) -> None:
     from taskcard.service import accounts
 
     async with common.opened_lists(settings) as lists:
-        typer.echo(await accounts.link(lists, name, settings.base_url, revoke=revoke))
+        typer.echo(await accounts.link(lists, name, await _address(lists, settings), revoke=revoke))
+
+
+async def _address(lists: "ListService", settings: "Settings") -> str:
+    """A running server knows best: it may have been given its port as a flag, or in another environment."""
+    from taskcard.service import leases
+
+    return settings.public_url or await leases.web_address(lists) or settings.base_url
 
 
 async def _show(settings: "Settings") -> None:

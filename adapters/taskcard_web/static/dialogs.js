@@ -64,9 +64,9 @@ function focusMain() {
 
 on("click", "[data-close]", (button) => button.closest("dialog").close());
 
-// A dialog is itself the target only on its backdrop. The editor stays, since it holds typed text.
+// A dialog is itself the target only on its backdrop. The editor stays, since it holds typed text, and so does a token.
 on("mousedown", "dialog", (dialog, event) => {
-  if (event.target !== dialog || dialog.id === "editor") return;
+  if (event.target !== dialog || dialog.id === "editor" || dialog.querySelector("[data-copy]")) return;
   event.preventDefault();
   dialog.close();
 });

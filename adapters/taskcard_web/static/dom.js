@@ -67,10 +67,12 @@ function morphNode(old, node) {
   if (old instanceof HTMLSelectElement && old.value !== value) old.value = value;
 }
 
-// Enter submits, and Shift+Enter starts a new line. The box grows with its text.
+// Enter submits, and Shift+Enter starts a new line. A touch keyboard has no Shift+Enter, so there Enter starts one.
+// The box grows with its text.
 export function likeChatBox(box) {
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    if (matchMedia("(pointer: coarse)").matches && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     box.form.requestSubmit();
   });

@@ -3,6 +3,7 @@
 import "./editor.js";
 import "./sidebar.js";
 import { here } from "./api.js";
+import { catchUp } from "./composer.js";
 import { byId, morph, on } from "./dom.js";
 import { follow } from "./live.js";
 import { refresh } from "./panel.js";
@@ -22,6 +23,7 @@ function apply({ parts, messages, requests, stamp }) {
   document.title = `${waits ? "● " : ""}${byId("title").textContent} · taskcard`;
   showFold();
   showRunningWork();
+  if (stamp) catchUp();
 }
 
 function showFold() {

@@ -11,13 +11,14 @@ function stored(use) {
   }
 }
 
-let isSignedOut = false;
+// The page is about to be left, and must not save its text on the way out.
+let isOver = false;
 
 export const kept = (name) => stored((storage) => JSON.parse(storage.getItem(prefix + name)));
 
 // Without a value, it forgets.
 export function keep(name, value) {
-  stored((storage) => (value && !isSignedOut ? storage.setItem(prefix + name, JSON.stringify(value)) : storage.removeItem(prefix + name)));
+  stored((storage) => (value && !isOver ? storage.setItem(prefix + name, JSON.stringify(value)) : storage.removeItem(prefix + name)));
 }
 
 function forget(isDoomed) {
@@ -26,11 +27,19 @@ function forget(isDoomed) {
   });
 }
 
-export const forgetConversation = (address) => forget((name) => name.endsWith(address));
+export function forgetConversation(address) {
+  forget((name) => name.endsWith(address));
+  isOver ||= address === document.body.dataset.address;
+}
 
 export function forgetAll() {
-  isSignedOut = true;
+  isOver = true;
   forget(() => true);
 }
 
 forget((name) => !name.startsWith(prefix));
+
+// Other tabs learn from this of a sign-out, or of another account.
+const OWNER = `${prefix}owner`;
+keep("owner", true);
+addEventListener("storage", (event) => (isOver ||= event.key === OWNER && !event.newValue));

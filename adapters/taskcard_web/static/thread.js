@@ -1,16 +1,13 @@
-// The messages, and the box in which they are written.
+// The messages.
 
-import { obey } from "./actions.js";
-import { get, here, post, upload } from "./api.js";
+import { get, here } from "./api.js";
 import { tell } from "./dialogs.js";
-import { byId, likeChatBox, on, parse, setText } from "./dom.js";
-import { attached, limitsText, setAttached } from "./files.js";
+import { byId, parse } from "./dom.js";
 import { placeRequests } from "./requests.js";
 
 const thread = byId("thread");
 const messages = byId("messages");
 const earlier = byId("earlier");
-const box = byId("message");
 const said = () => [...messages.querySelectorAll(".message")];
 const idOf = (message) => Number(message.dataset.id);
 
@@ -22,8 +19,13 @@ thread.addEventListener("scroll", () => {
   following = atEnd || (following && thread.scrollTop >= lastTop);
   lastTop = thread.scrollTop;
 });
+
+export function followNewest() {
+  following = true;
+}
+
 const resizes = new ResizeObserver(() => {
-  if (following && thread.querySelector(".message, .request")) thread.scrollTo(0, thread.scrollHeight);
+  if (following && thread.querySelector(".message, .request, .outgoing")) thread.scrollTo(0, thread.scrollHeight);
 });
 resizes.observe(thread);
 resizes.observe(thread.firstElementChild);
@@ -55,50 +57,4 @@ earlier.addEventListener("click", async () => {
   earlier.hidden = !reply.earlier;
   if (earlier.hidden) thread.focus();
   thread.scrollTop += first.getBoundingClientRect().top - top;
-});
-
-// In order, so that two quick messages cannot overtake each other.
-let queue = Promise.resolve();
-
-async function sendFiles(text, files) {
-  byId("uploading").hidden = false;
-  const reply = await upload(text, files);
-  byId("uploading").hidden = true;
-  // Any text names a file that was not read, which must not be missed.
-  return { ...reply, stays: true, ...(reply.status === 413 && { text: limitsText }) };
-}
-
-function say(text, files = []) {
-  following = true;
-  queue = queue.then(() => (files.length ? sendFiles(text, files) : post(`say${here}`, { text })));
-  return queue.then((reply) => {
-    obey(reply);
-    return reply;
-  });
-}
-
-// What is typed outlives a reload, and a look at another conversation.
-const unsent = `unsent ${document.body.dataset.name} ${here}`;
-likeChatBox(box);
-box.addEventListener("input", () => sessionStorage.setItem(unsent, box.value));
-setText(box, box.value || (sessionStorage.getItem(unsent) ?? ""));
-if (matchMedia("(pointer: fine)").matches) box.focus();
-
-box.form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const [text, files] = [box.value, attached()];
-  if (!text.trim() && !files.length) return;
-  setText(box, "");
-  setAttached([]);
-  if (!(await say(text, files)).refused) return;
-  setText(box, [text, box.value].filter(Boolean).join("\n"));
-  setAttached([...files, ...attached()]);
-});
-
-addEventListener("beforeunload", (event) => byId("uploading").hidden || event.preventDefault());
-
-on("click", "[data-say]", (button, event) => {
-  if (event.detail > 1) return;
-  if (matchMedia("(pointer: fine)").matches) box.focus();
-  say(button.dataset.say);
 });

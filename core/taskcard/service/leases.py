@@ -30,10 +30,18 @@ class Lease:
         await lists.database.write(lambda connection: stored.release(connection, self._name, self._holder, lists.now()))
 
 
-async def mark_server_running(lists: ListService) -> None:
-    await lists.database.write(
-        lambda connection: stored.take(connection, stored.SERVER, stored.ANY_SERVER, lists.now(), stored.SERVER_SECONDS)
-    )
+async def mark_server_running(lists: ListService, web_address: str | None = None) -> None:
+    def work(connection: Connection) -> None:
+        stored.take(connection, stored.SERVER, stored.ANY_SERVER, lists.now(), stored.SERVER_SECONDS)
+        if web_address:
+            stored.seize(connection, stored.WEB_ADDRESS, web_address, lists.now(), stored.SERVER_SECONDS)
+
+    await lists.database.write(work)
+
+
+async def web_address(lists: ListService) -> str | None:
+    """Where a running server has its web chat."""
+    return await lists.database.read(lambda connection: stored.holder_of(connection, stored.WEB_ADDRESS, lists.now()))
 
 
 async def server_lease_end(lists: ListService) -> float | None:

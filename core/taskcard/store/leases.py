@@ -8,6 +8,8 @@ from taskcard.store.tables.shared import LEASES
 # Every running server renews this one, whoever holds it: its row says that a server uses, or once used, the database.
 SERVER = "server"
 SERVER_SECONDS = 30.0
+# Its holder is the address of the web chat, as the latest server to renew it has it.
+WEB_ADDRESS = "web-address"
 # Rows under this holder belong to whichever server writes them.
 ANY_SERVER = "any"
 
@@ -24,6 +26,20 @@ def take(connection: Connection, name: str, holder: str, now: float, seconds: fl
         return True
     cap(connection, name, now + seconds)
     return False
+
+
+def seize(connection: Connection, name: str, holder: str, now: float, seconds: float) -> None:
+    """Take a lease, whoever holds it."""
+    held = {"holder": holder, "expires_at": now + seconds}
+    statement = upsert(connection, LEASES).values(name=name, **held)
+    connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_=held))
+
+
+def holder_of(connection: Connection, name: str, now: float) -> str | None:
+    holder: str | None = connection.scalar(
+        select(LEASES.c.holder).where(LEASES.c.name == name, LEASES.c.expires_at > now)
+    )
+    return holder
 
 
 def cap(connection: Connection, name: str, latest: float) -> None:

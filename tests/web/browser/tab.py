@@ -37,7 +37,7 @@ class Tab:
 
     async def say(self, text):
         await self.box.fill(text)
-        await self.box.press("Enter")
+        await self.box.press("Control+Enter")  # which also sends on a phone
 
     async def open_panel(self):
         await self.page.locator("#open-tasks").click()

@@ -107,14 +107,18 @@ async def test_a_dropped_connection_is_said_and_then_made_up_for(web, tab, servi
     await web.stop()
     await expect(tab.page.get_by_text("The connection is lost.")).to_be_visible()
     await tab.say("Anyone there?")
-    await expect(tab.notice).to_contain_text("has not confirmed")
+    await expect(tab.page.get_by_text("The server has not confirmed this.")).to_be_visible()
+    await tab.open_panel()
+    await expect(tab.panel).to_contain_text("cannot be reached")
     await create(service.tasks(Scope("web", "ann", HOME)), "Eggs")
 
     await web.start()
     await shows(tab.card, "Milk", "Eggs")
     await shows(tab.side, "Milk", "Eggs")
     await expect(tab.page.get_by_text("The connection is lost.")).to_be_hidden()
-    await tab.box.press("Enter")
+    await expect(tab.page.get_by_text("cannot be reached")).to_have_count(0)
+    await button(tab.panel, "Close").click()
+    await button(tab.page, "Send again").click()
     assert (await web.agent.turn()).text == "Anyone there?"
 
 

@@ -54,6 +54,7 @@ async def test_with_no_model_the_page_says_how_to_set_one_and_the_list_works_ove
 
         await button(tab.page, "Connect your own agent").click()
         token = re.search(r"tc_\w+", await tab.screen.locator("pre").last.inner_text())[0]
+        await tab.page.mouse.click(5, 5)
         await button(tab.screen, "Close").click()
         await expect(tab.page.get_by_text(token)).to_have_count(0)
         await expect(tab.page.locator("#welcome")).to_contain_text("This list is open to your own agent")
@@ -66,6 +67,9 @@ async def test_with_no_model_the_page_says_how_to_set_one_and_the_list_works_ove
         )
         await shows(tab.card, "Milk")
         await expect(tab.card).to_contain_text("The agent was last heard from")
+        await button(tab.page, "Disconnect").click()
+        await expect(tab.notice).to_have_text("Disconnected. The token no longer works.")
+        await expect(tab.page.locator("#connection")).to_be_empty()
         assert await server.terminate() == 0
         assert not any(secret in server.log for secret in (token, link.partition("=")[2], "Traceback"))
 
