@@ -1,6 +1,6 @@
 """What a browser changes. Each route hands over to the dispatcher, which knows the rules."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
@@ -55,6 +55,7 @@ class Edited(_Body):
     owner: str | None = None
     add_blocked_by: list[int] | None = None
     remove_blocked_by: list[int] | None = None
+    seen: dict[Literal["subject", "description", "owner"], int] = {}  # their fingerprints, as the editor showed them
 
 
 @router.post("/say")
@@ -123,7 +124,9 @@ async def edit(state: TheState, member: TheMember, edited: Edited, event_id: The
         add_blocked_by=tuple(edited.add_blocked_by or ()),
         remove_blocked_by=tuple(edited.remove_blocked_by or ()),
     )
-    return _reply(state, await state.dispatcher.update(member.sender(None), edited.list_id, wanted, event_id=event_id))
+    seen = {str(field): fingerprint for field, fingerprint in edited.seen.items()}
+    answer = await state.dispatcher.update(member.sender(None), edited.list_id, wanted, seen=seen, event_id=event_id)
+    return _reply(state, answer)
 
 
 @router.post("/delete-conversation")
@@ -144,7 +147,8 @@ def _reply(state: AppState, answer: UiResponse) -> Response:
     match answer:
         case Toast():
             buttons = [{"label": button.label, "data": button.data} for button in answer.buttons]
-            extra = {name: value for name, value in (("task", answer.task), ("buttons", buttons)) if value}
+            optional = {"task": answer.task, "buttons": buttons, "field": answer.field, "line": answer.line}
+            extra = {name: value for name, value in optional.items() if value}
             body = {"text": answer.text, "refused": answer.refused, **extra}
             return JSONResponse(body, REFUSED if answer.refused else 200)
         case Screen():

@@ -14,6 +14,7 @@ from taskcard.service.events import RepeatedEvent
 from taskcard.service.transcripts import new_conversation
 from taskcard.tasks.changes import existing
 from taskcard.tasks.identity import Address
+from taskcard.views.search import matching
 from taskcard_web import auth, retries
 from taskcard_web.auth import LIST_ID, TheMember, TheScope
 from taskcard_web.live import EventStream
@@ -24,6 +25,7 @@ from taskcard_web.state import TheState
 router = APIRouter()
 
 ListId = Annotated[str, Query(alias="list", pattern=LIST_ID)]
+Filter = Annotated[str, Query(max_length=FILTER_CHARACTERS)]
 Number = Annotated[int, Query(ge=0, le=2**53)]
 
 
@@ -98,7 +100,7 @@ async def earlier_messages(state: TheState, scope: TheScope, before: Number) -> 
 async def panel(
     state: TheState,
     scope: TheScope,
-    q: Annotated[str, Query(max_length=FILTER_CHARACTERS)] = "",
+    q: Filter = "",
     page: Number = 0,
     around: int | None = None,
 ) -> dict[str, str]:
@@ -119,6 +121,14 @@ async def log(state: TheState, scope: TheScope, page: Number = 0) -> dict[str, s
 async def editor(state: TheState, member: TheMember, list_id: ListId, task: Number) -> dict[str, str]:
     task_list = await member.own_list(state.lists, list_id)
     return {"html": await asyncio.to_thread(state.render.editor, task_list, existing(task_list, task))}
+
+
+@router.get("/api/matches")
+async def matches(state: TheState, member: TheMember, list_id: ListId, q: Filter) -> dict[str, list[int]]:
+    task_list = await member.own_list(state.lists, list_id)
+    return {
+        "ids": [task.id for task in await state.render.on_thread(member.account.user, partial(matching, task_list, q))]
+    }
 
 
 @router.get("/api/subagent")

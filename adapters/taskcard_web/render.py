@@ -14,6 +14,7 @@ from markupsafe import Markup
 from taskcard.i18n import Words
 from taskcard.service.queries import LogPage
 from taskcard.service.transcripts import Message
+from taskcard.tasks.conflicts import field_text, fingerprint
 from taskcard.tasks.model import Driver, Task, TaskList
 from taskcard.tasks.requests import Request
 from taskcard.text import drawn, shorten
@@ -140,7 +141,7 @@ class Renderer:
         )
 
     def editor(self, task_list: TaskList, task: Task) -> Markup:
-        return self._fill("editor", task_list=task_list, task=task)
+        return self._fill("editor", task_list=task_list, task=task, field_text=field_text, fingerprint=fingerprint)
 
     def subagent(self, task_list: TaskList, root: TaskList | None, now: float) -> Markup:
         at_work = subagent_is_at_work(task_list, root, now)

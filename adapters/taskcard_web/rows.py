@@ -104,7 +104,7 @@ def panel_page(task_list: TaskList, words: Words, now: float, query: str, page: 
 
 def _panel_row(task_list: TaskList, task: Task, words: Words, row: Callable[[int], Row]) -> PanelRow:
     description = "" if task.description == task.subject else shorten(task.description.strip(), DESCRIPTION_CHARACTERS)
-    waiting = graph.blocks(task_list, task.id) if task.is_open else ()  # a completed task blocks nothing
+    waiting = graph.blocks(task_list, task.id)
     waits_for, blocks = (list(map(row, ids)) for ids in (task.blocked_by, waiting))
     buttons = [button for button in row(task.id).buttons if task.held_by is not None or _decides(button)]
     if task.is_open and task.held_by is None:  # the card has no Hold beside a decision

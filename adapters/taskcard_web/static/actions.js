@@ -2,7 +2,7 @@
 
 import { get, here, post } from "./api.js";
 import { open, tell } from "./dialogs.js";
-import { byId, on } from "./dom.js";
+import { byId, morph, on } from "./dom.js";
 import { openPanel, refresh } from "./panel.js";
 
 export function obey(reply) {
@@ -16,12 +16,15 @@ export function obey(reply) {
 async function openLog(page) {
   const reply = await get(`log${here}&page=${page}`);
   if (reply.refused) return tell(reply);
-  open("screen", reply.html);
+  // Turning a page leaves the focus on its button.
+  if (!byId("screen").open) return open("screen", reply.html);
+  morph(byId("screen"), reply.html);
+  byId("screen").querySelector(".body").scrollTop = 0;
 }
 
 on("click", "[data-log]", (button) => openLog(button.dataset.log));
 
-// In order, since arrow keys in a menu can ask for two states in quick succession.
+// In order, since two quick ticks ask for two states.
 let queue = Promise.resolve();
 
 function press(control, data) {

@@ -1,5 +1,6 @@
 // Joins the event stream to the page.
 
+import "./adding.js";
 import "./editor.js";
 import "./sidebar.js";
 import { here } from "./api.js";

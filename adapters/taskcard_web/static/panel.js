@@ -1,9 +1,9 @@
 // The task panel and a sub-agent's card. While open, each is fetched again whenever a list changes.
 
-import { get, here, post } from "./api.js";
+import { get, here } from "./api.js";
 import { drawArrows } from "./arrows.js";
 import { open, tell } from "./dialogs.js";
-import { byId, likeChatBox, morph, on, setText } from "./dom.js";
+import { byId, morph, on } from "./dom.js";
 
 const PAUSE_MS = 150;
 const tasks = byId("panel-tasks");
@@ -38,6 +38,7 @@ async function loadTasks() {
   const reply = await get(`panel${here}&${query}`);
   if (reply.refused) return tell(reply);
   morph(tasks, reply.html);
+  tasks.dispatchEvent(new Event("drawn"));
   drawArrows();
   if (asked.page !== page || asked.sought !== sought) return;
   page = Number(tasks.querySelector("[data-page]")?.dataset.page ?? 0);
@@ -52,7 +53,7 @@ function reveal(task) {
   task.animate({ backgroundColor: ["var(--accent-soft)", "transparent"] }, 1500);
 }
 
-function seek(id) {
+export function seek(id) {
   filter.value = "";
   sought = id;
   refresh();
@@ -60,6 +61,8 @@ function seek(id) {
 
 export function openPanel(what) {
   open("panel");
+  // Text that was put back while they were hidden has not yet given them their height.
+  for (const box of form.querySelectorAll("textarea")) if (box.value) box.dispatchEvent(new Event("input"));
   // On a touch screen, a focused field would bring up a keyboard that hides the list.
   (what === "add" ? form.elements.text : matchMedia("(pointer: fine)").matches ? filter : tasks).focus();
   refresh();
@@ -73,6 +76,8 @@ async function loadSubagent() {
 
 on("click", "[data-open]", (element) => openPanel(element.dataset.open));
 on("click", "[data-go]", (link) => seek(link.dataset.go));
+
+on("click", "[data-show-all]", () => seek(null));
 
 on("click", "[data-turn]", (button) => {
   page = Number(button.dataset.turn);
@@ -90,23 +95,17 @@ on("click", "[data-subagent]", async (button) => {
 
 filter.addEventListener("input", () => {
   page = 0;
+  byId("panel").querySelector(".body").scrollTop = 0;
   refresh();
 });
 
-const { text, description } = form.elements;
-likeChatBox(text);
-likeChatBox(description);
-
-form.addEventListener("submit", async (event) => {
+// On a closed menu, a browser takes these keys as a choice, and one slip would start a held task. They open it instead.
+on("keydown", ".task select", (menu, event) => {
+  const chooses = /^(Arrow.*|Page.*|Home|End|\S)$/u.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
+  if (!chooses) return;
   event.preventDefault();
-  const sent = { text: text.value, description: description.value };
-  if (!sent.text.trim()) return text.focus();
-  // Emptied at once, so that the next task can be typed while this one is on its way.
-  setText(text, "");
-  setText(description, "");
-  text.focus();
-  const reply = await post(`add${here}`, sent);
-  tell(reply);
-  if (!reply.refused) return seek(reply.task);
-  for (const box of [text, description]) setText(box, [sent[box.name], box.value].filter(Boolean).join("\n"));
+  menu.showPicker?.();
 });
+
+// Such a button is not `disabled`, which would take the focus from it.
+addEventListener("click", (event) => event.target.closest?.("button[aria-disabled=true]") && event.stopPropagation(), true);

@@ -69,7 +69,8 @@ async def test_a_list_can_be_kept_by_keyboard_and_the_focus_is_never_lost(web, t
     await press("Space")
     await expect(tab.task(1)).to_have_attribute("data-state", "completed")
     await tab_to(tab, tab.panel.get_by_label("Status of #1"))
-    await press("ArrowUp")
+    for key in ("ArrowUp", "ArrowUp", "Enter"):  # the first opens the menu
+        await press(key)
     await expect(tab.task(1)).to_have_attribute("data-state", "in_progress")
     await expect(tab.panel.get_by_label("Status of #1")).to_be_focused()
 

@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.web.browser.tab import button, in_the_browsers_loop, shows
+from tests.web.browser.tab import PHONE, button, in_the_browsers_loop, shows
 
 pytestmark = in_the_browsers_loop
 
@@ -34,10 +34,11 @@ async def test_adding_one_task_or_a_pasted_list_and_a_refused_one_stays_in_the_b
     await expect(tab.conversations).to_have_text(["Milk"])
     assert {task.status for task in (await web.plan()).tasks.values()} == {"pending"}
 
-    await tab.new_tasks.fill("x" * 201)
+    await tab.new_tasks.fill(paste := f"Salt\n\n{'x' * 201}\nOil")
     await tab.keyboard.press("Enter")
-    await expect(tab.panel.locator(".notice")).to_contain_text("The limit: 200")
-    await expect(tab.new_tasks).to_have_value("x" * 201)
+    await expect(tab.panel.locator(".notice")).to_contain_text(re.compile("line 3.*The name is too long"))
+    await expect(tab.new_tasks).to_have_value(paste)
+    assert await tab.new_tasks.evaluate("box => box.selectionStart") == paste.index("\nOil")
 
 
 async def test_ticks_the_status_menu_and_hold(web, tab):
@@ -70,18 +71,19 @@ async def test_a_tick_that_did_not_reach_the_server_is_taken_back(web, tab):
     await tab.open_panel()
     await tab.page.route("**/api/press", lambda route: route.abort())
     await tab.task(1).get_by_role("checkbox").click()
-    await expect(tab.panel.locator(".notice")).to_contain_text("cannot be reached")
+    await expect(tab.panel.locator(".notice")).to_contain_text("has not confirmed")
     await expect(tab.task(1).get_by_role("checkbox")).not_to_be_checked()
 
 
 async def test_the_filter_ignores_case_and_accents_and_reads_descriptions(web, tab):
     await web.add("Žluťoučký kůň", {"subject": "Coffee", "description": "At the CAFÉ"}, "Milk")
     await tab.open_panel()
-    for query, subjects in [("ZLUTOUCKY", ["Žluťoučký kůň"]), (" cafe ", ["Coffee"]), ("tea", [])]:
+    for query, subjects in [("ZLUTOUCKY", ["Žluťoučký kůň"]), (" cafe ", ["Coffee"]), ("#3", ["Milk"]), ("tea", [])]:
         await tab.filter.fill(query)
         await expect(tab.panel.locator(".tally")).to_contain_text(f"“{query.strip()}”")
         await shows(tab.panel, *subjects)
-    await tab.filter.fill("")
+        await expect(tab.panel.locator(".sweeps")).to_have_count(0)
+    await button(tab.panel, "Show all").click()
     await shows(tab.panel, "Žluťoučký kůň", "Coffee", "Milk")
 
 
@@ -90,7 +92,8 @@ async def test_renaming_the_description_and_the_owner(web, tab):
     await tab.open_panel()
     await tab.edit(1, Name=" ", Description="Two\nlitres", Owner="Bob")
     await button(tab.editor, "Save").click()
-    await expect(tab.editor.get_by_role("alert")).to_contain_text("blank")
+    await expect(tab.editor.get_by_role("alert")).to_contain_text("The name is blank")
+    await expect(tab.editor.locator("[aria-invalid]:focus")).to_have_attribute("name", "subject")
     await tab.editor.get_by_label("Name").fill(" Oat milk ")
     await tab.save()
     await expect(tab.card).to_contain_text("Oat milk Owner: Bob")
@@ -118,7 +121,7 @@ async def test_blockers_are_set_drawn_and_followed_and_a_cycle_is_refused(web, t
     await tab.editor.get_by_label("#3 Cake").check()
     await button(tab.editor, "Save").click()
     await expect(tab.editor.get_by_role("alert")).to_contain_text("cycle")
-    await button(tab.editor, "Cancel").click()
+    await button(tab.editor, "Discard changes").click()
 
     await tab.edit(3)
     await tab.editor.get_by_label("#1 Milk").uncheck()
@@ -166,6 +169,52 @@ async def test_every_task_of_a_long_list_can_be_reached(web, tab):
     await tab.task(1).get_by_role("button", name="#120").click()
     await expect(tab.task(120)).to_be_in_viewport()
     await expect(tab.panel).to_contain_text("Page 3 of 3")
+
+    for name, pages in [("Previous", (2, 1, 1)), ("Next", (2, 3, 3))]:
+        await button(tab.panel, name).focus()
+        for page in pages:
+            await tab.keyboard.press("Enter")
+            await expect(tab.panel).to_contain_text(f"Page {page} of 3")
+            await expect(button(tab.panel, name)).to_be_focused()
+            await expect(button(tab.panel, name)).to_be_in_viewport()
+
+    await tab.edit(110)
+    await expect(tab.editor.get_by_role("checkbox")).to_have_count(6)
+    await tab.editor.get_by_label("Find a task").fill("37 step")
+    await tab.keyboard.press("Enter")
+    await expect(tab.editor.get_by_label("#37 Step 37")).to_be_checked()
+    await tab.keyboard.type("nothing")
+    await expect(tab.editor).to_contain_text("No task matches.")
+    await expect(tab.editor.get_by_role("checkbox")).to_have_count(1)
+    await tab.save()
+    assert (await web.plan()).tasks[110].blocked_by == (37,)
+
+
+async def test_no_key_changes_a_status_before_the_menu_has_opened(web, tab):
+    await web.add("Deploy", "Other")
+    await tab.open_panel()
+    await button(tab.panel, "Hold 1").click()
+    await tab.has_state(1, "held")
+    for key in ("ArrowDown", "ArrowRight", "End", "PageDown", "i"):
+        await tab.panel.get_by_label("Status of #1").press(key)
+        await expect(tab.task(1).locator("select:open")).to_have_count(1)
+        await tab.keyboard.press("Escape")
+    await button(tab.panel, "Hold 2").click()  # presses go in order
+    await tab.has_state(2, "held")
+    assert (await web.plan()).tasks[1].held_by == "Ann"
+
+
+async def test_on_a_phone_a_tick_is_easy_to_hit_and_moves_no_row(web, visit):
+    await web.add("Milk", {"subject": "Cake", "blockedBy": ["$1"], "held": True}, "Serve")
+    tab = await visit(await web.link(), **PHONE)
+    await tab.open_panel()
+    box = await tab.task(1).get_by_role("checkbox").bounding_box()
+    places = [await tab.task(task).bounding_box() for task in (1, 2)]
+    assert min(box["width"], box["height"]) >= 24
+    await tab.page.mouse.click(box["x"] + box["width"] / 2 - 21, box["y"] + box["height"] / 2 + 21)
+    await expect(tab.task(1)).to_have_attribute("data-state", "completed")
+    assert await tab.task(1).bounding_box() == places[0]
+    assert (await tab.task(2).bounding_box())["y"] == places[1]["y"]
 
 
 async def test_no_update_wipes_or_interrupts_typing_and_saving_undoes_nobodys_change(web, tab):
