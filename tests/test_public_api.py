@@ -14,8 +14,8 @@ from taskcard_cli.main import COMMANDS
 from taskcard_server.settings import Settings, variable_of
 
 NAMES = {
-    "taskcard": "INSTRUCTIONS Card CardRow Person Scope Service SetupError StoreUnavailable TaskcardError Tasks "
-    "ToolResult connect tool_schemas",
+    "taskcard": "INSTRUCTIONS Card CardRow Person Scope Service SetupError Stopped StoreUnavailable SyncService "
+    "SyncTasks TaskcardError Tasks ToolResult connect connect_sync tool_schemas",
     "taskcard_agent": "TaskCard",
     "taskcard_discord": "attach",
     "taskcard_matrix": "attach",
@@ -24,6 +24,7 @@ NAMES = {
 }
 SIGNATURES = {
     "taskcard.connect": "(url, *, retention_hours=4, reminder_interval=10, clock=None)",
+    "taskcard.connect_sync": "(url, *, retention_hours=4, reminder_interval=10, clock=None)",
     "taskcard.tool_schemas": "(form)",
     "taskcard.Scope": "(platform, user, conversation)",
     "taskcard.Person": "(name, user=None)",
@@ -34,10 +35,12 @@ SIGNATURES = {
     "taskcard.Tasks.begin_turn": "async ()",
     "taskcard.Tasks.assistant_message": "async (*, final=False)",
     "taskcard.Tasks.end_turn": "async (*, interrupted=False)",
+    "taskcard.Tasks.stoppable_turn": "()",
     "taskcard.Tasks.ask": "async (question, *, options=(), timeout=None)",
     "taskcard.Tasks.card": "async ()",
     "taskcard.Tasks.subagent": "(name)",
-    "taskcard_agent.TaskCard": "(tasks, *, id=None, description=None, defer_loading=False, approvals=True)",
+    "taskcard_agent.TaskCard": "(tasks, *, id=None, description=None, defer_loading=False, approvals=True, "
+    "stoppable=False)",
     "taskcard_discord.attach": "(client, service, *, command='tasks', language='en', pin=True, allow=None, deny=None)",
     "taskcard_matrix.attach": "(bot, service, *, command='tasks', language='en', pin=True, allow=None, deny=None, "
     "events_per_minute=12.0)",
@@ -121,6 +124,15 @@ def test_the_signatures():
     classes = (taskcard.Service, taskcard.Tasks)
     methods = {f"taskcard.{each.__name__}.{name}" for each in classes for name in vars(each) if name[0] != "_"}
     assert methods <= SIGNATURES.keys()
+
+
+@pytest.mark.parametrize("name", ["Service", "Tasks"])
+def test_the_blocking_classes_have_the_same_methods(name):
+    def methods(kind):
+        public = [each for each in vars(getattr(taskcard, kind)) if each[0] != "_"]
+        return {each: signature_of(f"taskcard.{kind}.{each}") for each in public}
+
+    assert methods(f"Sync{name}") == {each: text.removeprefix("async ") for each, text in methods(name).items()}
 
 
 def test_the_fields_of_results():

@@ -11,6 +11,7 @@ from pydantic_ai import (
     AgentRunResult,
     DeferredToolRequests,
     DeferredToolResults,
+    RunCancelled,
     RunContext,
     ToolApproved,
     ToolDefinition,
@@ -25,6 +26,8 @@ from taskcard.access.permissions import Approval
 from taskcard.api import Tasks, session_of
 from taskcard.briefing import outcomes
 from taskcard.briefing.instructions import INSTRUCTIONS
+from taskcard.errors import Stopped
+from taskcard.service.stoppable import StoppableTurn
 from taskcard.service.tool_gate import ToolCall, ToolGate
 from taskcard.tasks.refusal import Refusal
 from taskcard.tasks.requests import LIFETIME_SECONDS, MOST_OPEN, Request
@@ -44,10 +47,12 @@ class TaskCard(AbstractCapability[Deps], Generic[Deps]):
 
     Each run is one turn. `tasks` is the list, or a function that picks it from the run's context. A call that a person
     has overtaken is not run. A tool that requires approval asks in the chat, unless `approvals` is off.
+    With `stoppable`, the card shows Stop, which ends the run with pydantic-ai's RunCancelled.
     """
 
     tasks: Tasks | Callable[[RunContext[Deps]], Tasks]
     approvals: bool = field(default=True, kw_only=True)
+    stoppable: bool = field(default=False, kw_only=True)
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -61,7 +66,14 @@ class TaskCard(AbstractCapability[Deps], Generic[Deps]):
         if gate.session.parent:
             gate = replace(gate, delegated_for=await gate.running_task())
         kind = _AskingTurn if self.approvals else _OwnTurn
-        return kind(tasks, Guard(gate), id=self.id, description=self.description, defer_loading=self.defer_loading)
+        return kind(
+            tasks,
+            Guard(gate),
+            stoppable=self.stoppable,
+            id=self.id,
+            description=self.description,
+            defer_loading=self.defer_loading,
+        )
 
 
 @dataclass
@@ -139,6 +151,25 @@ class OneTurn(AbstractCapability[Any]):
 @dataclass
 class _OwnTurn(OneTurn):
     """A program may defer a call to a later run. Its message therefore carries the mark that it was decided at."""
+
+    stoppable: bool = False
+
+    async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
+        if not self.stoppable:
+            return await super().wrap_run(ctx, handler=handler)
+        turn, interrupted = StoppableTurn(session_of(self.tasks), ctx.cancel), True
+        news = await self.guard.before_request()
+        try:
+            self._untold = _joined(await turn.begin(), news)
+        except Stopped as stopped:  # while it waited for an earlier run
+            raise RunCancelled(str(stopped), messages=ctx.messages) from None
+        try:
+            result = await handler()
+            await self.tasks.assistant_message(final=True)
+            interrupted = False
+            return result
+        finally:
+            await turn.end(interrupted=interrupted)
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse

@@ -76,11 +76,13 @@ class Handlers(AsyncMiddleware):
     async def async_process(
         self, *, req: AsyncBoltRequest, resp: BoltResponse, next: Callable[[], Awaitable[BoltResponse]]
     ) -> BoltResponse | None:
-        response = await self._take(req.body) if self.is_on else None
+        response = await self.take(req.body)
         return response or (await next() if self._intake.guest else BoltResponse(status=200))
 
-    async def _take(self, body: Json) -> BoltResponse | None:
+    async def take(self, body: Json) -> BoltResponse | None:
         """None for what is not ours alone."""
+        if not self.is_on:
+            return None
         intake = self._intake
         match body:
             case {"type": "block_actions", "actions": [{"action_id": str(name)} as action, *_]} if is_ours(name):
@@ -109,7 +111,8 @@ class Handlers(AsyncMiddleware):
         intake.heard_from(shown_in.key)
         if intake.guest:
             if event["type"] == "app_mention" or is_direct(event):
-                await self.people.profile(event["user"])  # for the card, should the app's own listener make a list
+                # For the card, should the app's own listener make a list.
+                await intake.is_prompt(intake.start(self.people.profile(event["user"])))
             return None
         # However long it takes: Slack sends an unacknowledged event again, and a repeat counts once.
         await asyncio.wait([work := intake.start(self._message(body, shown_in), after=event["user"])])

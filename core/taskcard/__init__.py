@@ -3,11 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from taskcard.errors import SetupError, StoreUnavailable, TaskcardError
+from taskcard.errors import SetupError, Stopped, StoreUnavailable, TaskcardError
 
 if TYPE_CHECKING:
     from taskcard.api import Service, Tasks, connect
     from taskcard.briefing.instructions import INSTRUCTIONS
+    from taskcard.sync import SyncService, SyncTasks, connect_sync
     from taskcard.tasks.identity import Person, Scope
     from taskcard.tools.calls import ToolResult
     from taskcard.tools.schemas import tool_schemas
@@ -21,11 +22,15 @@ __all__ = [
     "Scope",
     "Service",
     "SetupError",
+    "Stopped",
     "StoreUnavailable",
+    "SyncService",
+    "SyncTasks",
     "TaskcardError",
     "Tasks",
     "ToolResult",
     "connect",
+    "connect_sync",
     "tool_schemas",
 ]
 
@@ -33,6 +38,7 @@ __all__ = [
 _HOMES = {
     "api": ("Service", "Tasks", "connect"),
     "briefing.instructions": ("INSTRUCTIONS",),
+    "sync": ("SyncService", "SyncTasks", "connect_sync"),
     "tasks.identity": ("Person", "Scope"),
     "tools.calls": ("ToolResult",),
     "tools.schemas": ("tool_schemas",),

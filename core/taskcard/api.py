@@ -1,14 +1,17 @@
 """The public Python API."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
 
+from taskcard.errors import Stopped
 from taskcard.i18n import words_for
 from taskcard.service.agent_session import AgentSession
 from taskcard.service.lists import ListService, open_lists
+from taskcard.service.stoppable import StoppableTurn
 from taskcard.service.tool_gate import ToolGate
 from taskcard.tasks import requests
 from taskcard.tasks.identity import Address, Person, Scope, checked_key
@@ -45,6 +48,30 @@ class Tasks:
         """End the turn. If it was interrupted, what the model never answered is told again in the next."""
         await self._session.end_turn(interrupted=interrupted)
 
+    @asynccontextmanager
+    async def stoppable_turn(self) -> AsyncIterator[str]:
+        """A turn with Stop on its card, in place of `begin_turn` and `end_turn`. Yields what `begin_turn` returns.
+
+        Stop cancels the block, as `asyncio.timeout` would, which then raises Stopped.
+        """
+        cancelling, interrupted = asyncio.timeout(None), True
+        is_inside = False
+        turn = StoppableTurn(self._session, lambda: cancelling.reschedule(0) if is_inside else None)
+        context = await turn.begin()
+        try:
+            async with cancelling:
+                if turn.reason:  # the shutdown came as it began
+                    raise Stopped(turn.reason)
+                is_inside = True
+                yield context
+            interrupted = False
+        except TimeoutError:
+            if not cancelling.expired():
+                raise
+            raise Stopped(turn.reason) from None
+        finally:
+            await turn.end(interrupted=interrupted)
+
     async def ask(self, question: str, *, options: Sequence[str] = (), timeout: float | None = None) -> str | None:
         """Ask the list's user in the chat, and wait. Returns the option they chose or the words they wrote.
 
@@ -57,6 +84,8 @@ class Tasks:
             [decision] = await ToolGate(self._session).ask([wanted], timeout or requests.LIFETIME_SECONDS)
         except Refusal as refusal:
             raise ValueError(str(refusal)) from None
+        if decision.result is requests.Result.WITHDRAWN:  # perhaps by Stop
+            await self._session.lists.look_for_stop(self._session.address.scope)
         return decision.text if decision.result is requests.Result.ANSWERED else None
 
     async def card(self) -> Card | None:

@@ -13,6 +13,10 @@ class StoreUnavailable(TaskcardError):
     """The database is locked, full or out of reach. A later call may succeed."""
 
 
+class Stopped(TaskcardError):
+    """The work was ended from outside: by Stop, by the program's shutdown, or because its turn is gone."""
+
+
 class ListGone(TaskcardError):
     """The list with this identity was removed."""
 

@@ -68,8 +68,6 @@ async def test_an_agent_gets_its_list_refusals_changes_and_reminders(tmp_path, s
         await tasks.call("TaskUpdate", {"taskId": "1", "held": True}, actor=ann)
         return call("TaskUpdate", {"taskId": "1", "status": "completed"})
 
-    model.is_strict = name != "openai_loop.py"  # which is written for OpenAI itself
-    model.takes_system_anywhere = True
     model.add(call("TaskCreate", plan_of("Test")), hold, *[call("TaskList")] * 9, say("Planned."))
     ran = await run_example(tmp_path, name, MODEL=model_name, **model.env)
     assert (ran.status, ran.out, ran.err) == (0, "Planned.\n", "")
@@ -86,7 +84,6 @@ async def test_an_agent_gets_its_list_refusals_changes_and_reminders(tmp_path, s
 async def test_a_loop_that_fails_loses_no_notice(tmp_path, service, model, name, model_name):
     tasks = service.tasks(SCOPE)
     await tasks.call("TaskCreate", plan_of("Tag"), actor=taskcard.Person("Ann"))
-    model.is_strict = name != "openai_loop.py"
     model.add(fail(500))
     assert (await run_example(tmp_path, name, MODEL=model_name, **model.env)).status == 1
     assert '"Ann" added #1' in model.requests[0].text and '"Ann" added #1' in await tasks.begin_turn()

@@ -1,11 +1,9 @@
 """Steps that many contract tests share."""
 
 import asyncio
-import re
 import sqlite3
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from dataclasses import asdict
-from pathlib import Path
 from types import SimpleNamespace
 
 from taskcard.service.agent_session import AgentSession
@@ -100,15 +98,6 @@ async def until_asked(stage, tasks, work):
     await until(is_open)
     assert not work.done(), work.result()
     await stage.settle()
-
-
-def documented_example(page):
-    """The names that the one Python example of a page in docs/ defines."""
-    path = Path(__file__).parents[2] / "docs" / page
-    [source] = re.findall(r"```python\n(.*?)```", path.read_text(), re.DOTALL)
-    example = {"__name__": "example"}
-    exec(compile(source, str(path), "exec"), example)
-    return example
 
 
 @asynccontextmanager

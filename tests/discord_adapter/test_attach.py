@@ -1,5 +1,6 @@
 """The card in someone's own client or bot."""
 
+import signal
 from contextlib import asynccontextmanager
 
 import discord
@@ -9,7 +10,8 @@ from discord.ext import commands
 
 from taskcard.errors import SetupError
 from taskcard_discord import attach
-from tests.contract.acts import SECRET, documented_example, in_background, secret_task
+from tests.contract.acts import SECRET, in_background, secret_task
+from tests.contract.recipes import documented_example, end_with, running_recipe
 from tests.core.lists import create
 from tests.discord_adapter.running import caught_up
 from tests.fakes.discord.model import PIN_NOTICE, Button
@@ -42,9 +44,28 @@ async def host(fake, service, client, **options):
         yield cards, seen
 
 
-async def test_the_documented_example_runs(fake, ann, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    async with in_background(documented_example("discord.md")["main"](fake.token)):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+async def test_the_recipe_stops_and_ends_cleanly(fake, ann, tmp_path, ending):
+    start = f"""
+import discord, yarl
+discord.http.Route.BASE = {fake.api_url!r}
+discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL({fake.gateway_url!r})
+import discord_bot"""
+    async with running_recipe(tmp_path, start, DISCORD_BOT_TOKEN=fake.token) as process:
+        await fake.ready()
+        await ann.mention(fake.channel, "release")
+        [card] = await fake.until(lambda: fake.channel.pinned)
+        await ann.click(card, "Stop")
+        await fake.until(lambda: "Stopped." in [message.text for message in fake.channel.bot_messages])
+        await ann.mention(fake.channel, "release")
+        await fake.until(lambda: "0 of 4" in card.text and "Stop" in card.labels)
+        await ann.slash(fake.channel, "tasks", text="add Last change")
+        assert await end_with(process, ending) == 0
+    assert "Last change" in card.text and "Stop" not in card.labels
+
+
+async def test_the_released_recipe_runs(fake, ann, tmp_path, monkeypatch):
+    async with in_background(documented_example("released_discord.py", tmp_path, monkeypatch)["main"](fake.token)):
         await fake.ready()
         await ann.slash(fake.channel, "release")
         [card] = await fake.until(lambda: fake.channel.pinned)

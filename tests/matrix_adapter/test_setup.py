@@ -8,7 +8,8 @@ from taskcard import SetupError
 from taskcard_matrix import attach
 from taskcard_matrix.spec import SPEC
 from taskcard_server.doctor import examine
-from tests.contract.acts import documented_example, in_background
+from tests.contract.acts import in_background
+from tests.contract.recipes import documented_example
 from tests.fakes.serving import until
 
 ROOT = Path(__file__).parents[2]
@@ -40,14 +41,14 @@ def test_without_the_extra_one_line_says_how_to_install_it(monkeypatch):
         SPEC.connect(SPEC.settings(matrix_access_token="any"))
 
 
-async def test_the_manuals_example(bot, ann, bob, synapse, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize("name", ["matrix_bot.py"])
+async def test_the_manuals_example(bot, ann, bob, synapse, tmp_path, monkeypatch, name):
     room = await ann.create_room("Team", invite=[bot, bob], moderators=[bot])
     await bot.account.join(room)
     await ann.say(room, "!tasks add Long ago")
     client = nio.AsyncClient(synapse.url)
     client.restore_login(bot.user_id, bot.account.device_id, bot.account.access_token)
-    async with in_background(documented_example("matrix.md")["main"](client)):
+    async with in_background(documented_example(name, tmp_path, monkeypatch)["main"](client)):
         await until(lambda: len(client.event_callbacks) == 2)
         await ann.say(room, "!release")
         card = await ann.wait_for(room, "0 of 2", bot)

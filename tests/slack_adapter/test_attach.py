@@ -11,7 +11,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from taskcard.errors import SetupError
 from taskcard_slack import attach, modals
-from tests.contract.acts import SECRET, documented_example, in_background, secret_task
+from tests.contract.acts import SECRET, in_background, secret_task
+from tests.contract.recipes import documented_example
 from tests.core.lists import create
 
 
@@ -51,10 +52,10 @@ def kinds(seen):
     return [kind for kind in named if kind != "message"]
 
 
-async def test_the_documented_example_runs(slack, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize("name", ["slack_async_bot.py", "released_slack.py"])
+async def test_the_recipe_runs(slack, tmp_path, monkeypatch, name):
     slack.subscriptions, ann = {"app_mention"}, slack.ann
-    async with in_background(documented_example("slack.md")["main"](new_app(slack), slack.app_token)):
+    async with in_background(documented_example(name, tmp_path, monkeypatch)["main"](new_app(slack), slack.app_token)):
         asked = await ann.mention("Plan a release")
         [card] = await slack.until(slack.pinned)
         assert (card.thread_ts, card.visible_text.startswith("Tasks · ann ·")) == (asked.message.ts, True)
@@ -120,7 +121,7 @@ async def test_what_it_cannot_work_with_is_refused_plainly(slack, service):
         pass
 
     for app, kind, says in [
-        (App(token="xoxb-unused", signing_secret="unused", token_verification_enabled=False), TypeError, "AsyncApp"),
+        (App(token="xoxb-unused", signing_secret="unused", token_verification_enabled=False), TypeError, "sync"),
         (AsyncApp(authorize=authorize, signing_secret="unused"), SetupError, "one workspace"),
         (new_app(slack, "xoxb-wrong"), SetupError, "invalid_auth"),
     ]:

@@ -1,9 +1,8 @@
 """The card in someone's own application."""
 
 import asyncio
-import re
+import signal
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import pytest
 from telegram import Update
@@ -12,9 +11,8 @@ from telegram.ext import Application, ApplicationHandlerStop, Defaults, TypeHand
 import taskcard
 from taskcard_telegram import attach
 from tests.contract.acts import SECRET, in_background, secret_task
+from tests.contract.recipes import documented_example, end_with, running_recipe
 from tests.core.lists import create
-
-DOC = Path(__file__).parents[2] / "docs" / "telegram.md"
 
 
 @pytest.fixture
@@ -52,11 +50,22 @@ def written(seen):
     return [update.message.text for update in seen if update.message and update.message.text]
 
 
-async def test_the_documented_example_runs(telegram, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    [source] = re.findall(r"```python\n(.*?)```", DOC.read_text(), re.DOTALL)
-    example = {"__name__": "example"}
-    exec(compile(source, str(DOC), "exec"), example)
+async def test_the_recipe_stops_and_ends_cleanly(telegram, tmp_path):
+    pointed = f"Application.builder().token({telegram.token!r}).base_url({telegram.api_url!r})"
+    ann = telegram.user()
+    async with running_recipe(tmp_path, f"from telegram_bot import *; main({pointed})") as process:
+        await ann.send("/release")
+        [card] = await telegram.until(lambda: ann.chat.pinned, 60)
+        await ann.press(card, "Stop")
+        await telegram.until(lambda: "Stopped." in [message.text for message in ann.chat.messages])
+        await ann.press(card, "Done 2")
+        assert await end_with(process, signal.SIGTERM) == 0
+    assert "1 of 2 done" in card.text
+    assert (tmp_path / "stderr").read_text() == ""
+
+
+async def test_the_released_recipe_runs(telegram, tmp_path, monkeypatch):
+    example = documented_example("released_telegram.py", tmp_path, monkeypatch)
     running, ann = asyncio.create_task(example["main"](builder(telegram).build())), telegram.user()
     try:
         await ann.send("/release")

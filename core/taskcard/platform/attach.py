@@ -13,6 +13,7 @@ from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext, Sender
 from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.platform.intake import Intake
+from taskcard.sync import Bridge, SyncTasks
 from taskcard.tasks.identity import Scope
 from taskcard.views.components import PanelLimits
 
@@ -37,6 +38,19 @@ class Attachment(Generic[E]):
         return self._service.tasks(scope, display_name=sender.name)
 
 
+class SyncAttachment(Generic[E]):
+    """An `Attachment` for any thread."""
+
+    def __init__(self, bridge: Bridge, attachment: Attachment[E]) -> None:
+        self._bridge, self._attachment = bridge, attachment
+
+    def tasks_for(self, event: E) -> SyncTasks:
+        async def on_the_loop() -> Tasks:
+            return self._attachment.tasks_for(event)
+
+        return SyncTasks(self._bridge, self._bridge.run(on_the_loop))
+
+
 @asynccontextmanager
 async def attached(
     service: Service,
@@ -50,7 +64,7 @@ async def attached(
     deny: str | None = None,
     prefix: str = "/",
 ) -> AsyncIterator[Intake]:
-    """Deliver cards for the length of the block. At its end, events are finished and the last changes sent."""
+    """Deliver cards for the length of the block. At its end, events and stoppable turns end, and cards catch up."""
     lists, words = lists_of(service), words_for(language)
     delivery = Delivery(lists, transport, words, pin=pin, hosting=False)
     allowed = AllowList(is_open=True) if allow is None else AllowList.parse(allow)
@@ -64,6 +78,7 @@ async def attached(
     finally:
         try:
             await intake.drain()
+            await lists.end_work(transport.platform)
             await delivery.flush(FLUSH_SECONDS)
         finally:
             running.cancel()

@@ -24,7 +24,7 @@ from taskcard.interactions.extras import Extras
 from taskcard.markdown.html import blocks_to_html
 from taskcard.markdown.tree import Block, Span, Style, blocks_to_text, spelt_out
 from taskcard.markdown.urls import as_typed
-from taskcard.platform.attach import Attachment, attached
+from taskcard.platform.attach import Attachment, SyncAttachment, attached
 from taskcard.platform.buttonless import ButtonlessIntake
 from taskcard.platform.connection import Exclusive, HttpAnswer
 from taskcard.platform.doctor import Finding, findings_of
@@ -33,6 +33,7 @@ from taskcard.platform.events import IncomingMessage
 from taskcard.platform.intake import Intake
 from taskcard.platform.markdown import ListItem, split_markdown
 from taskcard.platform.responses import as_message, as_presser, is_refusal, opens_something, stated_wait
+from taskcard.sync import SyncService, bridge_of
 from taskcard.tasks.identity import Person
 from taskcard.text import drawn, fitting_length, one_line, shorten, utf8_bytes, utf16_units
 from taskcard.turns.files import FileTooLarge, IncomingFile
@@ -100,6 +101,8 @@ __all__ = [
     "Span",
     "StoreUnavailable",
     "Style",
+    "SyncAttachment",
+    "SyncService",
     "TaskcardError",
     "TextMessage",
     "Toast",
@@ -115,6 +118,7 @@ __all__ = [
     "attached",
     "blocks_to_html",
     "blocks_to_text",
+    "bridge_of",
     "button_rows",
     "drawn",
     "expects",

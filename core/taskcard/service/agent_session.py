@@ -59,7 +59,7 @@ def begin_turn(
     lists: ListService, change: Change, driver: Driver, *, holder: str | None = None, session_id: str | None = None
 ) -> None:
     turn = change.task_list.turn
-    if holder and turn.holder not in (None, holder) and turn.is_live(change.now):
+    if holder and turn.holder not in (None, holder) and turn.runs_here(change.now):
         raise TurnBusy("Another process runs this list's turn.")
     end_waiting_turn(change)
     turn_state.begin(change.task_list, driver, holder, change.now, session_id)
@@ -77,7 +77,7 @@ def _tidy(lists: ListService, change: Change) -> None:
 class AgentSession:
     """`driver` says who calls: NOBODY is a local script, which neither reports turns nor hears of people's changes.
 
-    With a `holder`, the turn is exclusive: `begin_turn` raises TurnBusy while another holder's lease is live, and
+    With a `holder`, the turn is exclusive: `begin_turn` raises TurnBusy while another hosted run is live, and
     every later call raises TurnLost once the turn is no longer this holder's.
     """
 

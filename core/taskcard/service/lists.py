@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from sqlalchemy import Connection
 
@@ -47,6 +47,12 @@ class Change:
             self.wake(opened.task_list.scope)
 
 
+class OpenTurn(Protocol):
+    async def look(self) -> object: ...
+
+    async def shut_down(self) -> None: ...
+
+
 def user_topic(platform: str, user: str) -> Scope:
     """Watch this to hear that a user's conversations, or their order, may have changed."""
     return Scope(platform, user, "*")
@@ -70,6 +76,7 @@ class ListService:
         self.store = ListStore()
         # Each is awaited before a removal, with a test for the scopes that are about to go.
         self.before_removal: list[Callable[[Callable[[Scope], bool]], Awaitable[None]]] = []
+        self.stoppable_turns: dict[OpenTurn, Scope] = {}  # those of this process
         # Each is told a tool call's name, whether it was refused, and its seconds.
         self.after_tool_call: list[Callable[[str, bool, float], None]] = []
 
@@ -121,6 +128,15 @@ class ListService:
         topics: set[Topic] = set()
         # The commit goes through even if our caller is cancelled, and watchers must hear of it all the same.
         return await self.database.write(lambda c: work(c, topics.add), then=lambda: self.feed.announce(topics))
+
+    async def end_work(self, platform: str | None = None) -> None:
+        """End this process's stoppable turns, on one platform or on all."""
+        turns = [turn for turn, scope in self.stoppable_turns.items() if platform in (None, scope.platform)]
+        await asyncio.gather(*(turn.shut_down() for turn in turns))
+
+    async def look_for_stop(self, scope: Scope) -> None:
+        """Carry out a Stop that is stored already, before the work can take another step."""
+        await asyncio.gather(*[turn.look() for turn, its in self.stoppable_turns.items() if its == scope])
 
     async def remove_user(self, platform: str, user: str) -> None:
         await self._remove(platform, "user_id", user, lambda scope: scope.user == user)
@@ -181,5 +197,6 @@ async def open_lists(
         await schema.prepare(lists.database, now(), upgrade_in_use=upgrade_in_use)
         yield lists
     finally:
+        await lists.end_work()
         await lists.feed.close()
         await lists.database.close()

@@ -70,7 +70,14 @@ def _looks(task_list: TaskList) -> tuple[object, ...]:
     is_queued = turn.queued_at is not None and turn.lease_until is None
     agent = (turn.driver, turn.stopping, is_queued, turn.waiting, turn.unread, turn.heard_at, task_list.connected_until)
     own = (task_list.display_name, task_list.title, task_list.shared, task_list.team, task_list.closed)
-    return own, task_list.run and task_list.run.state, bool(task_list.notices), agent, task_list.requests
+    return (
+        own,
+        task_list.run and task_list.run.state,
+        bool(task_list.notices),
+        agent,
+        turn.hears_stop,
+        task_list.requests,
+    )
 
 
 def _decided(opened: Opened, now: float) -> Iterator[Record]:

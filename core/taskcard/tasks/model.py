@@ -43,10 +43,6 @@ class Driver(StrEnum):
     def reports_turns(self) -> bool:
         return self not in (Driver.NOBODY, Driver.UNHOOKED)
 
-    @property
-    def can_stop(self) -> bool:
-        return self in (Driver.HOSTED, Driver.HOOKED)
-
 
 class Phase(StrEnum):
     IDLE = "idle"
@@ -61,7 +57,7 @@ class TurnState(NamedTuple):
     """Where a list's turn stands. Only `turn_state` changes it."""
 
     driver: Driver = Driver.NOBODY
-    holder: str | None = None  # the one hosted run that may act
+    holder: str | None = None  # the one run that renews the lease on a timer, and watches for Stop
     lease_until: float | None = None
     stopping: bool = False
     queued_at: float | None = None  # since when a message has waited for the hosted agent
@@ -91,8 +87,17 @@ class TurnState(NamedTuple):
     def runs_here(self, now: float) -> bool:
         return self.driver.is_hosted and self.is_live(now)
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether a process watches the turn: the hosted agent's, or a program's that has asked for Stop."""
+        return self.driver.is_hosted or self.holder is not None
+
+    @property
+    def hears_stop(self) -> bool:
+        return self.is_watched or self.driver is Driver.HOOKED
+
     def can_stop(self, now: float) -> bool:
-        return self.driver.can_stop if self.is_live(now) else self.is_pending
+        return self.hears_stop if self.is_live(now) else self.is_pending
 
 
 class Alert(StrEnum):

@@ -11,9 +11,10 @@ from taskcard.tasks.model import Alert, Driver, Phase, Status, TaskList
 from taskcard.tasks.records import Kind, Record
 from taskcard.tasks.requests import Decision, Result
 
-# The hosted agent renews on a timer. An outside one renews only when it calls, and its tools may run long.
+# A watched turn is renewed on a timer. Any other agent renews only when it calls, and its tools may run long.
 HOSTED_LEASE_SECONDS = 30.0
 OUTSIDE_LEASE_SECONDS = 3600.0
+RENEW_AFTER_SECONDS = HOSTED_LEASE_SECONDS / 6
 PAUSE_SECONDS = 1.5  # between the parts of one message, at the most
 # Platforms show relative times by the minute, so a finer one would only cost edits.
 HEARD_RESOLUTION_SECONDS = 60.0
@@ -82,9 +83,14 @@ def go_on_if_answered(task_list: TaskList, now: float) -> None:
 
 
 def renew(task_list: TaskList, now: float) -> None:
-    seconds = HOSTED_LEASE_SECONDS if task_list.driver.is_hosted else OUTSIDE_LEASE_SECONDS
+    seconds = HOSTED_LEASE_SECONDS if task_list.turn.is_watched else OUTSIDE_LEASE_SECONDS
     task_list.turn = task_list.turn._replace(lease_until=now + seconds)
     heard(task_list, now)
+
+
+def is_renewal_due(lease_until: float, now: float) -> bool:
+    """For a watched turn. Either way, since the wall clock may step back."""
+    return abs(now + HOSTED_LEASE_SECONDS - lease_until) >= RENEW_AFTER_SECONDS
 
 
 def heard(task_list: TaskList, now: float) -> None:
@@ -95,7 +101,7 @@ def heard(task_list: TaskList, now: float) -> None:
         and turn.driver.is_outside
         and (turn.heard_at is None or abs(now - turn.heard_at) >= HEARD_RESOLUTION_SECONDS)
     ):
-        lease_until = now + OUTSIDE_LEASE_SECONDS if turn.is_live(now) else turn.lease_until
+        lease_until = now + OUTSIDE_LEASE_SECONDS if turn.is_live(now) and not turn.is_watched else turn.lease_until
         task_list.turn = turn._replace(heard_at=now, lease_until=lease_until)
 
 
@@ -116,7 +122,7 @@ def request_stop(task_list: TaskList, person: Person, now: float) -> bool:
     elif turn.lease_until is not None and not turn.stopping:
         task_list.turn = task_list.turn._replace(stopping=True)
         notices.record(task_list, Record.by(person, Kind.STOPPED, now))
-        if turn.driver.is_hosted:  # an outside agent works on until a hook tells it
+        if turn.is_watched:  # any other agent works on until a hook tells it
             pause_running(task_list, now)
     return True
 

@@ -10,7 +10,7 @@ from taskcard.errors import ListGone, StoreUnavailable, TurnLost
 from taskcard.service.agent_session import AgentSession
 from taskcard.tasks.identity import Address
 from taskcard.tasks.model import Driver
-from taskcard.tasks.turn_state import HOSTED_LEASE_SECONDS
+from taskcard.tasks.turn_state import HOSTED_LEASE_SECONDS, is_renewal_due
 from taskcard.turns import progress
 from taskcard.turns.agent import Agent, Suspension, TurnFailed
 from taskcard.turns.ending import Ending, Outcome
@@ -21,7 +21,6 @@ from taskcard.turns.turn import RunningTurn, patiently
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 1.0
-RENEW_AFTER_SECONDS = HOSTED_LEASE_SECONDS / 6
 CANCEL_SECONDS = 5.0
 
 
@@ -113,8 +112,7 @@ class Supervisor:
                     if task_list.turn.holder != holder or task_list.turn.stopping:
                         return Outcome.INTERRUPTED, None
                     self._turn.scope = task_list.scope  # a conversation can move
-                    # Either way, since the wall clock may step back.
-                    if abs((now := lists.now()) + HOSTED_LEASE_SECONDS - lease_until) >= RENEW_AFTER_SECONDS:
+                    if is_renewal_due(lease_until, now := lists.now()):
                         await session.renew()
                         lease_until = now + HOSTED_LEASE_SECONDS
                     if (self._turn.progress_due or math.inf) <= now:

@@ -31,7 +31,7 @@ def is_at_work(task_list: TaskList, now: float) -> bool:
 def true_until(task_list: TaskList, now: float) -> float | None:
     """When the card goes out of date with no change to its list."""
     moments: list[float | None] = [request.expires_at for request in task_list.open_requests(now)]
-    if task_list.in_turn(now) and (task_list.driver.can_stop or task_list.with_status(Status.IN_PROGRESS)):
+    if task_list.in_turn(now) and (task_list.turn.hears_stop or task_list.with_status(Status.IN_PROGRESS)):
         moments.append(task_list.turn.lease_until)  # a turn whose lease runs out was interrupted
     if task_list.driver.is_hosted and task_list.is_connected(now):
         moments.append(task_list.connected_until)  # Continue comes back when the token expires
