@@ -54,6 +54,7 @@ FIELDS = {
     "ToolResult": "data",
 }
 OPTIONS = {
+    "init": "--platform --serve --no-serve --port",
     "serve": "--host --port --database-url --model --language --allow --public-url --endpoints --log-level "
     "--log-format",
     "demo": "--host --port --language --browser --no-browser",

@@ -15,8 +15,9 @@ from pydantic_ai.models import Model
 from taskcard.errors import SetupError
 from taskcard.i18n import Words, words_for
 from taskcard.platform.doctor import Finding
+from taskcard.tools.schemas import TOOLS
 from taskcard.turns.agent import Suspension, Turn, TurnFailed
-from taskcard_agent import doctor, history, models
+from taskcard_agent import doctor, history, models, prompts
 from taskcard_agent.config import AgentConfig
 from taskcard_agent.run import TurnRun
 from taskcard_agent.transcription import Transcriber
@@ -82,6 +83,7 @@ class HostedAgent:
             self._reasoning,
             self._warn_once,
             self._transcriber,
+            self.tool_names(),
         )
         try:
             async with asyncio.timeout(self._config.timeout_seconds) as limit:
@@ -98,6 +100,13 @@ class HostedAgent:
             raise TurnFailed(self._words.say("I stopped, because this turn has run out of time.")) from None
         finally:
             turn.count_tokens(run.usage.input_tokens, run.usage.output_tokens)
+
+    def tool_names(self) -> list[str]:
+        """A pattern stands for the tools of a server that is down or still starting."""
+        names = [*TOOLS, *([prompts.DELEGATE.name] if self._config.subagent_depth else [])]
+        for server in self._servers:
+            names += [tool.definition.name for tool in server.tools()] or [f"{server.prefix}*"]
+        return names
 
     async def examine(self) -> list[Finding]:
         """Tries the MCP servers, the model with all their tools, and transcription. It need not be entered first."""

@@ -1,5 +1,6 @@
 """What holds for all the runs of one turn together: its user's rights, and its number of requests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,10 +19,13 @@ from taskcard_agent import prompts
 class TurnLimits(AbstractCapability[Any]):
     turn: Turn
     requests_left: int
+    all_tools: Sequence[str]  # the bot's
 
     def get_instructions(self) -> str | None:
         denied = [name for name in TOOLS if not self.turn.rights.allows(name)]
-        return prompts.TOOLS_DENIED.format(", ".join(denied)) if denied else None
+        lines = [prompts.TOOLS_DENIED.format(", ".join(denied))] if denied else []
+        lines += [] if all(map(self.turn.rights.allows, self.all_tools)) else [prompts.FEWER_TOOLS]
+        return " ".join(lines) or None
 
     async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
         rights = await self.turn.current_rights()

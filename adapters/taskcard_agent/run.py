@@ -59,13 +59,14 @@ class TurnRun:
     reasoning: Reasoning
     warn_once: Callable[[str], None]
     transcriber: Transcriber | None = None
+    all_tools: Sequence[str] = ()
     usage: RunUsage = field(default_factory=RunUsage)
     limits: TurnLimits = field(init=False)
     wanted: list[Request] = field(default_factory=list, init=False)
     _told_of_silence: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
-        self.limits = TurnLimits(self.turn, self.config.max_requests)
+        self.limits = TurnLimits(self.turn, self.config.max_requests, self.all_tools)
 
     async def answer(self) -> str | Suspension:
         turn = self.turn

@@ -4,6 +4,7 @@ import sys
 
 # The modules in commands/, in the order of the help.
 COMMANDS = [
+    "init",
     "serve",
     "demo",
     "chat",

@@ -21,9 +21,9 @@ def findings(user: str, application: discord.AppInfo, terms: Terms, shard_count:
     if not (application.flags.gateway_message_content or application.flags.gateway_message_content_limited):
         lack = "In servers, the agent cannot read a thread's earlier messages or the message that someone replies to."
         mend = "To let it, switch on Message Content Intent under Bot in the developer portal, and restart."
-        found.append(Finding(True, f"{lack} {mend}"))
+        found.append(Finding(True, f"{lack} {mend}", is_aside=True))
     mend = "If the bot says that it lacks the right to read a message, give it Read Message History in that channel."
-    found.append(Finding(True, mend))
+    found.append(Finding(True, mend, is_aside=True))
     if not application.approximate_guild_count:
         found.append(Finding(False, "The bot is in no server yet. Open the invite link."))
     if application.interactions_endpoint_url:

@@ -53,4 +53,11 @@ SPEC = PlatformSpec(
     settings=DiscordSettings,
     token_setting="discord_bot_token",
     connect=_connect,
+    asks={
+        "discord_bot_token": "At https://discord.com/developers/applications press New Application. "
+        "Under Bot, press Reset Token and copy the token. On that page, also switch on Message Content Intent if the "
+        "agent is to read threads."
+    },
+    where_to_send="Add the bot to a server of yours with the invite link above, if it is in none. "
+    "In a channel there, mention the bot and write this code. A direct message works too.",
 )

@@ -14,7 +14,7 @@ from aiohttp import ClientError
 from taskcard.platform import ChatGone, MessageGone, NotAllowed, Rejected, RetryAfter, SetupError, Unavailable
 from taskcard_matrix.events import Event, Json, read_event
 
-NEW_TOKEN = "Log the bot in anew, as docs/matrix.md shows, and set MATRIX_ACCESS_TOKEN to that token."
+NEW_TOKEN = "Log the bot in anew with `taskcard init`, which sets MATRIX_ACCESS_TOKEN."
 _REFUSALS: dict[str, type[Exception]] = {"M_FORBIDDEN": NotAllowed, "M_NOT_FOUND": MessageGone}
 
 
@@ -75,6 +75,8 @@ class Client:
                     sharing.set()
                 if isinstance(error, NotAllowed):  # muted, or no longer there
                     raise ChatGone(str(error)) from None
+                if "M_DUPLICATE_ANNOTATION" in str(error):  # the reaction is there already
+                    return ""
                 raise
         return str(sent.event_id)
 

@@ -59,6 +59,10 @@ class MatrixConnection:
                 findings.append(Finding(False, f"It cannot pin in {room_id!r}. Give it power level {needed} there."))
         return findings
 
+    async def token_for(self, user: str, password: str) -> str:
+        login = {"type": "m.login.password", "identifier": {"type": "m.id.user", "user": user}, "password": password}
+        return str((await self._client.request("POST", "v3", "login", body=login))["access_token"])
+
     async def _log_in(self) -> None:
         me = await self._client.request("GET", "v3", "account", "whoami")
         self._client.me, self._client.sdk.device_id = me["user_id"], me.get("device_id")

@@ -78,7 +78,7 @@ class Listener:
             with suppress(NotAllowed):  # the invitation was withdrawn
                 await intake.spend(Call.POST, room_id, partial(client.request, "POST", "v3", "join", room_id, body={}))
 
-        if inviter and intake.is_allowed(self._rooms.sender(nio.MatrixRoom(room_id, client.me), inviter)):
+        if inviter and intake.may_invite(self._rooms.sender(nio.MatrixRoom(room_id, client.me), inviter)):
             intake.start(join(), after=room_id)
         else:  # declining would spend the bot's budget at a stranger's will
             log.warning("An invitation is left open, because TASKCARD_ALLOW does not admit matrix:%s.", inviter)

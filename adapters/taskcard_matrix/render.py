@@ -21,6 +21,8 @@ from taskcard.platform import (
     blocks_to_html,
     blocks_to_text,
     drawn,
+    one_line,
+    shorten,
     split_markdown,
 )
 from taskcard_matrix.events import Json
@@ -60,6 +62,12 @@ def screen(view: Screen, hint: str) -> Json:
     parts = [_joined([_text(view.title, "strong"), *map(_text, view.lines)]), *chain(*map(_item, view.items))]
     hint = hint if view.buttons or any(item.buttons for item in view.items) else ""
     return _content([*parts, _joined([_labels([*chain(*view.buttons)]), _text(hint, _GREY)])]) | {"msgtype": "m.text"}
+
+
+def replacement(event_id: str, content: Json) -> Json:
+    """The outer text is for clients that know no edits. Its empty `m.mentions` keeps an edit from pinging again."""
+    outer = {"msgtype": "m.notice", "body": "* " + shorten(one_line(content["body"]), 200), "m.mentions": {}}
+    return outer | {"m.new_content": content, "m.relates_to": {"rel_type": "m.replace", "event_id": event_id}}
 
 
 def answers(markdown: str) -> list[str]:

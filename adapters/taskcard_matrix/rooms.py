@@ -7,7 +7,8 @@ from functools import partial
 
 import nio
 
-from taskcard.platform import OUTSIDER, MessageGone, PlatformError, Sender, Unavailable
+from taskcard.platform import OUTSIDER, Location, MessageGone, PlatformError, Sender, Unavailable, one_line, shorten
+from taskcard_matrix import render
 from taskcard_matrix.client import Client
 from taskcard_matrix.events import Json
 
@@ -33,6 +34,13 @@ class Rooms:
         conversation, moderates = f"{room.room_id}/{thread}".rstrip("/"), partial(self._moderates, user)
         name, direct = room.user_name(user) or user, is_direct(room)
         return Sender(user, name, conversation, groups, direct, user.removeprefix("@"), moderates=moderates)
+
+    async def locate(self, conversation: str, message_id: str | None) -> Location:
+        room_id, _, thread = conversation.partition("/")
+        room, server = self.client.sdk.rooms.get(room_id), self.client.me.partition(":")[2]
+        path = "/".join(filter(None, [room_id, message_id or thread]))
+        name = shorten(one_line(room.display_name if room else room_id), 40)
+        return Location(name, f"{render.LINK}{path}?via={server}")
 
     async def direct_chat(self, user: str) -> str | None:
         await self.client.synced.wait()

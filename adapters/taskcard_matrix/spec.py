@@ -40,4 +40,11 @@ SPEC = PlatformSpec(
     token_setting="matrix_access_token",
     connect=_connect,
     command="!tasks",
+    asks={
+        "matrix_homeserver": "Register an account for the bot. Where is its homeserver? As in https://matrix.org.",
+        "matrix_access_token": "The bot needs a login of its own: a token out of a chat client cannot encrypt.",
+    },
+    where_to_send="Start a direct chat with the bot's account. Once it has joined, send it this code.",
+    joins_when_invited=True,
+    logs_in=True,
 )

@@ -4,20 +4,7 @@ import json
 import secrets
 from io import BytesIO
 
-from taskcard.platform import (
-    Budget,
-    Call,
-    CardView,
-    Location,
-    MessageGone,
-    NotAllowed,
-    Rejected,
-    Screen,
-    TextMessage,
-    one_line,
-    sending_a_file,
-    shorten,
-)
+from taskcard.platform import Budget, Call, CardView, MessageGone, NotAllowed, Screen, TextMessage, sending_a_file
 from taskcard_matrix import render
 from taskcard_matrix.client import Client
 from taskcard_matrix.events import Json
@@ -85,21 +72,9 @@ class MatrixTransport(Rooms):
     async def typing(self, conversation: str) -> None:
         await self.client.call(self.client.sdk.room_typing(_room_of(conversation), True, _TYPING_MILLISECONDS))
 
-    async def locate(self, conversation: str, message_id: str | None) -> Location:
-        room_id, _, thread = conversation.partition("/")
-        room, server = self.client.sdk.rooms.get(room_id), self.client.me.partition(":")[2]
-        path = "/".join(filter(None, [room_id, message_id or thread]))
-        name = shorten(one_line(room.display_name if room else room_id), 40)
-        return Location(name, f"{render.LINK}{path}?via={server}")
-
     async def react(self, conversation: str, message_id: str, reaction: str) -> str:
         relation = {"rel_type": "m.annotation", "event_id": message_id, "key": reaction}
-        try:
-            return await self.client.send(_room_of(conversation), {"m.relates_to": relation}, kind="m.reaction")
-        except Rejected as error:
-            if "M_DUPLICATE_ANNOTATION" not in str(error):
-                raise
-        return ""
+        return await self.client.send(_room_of(conversation), {"m.relates_to": relation}, kind="m.reaction")
 
     async def unreact(self, conversation: str, reaction_id: str) -> None:
         await self.delete(conversation, reaction_id)
@@ -123,10 +98,7 @@ class MatrixTransport(Rooms):
         original = await self.client.request("GET", "v3", "rooms", _room_of(conversation), "event", message_id)
         if not original.get("content"):
             raise MessageGone("it was deleted")
-        # The outer text is for clients that know no edits. Its empty `m.mentions` keeps an edit from pinging again.
-        outer = {"msgtype": "m.notice", "body": "* " + shorten(one_line(content["body"]), 200), "m.mentions": {}}
-        relation = {"rel_type": "m.replace", "event_id": message_id}
-        await self.client.send(_room_of(conversation), outer | {"m.new_content": content, "m.relates_to": relation})
+        await self.client.send(_room_of(conversation), render.replacement(message_id, content))
 
 
 def _room_of(conversation: str) -> str:

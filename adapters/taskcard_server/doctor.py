@@ -1,6 +1,7 @@
 """What `taskcard doctor` finds. No check changes anything, or takes a platform's events from a running server."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any
 
 from taskcard.i18n import words_for
@@ -23,7 +24,7 @@ async def examine(settings: Settings) -> dict[str, list[Finding]]:
     hide = Redactor(secrets_of(settings))
     results = await asyncio.gather(*map(findings_of, checks.values()))
     return {
-        title: [Finding(finding.ok, hide(finding.text)) for finding in findings]
+        title: [replace(finding, text=hide(finding.text)) for finding in findings]
         for title, findings in zip(checks, results, strict=True)
     }
 
@@ -35,7 +36,8 @@ def doubts(settings: Settings) -> list[str]:
     for spec in specs:
         if spec.is_on(settings) and spec.name not in settings.allow.platforms:
             lines.append(
-                f"TASKCARD_ALLOW admits nobody on {spec.title}. Add an entry such as {spec.name}:{spec.example_id}."
+                f"TASKCARD_ALLOW admits nobody on {spec.title}. Add an entry such as {spec.name}:{spec.example_id}, "
+                "or run taskcard init."
             )
         if spec.is_on(settings) and (spec.name, "*") in settings.deny.entries:
             lines.append(f"TASKCARD_DENY shuts out everyone on {spec.title}, whatever TASKCARD_ALLOW says.")

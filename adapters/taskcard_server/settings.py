@@ -114,7 +114,7 @@ class Settings(BaseSettings, EveryPlatform):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, dotenv_settings, InitSettingsSource(settings_cls, _read_toml())
+        return init_settings, env_settings, dotenv_settings, InitSettingsSource(settings_cls, read_toml())
 
     @model_validator(mode="before")
     @classmethod
@@ -196,7 +196,7 @@ def _share_dotenv() -> None:
                 os.environ[spelling] = os.environ.get(spelling) or value
 
 
-def _read_toml() -> dict[str, Any]:
+def read_toml() -> dict[str, Any]:
     try:
         table = tomllib.loads(TOML.read_text(ENCODING))
     except FileNotFoundError:

@@ -13,6 +13,7 @@ _HOME = Finding(
     True,
     "Slack does not tell a bot whether its Home tab is on. If the tab is missing or empty, turn it on under App Home, "
     "and add the bot event app_home_opened.",
+    is_aside=True,
 )
 
 
@@ -36,7 +37,12 @@ def _scopes(me: Identity) -> list[Finding]:
         return [Finding(True, "Slack did not list the bot's scopes, so they were not checked.")]
     mend = "Add it under OAuth & Permissions, and reinstall the app."
     findings = [
-        Finding(scope in OPTIONAL_SCOPES, f"Without the scope {scope}, {loss}. {mend}")
+        Finding(
+            scope in OPTIONAL_SCOPES,
+            f"Without the scope {scope}, {loss}. {mend}",
+            is_aside=scope in OPTIONAL_SCOPES,
+            needs_manifest=scope in NEEDED_SCOPES,
+        )
         for scope, loss in (NEEDED_SCOPES | OPTIONAL_SCOPES).items()
         if scope not in me.scopes
     ]

@@ -32,6 +32,13 @@ def _doubts(settings: SlackSettings) -> list[str]:
     return ["Slack is off, since SLACK_BOT_TOKEN is not set."] if is_half_set else []
 
 
+def _manifest(settings: SlackSettings) -> str:
+    from taskcard_slack.manifest import manifest
+
+    over_http = settings.slack_signing_secret and not settings.slack_app_token
+    return manifest(settings.public_url if over_http else None).rstrip()
+
+
 SPEC = PlatformSpec(
     name="slack",
     example_id="U0123",
@@ -40,6 +47,15 @@ SPEC = PlatformSpec(
     settings=SlackSettings,
     token_setting="slack_bot_token",
     connect=_connect,
+    asks={
+        "slack_bot_token": "At https://api.slack.com/apps press Create New App, choose From a manifest, and paste the "
+        "manifest as YAML. Under OAuth & Permissions, install the app and copy the Bot User OAuth Token (xoxb-…).",
+        "slack_app_token": "Under Basic Information, App-Level Tokens, generate a token with the scope "
+        "connections:write, and copy it (xapp-…).",
+    },
+    where_to_send="In Slack, find the bot under Apps or by searching for its name, and send this code in its "
+    "Messages tab. Or /invite it to a channel, and mention it there with the code.",
+    manifest=_manifest,
     doubts=_doubts,
     webhook_path=WEBHOOK_PATH,
 )

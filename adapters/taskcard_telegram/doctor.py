@@ -52,7 +52,7 @@ def findings(me: User, webhook: WebhookInfo, wanted_url: str | None) -> list[Fin
         hint = (
             f"Privacy mode is on: where the bot is no admin, write /ask{me.name} or reply to it. Only an admin can pin."
         )
-        found.append(Finding(True, hint))
+        found.append(Finding(True, hint, is_aside=True))
     return found
 
 
@@ -61,7 +61,7 @@ def _way_in(webhook: WebhookInfo, wanted_url: str | None) -> Finding:
         if webhook.url and not is_taskcards(webhook):
             return Finding(False, webhook_in_the_way(webhook))
         left_over = f" The server will remove its webhook at {host_of(webhook)}." if webhook.url else ""
-        return Finding(True, f"Updates come by polling.{left_over}")
+        return Finding(True, f"Updates come by polling.{left_over}", is_aside=not left_over)
     if not wanted_url.startswith("https://") and urlsplit(wanted_url).hostname not in ("127.0.0.1", "localhost"):
         return Finding(False, "Telegram sends webhooks only to HTTPS. Make TASKCARD_PUBLIC_URL an https:// address.")
     if webhook.url != wanted_url:

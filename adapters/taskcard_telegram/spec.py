@@ -49,6 +49,8 @@ SPEC = PlatformSpec(
     settings=TelegramSettings,
     token_setting="telegram_bot_token",
     connect=_connect,
+    asks={"telegram_bot_token": "Open https://t.me/BotFather, send /newbot, and copy the token that it gives you."},
+    where_to_send="Open the bot's link above, press Start, and send it this code.",
     doubts=_doubts,
     webhook_path=WEBHOOK_PATH,
 )

@@ -1,7 +1,13 @@
+import re
+
 import pytest
 
-from taskcard.access.allow import Admission
+from taskcard.access.allow import Admission, AllowList
 from taskcard.access.permissions import Permissions
+from taskcard.i18n import words_for
+from taskcard.interactions.context import PlatformContext, Sender
+from taskcard.interactions.dispatcher import Dispatcher
+from taskcard.views.components import PanelLimits
 from tests.agent.tools import READING_TOOLS, TASK_TOOLS
 from tests.fakes.model import call, say
 from tests.fakes.turns import ANN, BOB, plan_of
@@ -25,6 +31,29 @@ async def test_someone_admitted_by_a_wildcard_gets_only_the_task_tools(hosting, 
     assert model.requests[0].tools == [*TASK_TOOLS, "AskUser"]
     assert all("Unknown tool" in result for result in model.requests[1].tool_results)
     assert "files_read" not in model.requests[1].text and "payroll" not in model.requests[1].text
+    assert "tools that you were not given" in model.requests[0].system and "payroll" not in model.requests[0].system
+
+
+@pytest.mark.parametrize(
+    ("allow", "grant", "language", "last_lines"),
+    [
+        ("telegram:1", {}, "en", "2,3 or 2-4.$"),
+        ("telegram:*", {}, "en", "only the task tools.*\n.*add telegram:1 to TASKCARD_ALLOW.$"),
+        ("telegram:*", {}, "cs", "jen nástroje pro úkoly.*\n.*přidá telegram:1 do TASKCARD_ALLOW.$"),
+        ("telegram:*", {"allow": "Task*"}, "en", "only the task tools.*\n.*permissions of telegram:1.$"),
+        ("telegram:1", {"deny": "payroll_*"}, "en", "fewer tools.*\n.*permissions of telegram:1.$"),
+    ],
+)
+@pytest.mark.parametrize("model_name", ["openai-chat:scripted"])
+async def test_the_help_and_the_agent_know_of_fewer_tools(hosting, lists, model, allow, grant, language, last_lines):
+    allowed, words = AllowList.parse(allow), words_for(language)
+    model.add(say("Hello."))
+    async with hosting(mcpServers={"payroll": {"command": "/no/such/program"}}, permissions=for_ann(**grant)) as chat:
+        platform = PlatformContext(lists, "telegram", words, PanelLimits(5, 3000), allow=allowed, turns=chat.runner)
+        help = await Dispatcher(platform).command(Sender("1", "Ann", "1"), "help", private=True)
+        await chat.ask("What can you do?", admission=allowed.admission(ANN))
+    assert re.search(last_lines, help.text) and "payroll" not in help.text
+    assert ("not given" in model.requests[0].system) == ("telegram:1" in help.text)
 
 
 async def test_a_users_patterns_hold_for_their_subagents_and_for_nobody_else(hosting, model, files, write):

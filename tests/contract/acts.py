@@ -74,6 +74,9 @@ class RecordedTurns:
     def forget(self, change):
         self.forgotten.append(change.task_list.scope)
 
+    def shortfall(self, scope, admission):
+        return None
+
 
 @contextmanager
 def database_busy(database_url):

@@ -14,8 +14,10 @@ def failures(done):
 async def test_with_nothing_set_it_says_how_to_begin_and_creates_nothing(tmp_path):
     done = await taskcard(tmp_path, "doctor")
     assert (done.code, done.err) == (0, "") and list(tmp_path.iterdir()) == []
-    for expected in "Set DISCORD_BOT_TOKEN", "Set TASKCARD_MODEL", "will be created", "pins:write", "No problems":
+    for expected in "Set DISCORD_BOT_TOKEN", "Set TASKCARD_MODEL", "will be created", "taskcard init":
         assert expected in done.out
+    assert done.out.startswith("Nothing is set up yet") and "No problems" not in done.out
+    assert "pins:write" not in done.out
 
 
 async def test_the_slack_manifest_alone_is_yaml(tmp_path):
@@ -28,6 +30,7 @@ async def test_a_good_set_up_passes_and_no_event_is_taken(tmp_path, world, servi
     world.model.add(say("OK"))
     done = await taskcard(tmp_path, "doctor", env=world.env(*PLATFORMS, model=True))
     assert (done.code, failures(done), done.err) == (0, "", "")
+    assert done.out.startswith("No problems found.") and "oauth_config" not in done.out
     assert f"oauth2/authorize?client_id={world.discord.bot.id}" in done.out and "is up to date" in done.out
     assert not world.discord.gateway.identifies and not world.telegram.calls_to("getUpdates", "deleteWebhook")
     assert world.violations == []
@@ -44,3 +47,5 @@ async def test_every_problem_is_named_in_one_run(tmp_path, world):
     assert (done.code, done.err) == (1, "") and wrong not in done.out
     for cause in "TASKCARD_LANGUAGE?", "tasks.db", "DISCORD_BOT_TOKEN", "chat:write", "TELEGRAM_BOT_TOKEN", "scripted":
         assert cause in failures(done)
+    assert done.out.startswith("6 problems found.")
+    assert done.out.rindex("  FAIL  ") < done.out.index("  ok  ") < done.out.index("oauth_config")

@@ -64,7 +64,7 @@ async def _serve(settings: "Settings") -> None:
         log.info("Serving at %s", server.base_url, extra=place)
         if not server.platforms:
             tokens = ", ".join(variable_of(spec.token_setting) for spec in platform_specs())
-            log.info("No chat platform is on. Set one of %s.", tokens)
+            log.info("No chat platform is on. Run taskcard init, or set one of %s.", tokens)
         if not server.turns:
             log.info("TASKCARD_MODEL is not set, so there is no built-in agent. Lists work by hand, by call and MCP.")
         for doubt in doubts(settings):

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from taskcard.access.ids import id_rules, installed
+from taskcard.access.pairing import Pairing
 from taskcard.errors import SetupError
 from taskcard.tasks.identity import LOCAL_PLATFORMS, Scope
 
@@ -18,6 +19,11 @@ _ENTRY = re.compile(r"([a-z][\w-]*):(?:(?:user|server|guild|role|channel|group|c
 
 def examples() -> str:
     return ", ".join(f"{rules.name}:{rules.example_id}" for rules in installed().values())
+
+
+def entry_of(scope: Scope) -> str:
+    """The entry that names this user, with whatever could end an entry escaped."""
+    return f"{scope.platform}:{quote(scope.user, safe='@:=/+[]')}"
 
 
 def _is_id(platform: str, key: str) -> bool:
@@ -35,6 +41,7 @@ class AllowList:
     entries: frozenset[tuple[str, str]] = frozenset()
     denied: frozenset[tuple[str, str]] = frozenset()  # in the same form, and it wins
     is_open: bool = False  # to everyone who is not denied
+    pairing: Pairing | None = None  # whoever has sent its code counts as named
 
     @classmethod
     def parse(cls, text: str | Iterable[str], name: str = "allow list") -> "AllowList":
@@ -61,11 +68,17 @@ class AllowList:
     def denies(self, scope: Scope, groups: Iterable[str] = ()) -> bool:
         return any((scope.platform, key.lower()) in self.denied for key in (scope.user, "*", *groups))
 
+    def accepts_invitation(self, scope: Scope, groups: Collection[str], now: float) -> bool:
+        is_expected = self.pairing is not None and self.pairing.expects(scope, now) and not self.denies(scope, groups)
+        return is_expected or self.admission(scope, groups) is not None
+
     def admission(self, scope: Scope, groups: Collection[str] = ()) -> Admission | None:
         """`groups` are the ids of the servers, roles, channels and group chats through which the user came."""
         if self.denies(scope, groups):
             return None
         if self.is_open or scope.is_local or (scope.platform, scope.user.lower()) in self.entries:
+            return Admission.NAMED
+        if self.pairing and self.pairing.names(scope):
             return Admission.NAMED
         keys = set(groups)
         if OUTSIDER not in keys:

@@ -1,6 +1,7 @@
 """Which tools a user's agent may use, which of them ask first, and how many turns a day they get."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -147,6 +148,14 @@ class Grant(BaseModel):
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    """How a user's tools fall short of the bot's. It names none, since a server's name may be confidential."""
+
+    has_only_task_tools: bool
+    naming_helps: bool  # an entry of their own in the allow list would give them more
+
+
 class Permissions(BaseModel):
     """The `[permissions]` table."""
 
@@ -164,6 +173,11 @@ class Permissions(BaseModel):
             if checked.setdefault(_one_user(entry), grant) is not grant:
                 raise ValueError(f"{entry!r} is listed twice")
         return checked
+
+    def shortfall(self, scope: Scope, admission: Admission, tools: Collection[str]) -> Shortfall | None:
+        """None for someone who may use all these tools."""
+        own, if_named = (set(filter(self.for_user(scope, how).allows, tools)) for how in (admission, Admission.NAMED))
+        return None if own == set(tools) else Shortfall(own == set(TOOLS), bool(if_named - own))
 
     def for_user(self, scope: Scope, admission: Admission | None) -> Rights:
         """Someone who is not admitted may do nothing."""

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import partial
 from typing import Literal
 
+from taskcard.access.allow import entry_of
 from taskcard.access.authorization import Right
 from taskcard.i18n import Words
 from taskcard.interactions import command_handlers as handlers
@@ -58,14 +59,29 @@ def _moderated(verb: Verb, usage: Callable[[Words], str], fits: Callable[[TaskLi
     )
 
 
-async def _help(context: RequestContext, _scope: Scope, _command: Command) -> UiResponse:
+async def _help(context: RequestContext, scope: Scope, _command: Command) -> UiResponse:
     platform, words = context.platform, context.platform.words
     lines = [
         words.say("{command}: open your task panel", command=platform.command),
         *(f"{platform.command} {usage}" for usage in usages(platform).values()),
         words.say("Write task numbers like this: 3, #3, 2,3 or 2-4."),
+        *_on_fewer_tools(context, scope),
     ]
     return Toast("\n".join(lines))
+
+
+def _on_fewer_tools(context: RequestContext, scope: Scope) -> list[str]:
+    turns, say, entry = context.platform.turns, context.platform.words.say, entry_of(scope)
+    if not (shortfall := turns and turns.shortfall(scope, context.admit())):
+        return []
+    return [
+        say("For you the agent has only the task tools, though this bot has more.")
+        if shortfall.has_only_task_tools
+        else say("For you the agent has fewer tools than this bot has."),
+        say("For more, ask whoever runs it to add {entry} to TASKCARD_ALLOW.", entry=entry)
+        if shortfall.naming_helps
+        else say("For more, ask whoever runs it to widen the permissions of {entry}.", entry=entry),
+    ]
 
 
 COMMANDS = {

@@ -124,6 +124,11 @@ class RequestContext:
         say, entry = self.platform.words.say, f"{self.platform.name}:{self.sender.user}"
         if self.is_denied():
             raise NotAdmitted(say("You are not allowed to use this bot."))
+        pairing = self.platform.allow and self.platform.allow.pairing
+        if pairing and pairing.is_open(self.platform.name, self.platform.lists.now()):
+            raise NotAdmitted(
+                say("This bot is being set up. If you are doing that, send me the code that taskcard init shows.")
+            )
         raise NotAdmitted(
             say("You are not allowed to use this bot. Whoever runs it can add {entry} to TASKCARD_ALLOW.", entry=entry)
         )

@@ -7,12 +7,11 @@ With `reply`, a Toast or PrivateLink goes to that chat through the outbox, and i
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
 
 from taskcard.access.authorization import Right
 from taskcard.access.rate_limit import RateLimit
 from taskcard.errors import ListGone, StoreUnavailable
-from taskcard.interactions import access, buttons, command_handlers, commands, messages, routing, screens
+from taskcard.interactions import access, buttons, command_handlers, commands, messages, pairing, routing, screens
 from taskcard.interactions.context import ChatReply, Declined, NotAdmitted, PlatformContext, RequestContext, Sender
 from taskcard.interactions.extras import NO_EXTRAS, Extras
 from taskcard.service import teams
@@ -112,6 +111,8 @@ class Dispatcher:
         """
 
         async def work(context: RequestContext) -> UiResponse:
+            if welcome := await pairing.take_code(context, text):
+                return welcome
             answer = await routing.run(context, context.scope(), text, private=private, beneath=beneath)
             on_success()
             return answer
@@ -182,7 +183,10 @@ class Dispatcher:
 
         Where a reply spends no chat's budget, turn `in_public` off, and no refusal is left unsaid.
         """
-        work = partial(messages.take, text=text, message_id=message_id, extras=extras)
+
+        async def work(context: RequestContext) -> UiResponse:
+            return await pairing.take_code(context, text) or await messages.take(context, text, message_id, extras)
+
         limit = self._actions if extras.is_later_part else self._messages
         answer = await self._serve(sender, work, event_id, reply, limit, in_public=in_public)
         return answer if isinstance(answer, Toast) else None

@@ -62,6 +62,14 @@ class Connection(Protocol):
 
 
 @runtime_checkable
+class PasswordLogin(Protocol):
+    """The connection of a platform where a bot is an ordinary account."""
+
+    async def token_for(self, user: str, password: str) -> str:
+        """Log in anew. Raises NotAllowed for a wrong name or password."""
+
+
+@runtime_checkable
 class Webhook(Protocol):
     """The connection of a platform whose spec has a `webhook_path`."""
 

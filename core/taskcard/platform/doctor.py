@@ -16,6 +16,8 @@ class Finding:
 
     ok: bool
     text: str
+    is_aside: bool = False  # of no use to someone who is only starting, so `taskcard init` leaves it out
+    needs_manifest: bool = False  # to mend it
 
 
 async def findings_of(check: Awaitable[list[Finding]]) -> list[Finding]:

@@ -222,6 +222,11 @@ class Intake:
         allow = self._dispatcher.platform.allow
         return allow is None or bool(allow.admission(Scope(self.platform, sender.user, "-"), sender.groups))
 
+    def may_invite(self, sender: Sender) -> bool:
+        """Whether the bot is to join a chat at their invitation."""
+        allow, scope = self._dispatcher.platform.allow, Scope(self.platform, sender.user, "-")
+        return allow is None or allow.accepts_invitation(scope, sender.groups, self.now())
+
     def tell(
         self, user: str, conversation: str, answer: Toast | PrivateLink, *, reply_to: str, about: str = ""
     ) -> None:

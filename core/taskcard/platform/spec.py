@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import urlsplit
@@ -76,6 +76,12 @@ class PlatformSpec(IdRules, Generic[S]):
     doubts: Callable[[S], list[str]] = lambda _: []  # settings that are valid, and probably not what was meant
     command: str = "/tasks"
     webhook_path: str | None = None  # where the server passes requests on to `Webhook.receive`
+    # The rest is for `taskcard init`. A check's error names the variable that is at fault, so that it is asked again.
+    asks: Mapping[str, str] = field(default_factory=dict)  # where to get each field, in order; by default the token
+    where_to_send: str = "Send the bot this code in a direct message."
+    manifest: Callable[[S], str] | None = None  # to make the app from
+    joins_when_invited: bool = False  # so init asks whose invitation to accept
+    logs_in: bool = False  # its connection is a `PasswordLogin`
 
     @property
     def title(self) -> str:

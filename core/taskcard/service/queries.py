@@ -128,3 +128,12 @@ def _with_subagents(lists: ListService, connection: Connection, scope: Scope) ->
         with suppress(ListGone):  # on PostgreSQL, a removal may commit between two statements
             subagents.append(lists.load(connection, list_id))
     return task_list, list(filter(None, subagents))
+
+
+async def has_posted_card(lists: ListService, scope: Scope) -> bool:
+    def read(connection: Connection) -> bool:
+        task_list = lists.load(connection, Address(scope))
+        card = cards.get(connection, task_list.id) if task_list else None
+        return bool(card and card.message_id)
+
+    return await lists.database.read(read)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from taskcard.access.permissions import Rights
 from taskcard.api import Tasks
@@ -107,3 +107,11 @@ class Turn(Protocol):
 class Agent(Protocol):
     async def run(self, turn: Turn) -> str | Suspension:
         """Return the answer as Markdown, or raise TurnFailed. Stop cancels the call."""
+
+
+@runtime_checkable
+class Equipped(Protocol):
+    """An agent that can have more than the task tools."""
+
+    def tool_names(self) -> Sequence[str]:
+        """All that permissions decide on."""

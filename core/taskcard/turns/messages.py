@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from taskcard.access.allow import Admission
+from taskcard.access.permissions import Shortfall
 from taskcard.errors import TaskcardError
 from taskcard.service.lists import Change
 from taskcard.service.replies import FormattedAnswer
@@ -30,7 +31,7 @@ class TurnRefused(TaskcardError):
 
 
 class Turns(Protocol):
-    """Each method works inside the transaction of the event that asked for it."""
+    """A method that gets a `Change` works inside the transaction of the event that asked for it."""
 
     def submit(self, change: Change, message: MessageToAgent) -> None:
         """Store the message. It starts a turn, or reaches the one that is running.
@@ -40,6 +41,9 @@ class Turns(Protocol):
 
     def forget(self, change: Change) -> None:
         """Drop the conversation's history, and keep its list. Raises TurnRefused while a turn runs."""
+
+    def shortfall(self, scope: Scope, admission: Admission) -> Shortfall | None:
+        """None if the agent has all its tools for this user."""
 
 
 class Output(Protocol):

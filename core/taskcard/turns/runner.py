@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from taskcard.access.permissions import Permissions
+from taskcard.access.allow import Admission
+from taskcard.access.permissions import Permissions, Shortfall
 from taskcard.errors import ListGone, StoreUnavailable
 from taskcard.i18n import Words
 from taskcard.service.lists import Change, ListService, Watch, queue_topic
 from taskcard.tasks.identity import Scope
+from taskcard.tools.schemas import TOOLS
 from taskcard.turns import progress
-from taskcard.turns.agent import Agent
+from taskcard.turns.agent import Agent, Equipped
 from taskcard.turns.ending import Outcome
 from taskcard.turns.messages import MessageToAgent, Output
 from taskcard.turns.queue import TurnQueue
@@ -72,6 +74,10 @@ class TurnRunner:
 
     def forget(self, change: Change) -> None:
         self._queue.forget(change)
+
+    def shortfall(self, scope: Scope, admission: Admission) -> Shortfall | None:
+        tools = self._agent.tool_names() if isinstance(self._agent, Equipped) else TOOLS
+        return self._queue.permissions.shortfall(scope, admission, tools)
 
     async def run(self) -> None:
         """Until cancelled."""

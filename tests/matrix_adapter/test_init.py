@@ -1,0 +1,30 @@
+from dotenv import dotenv_values
+
+from tests.fakes.matrix import EncryptedAccount
+from tests.fakes.matrix.server import PASSWORD
+from tests.fakes.typist import at_terminal
+
+
+async def test_init_logs_the_bot_in_and_joins_only_the_person_who_is_expected(synapse, ann, bob, tmp_path):
+    bot = await synapse.account("Taskbot")
+    lure = await bob.create_room(invite=[bot], direct=True)
+    async with EncryptedAccount(ann, tmp_path / "ann") as ann, at_terminal(tmp_path, "init", "--no-serve") as you:
+        await you.answers("Number or name", "matrix")
+        for address in ("example", synapse.url):
+            await you.answers("(?<=\\. )MATRIX_HOMESERVER", address)
+        for password in ("not the password", PASSWORD):
+            await you.answers("The bot's user name", bot.user_id)
+            await you.answers("Its password", password)
+        await you.answers("Number or name")
+        for user in ("ann", ann.user_id):
+            await you.answers("Your Matrix id", user)
+        code = await you.code()
+        room = await ann.create_room(invite=[bot], direct=True, encrypted=True)
+        await ann.wait_for_member(room, bot)
+        await ann.say(room, code)
+        await ann.wait_for(room, "1 of 3", bot)
+        assert await you.ends() == 0
+        saved = dotenv_values(tmp_path / ".env")
+        assert PASSWORD not in you.text + str(saved) and saved.pop("MATRIX_ACCESS_TOKEN") not in you.text
+    assert saved == {"MATRIX_HOMESERVER": synapse.url, "TASKCARD_ALLOW": f"matrix:{ann.user_id}"}
+    assert lure not in await bot.rooms()
