@@ -1,3 +1,5 @@
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 from dotenv import dotenv_values
 
 from tests.fakes.matrix import EncryptedAccount
@@ -28,3 +30,22 @@ async def test_init_logs_the_bot_in_and_joins_only_the_person_who_is_expected(sy
         assert PASSWORD not in you.text + str(saved) and saved.pop("MATRIX_ACCESS_TOKEN") not in you.text
     assert saved == {"MATRIX_HOMESERVER": synapse.url, "TASKCARD_ALLOW": f"matrix:{ann.user_id}"}
     assert lure not in await bot.rooms()
+
+
+async def test_a_new_homeserver_never_gets_the_old_token(synapse, tmp_path):
+    heard = []
+
+    async def refuse(request):
+        heard.append(request.headers["Authorization"].strip())
+        return web.json_response({"errcode": "M_MISSING_TOKEN"}, status=401)
+
+    bot = await synapse.account("Taskbot")
+    before = f"MATRIX_HOMESERVER={synapse.url}\nMATRIX_ACCESS_TOKEN={bot.access_token}\n"
+    (tmp_path / ".env").write_text(before)
+    async with RawTestServer(refuse) as other, at_terminal(tmp_path, "init", "--platform", "matrix") as you:
+        await you.answers("Keep this Matrix bot", "n")
+        await you.answers(r"MATRIX_HOMESERVER \[\S+\]", other.make_url(""))
+        await you.answers("The bot's user name")
+        await you.sees(r"MATRIX_ACCESS_TOKEN \(hidden\): ")
+        assert await you.interrupts() == 130
+    assert heard == ["Bearer"] and (tmp_path / ".env").read_text() == before
