@@ -67,6 +67,7 @@ TWO_CALLS = {
 
 
 @pytest.mark.parametrize("model_name", ["openai-chat:scripted"])
+@pytest.mark.filterwarnings("ignore::pydantic_ai.UsageLimitUnavailableWarning")  # these report no usage
 class TestLooseServers:
     @pytest.mark.parametrize("kind", TWO_CALLS)
     async def test_calls_with_one_meaning_are_run(self, hosting, model, kind):

@@ -64,7 +64,7 @@ class Actions:
     async def approve_call(self):
         async with in_background(may_run(self.tasks, "{}", self.approvers)) as runs:
             await until_asked(self.stage, self.tasks, runs)
-            request = self.stage.messages()[-1]
+            request = next(each for each in self.stage.messages() if "Deny 1" in each.buttons)
             await self.follow(await self.press(request, "Review 1"), "Approve 1")
             if (await stored(self.tasks)).open_requests(self.stage.lists.now()):
                 await self.stage.press(self.stage.ann, request, "Deny 1")

@@ -105,6 +105,7 @@ def test_any_code_reads_as_it_was(code):
     assert as_seen(render.text_message(TextMessage("Run?", code=code), [])["content"]) == f"Run?\n{code}"
 
 
+@pytest.mark.filterwarnings("ignore:BasicAuth is deprecated", "ignore:.*proxy_auth")  # what discord.py takes
 async def test_requests_go_through_the_clients_proxy(fake, place):
     seen = []
 

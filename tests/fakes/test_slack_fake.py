@@ -248,6 +248,7 @@ async def test_sockets_share_envelopes_and_reconnect(slack):
         ({"blocks": [rich({"type": "text", "text": ""})]}, "invalid_blocks"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The top-level `text` argument is missing")
 async def test_bad_messages_are_refused_and_recorded(slack, client, content, error):
     assert await error_of(client.chat_postMessage(channel=slack.general.id, **{"text": "x", **content})) == error
     assert len(slack.violations) == 1 and not slack.messages()
