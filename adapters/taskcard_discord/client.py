@@ -21,6 +21,7 @@ from taskcard_discord.errors import BAD_TOKEN, FINAL_CLOSES, out_of_reach, setup
 
 TIMEOUT_SECONDS = 15.0
 LOGIN_SECONDS = 20.0
+SERVERS_WAIT_SECONDS = 2.0  # with no more of its servers arriving for so long, a shard is ready
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)  # a timeout is an OSError too
 INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True)
 # Discord resets the token of a bot that logs in once too often, and other processes may be logging in too.
@@ -157,6 +158,7 @@ class GatewayClient(discord.AutoShardedClient):
             shard_ids=list(shard_ids),
             shard_count=shard_count,
             max_messages=None,
+            guild_ready_timeout=SERVERS_WAIT_SECONDS,
             allowed_mentions=discord.AllowedMentions.none(),
         )
         self._wanted = set(shard_ids)

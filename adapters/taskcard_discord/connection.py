@@ -8,6 +8,7 @@ from discord.http import Route
 
 from taskcard.platform import Exclusive, Finding, Intake, RetryAfter
 from taskcard_discord import doctor, incoming
+from taskcard_discord.catch_up import CatchUp
 from taskcard_discord.client import GatewayClient, Rest, Terms, log_in
 from taskcard_discord.handlers import Handlers
 from taskcard_discord.render import PANEL_LIMITS
@@ -42,6 +43,7 @@ class DiscordConnection:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         self._sender = discord.Client(intents=discord.Intents(guilds=True))
         self._listener: GatewayClient | None = None
+        self._catch_up: CatchUp | None = None
         self._intake: Intake | None = None
         self.transport = DiscordTransport(self._sender)
 
@@ -68,7 +70,12 @@ class DiscordConnection:
         async with GatewayClient(self._shard_ids or range(count), count) as client:
             await log_in(client, self._token)
             self._listener = client
-            async with Handlers(client, self._intake, self.transport).installed():
+            # It reads through the sender, which stays open while the last events are handled.
+            self._catch_up = catch_up = CatchUp(client, Rest(self._sender), self._intake, self.exclusive.lease)
+            async with (
+                catch_up.running(),
+                Handlers(client, self._intake, self.transport, catch_up=catch_up).installed(),
+            ):
                 await client.stay(self._gateway_url or terms.url)
 
     async def close(self) -> None:

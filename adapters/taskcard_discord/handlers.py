@@ -25,6 +25,7 @@ from taskcard.platform import (
 )
 from taskcard_discord import incoming, render
 from taskcard_discord.addresses import sender_of
+from taskcard_discord.catch_up import CatchUp
 from taskcard_discord.client import NETWORK_ERRORS
 from taskcard_discord.incoming import is_on_panel
 from taskcard_discord.reading import MessageReader
@@ -40,7 +41,13 @@ class Handlers:
     """As a guest, it answers no messages and tidies only after its own pins. A command tree may take the command."""
 
     def __init__(
-        self, client: discord.Client, intake: Intake, transport: DiscordTransport, *, takes_command: bool = True
+        self,
+        client: discord.Client,
+        intake: Intake,
+        transport: DiscordTransport,
+        *,
+        takes_command: bool = True,
+        catch_up: CatchUp | None = None,
     ) -> None:
         self.definition = incoming.command_definition(intake)
         self._client = client
@@ -48,6 +55,7 @@ class Handlers:
         self._transport = transport
         self._reader = MessageReader(client, intake)
         self._takes_command = takes_command
+        self._catch_up = catch_up
         self._late_forms: LRUCache[tuple[int, str], Form] = LRUCache(_LATE_FORMS_KEPT)
 
     @asynccontextmanager
@@ -68,6 +76,8 @@ class Handlers:
             "guild_role_update": self._on_role_update,
             "member_update": self._on_member_update,
         }
+        if self._catch_up:
+            events["shard_connect"] = self._catch_up.on_session  # a resumed session has an event of its own
         listeners = [asyncio.create_task(self._listen(event, handle)) for event, handle in events.items()]
         try:
             await asyncio.sleep(0)
@@ -187,9 +197,15 @@ class Handlers:
         elif incoming.is_for_bot(message, self._client):
             intake.heard_from(conversation)
             if not intake.guest:
-                intake.start(self._pass_on(message), after=str(message.author.id))
+                self._start(message, self._pass_on)
         elif not intake.guest and incoming.may_be_answer(message, self._client):
-            intake.start(self._pass_on_answer(message), after=str(message.author.id))
+            self._start(message, self._pass_on_answer)
+
+    def _start(self, message: discord.Message, pass_on: Callable[[discord.Message], Coroutine[Any, Any, None]]) -> None:
+        if self._catch_up:
+            self._catch_up.start(message, partial(pass_on, message))
+        else:
+            self._intake.start(pass_on(message), after=str(message.author.id))
 
     async def _pass_on_answer(self, message: discord.Message) -> None:
         if await self._intake.awaits_answer(str(message.author.id), str(message.channel.id)):

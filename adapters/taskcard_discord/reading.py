@@ -26,7 +26,7 @@ from taskcard_discord.addresses import manages_messages, mentioned_in, sender_of
 from taskcard_discord.client import Rest
 from taskcard_discord.downloads import download
 
-_PAGE = 100  # the most that Discord gives at once, and more than the agent is shown
+PAGE = 100  # the most that Discord gives at once, and more than the agent is shown
 _NO_INTENT = "Message Content Intent is off"
 
 
@@ -107,7 +107,7 @@ class MessageReader:
         thread = message.channel
         route = Route("GET", "/channels/{channel_id}/messages", channel_id=thread.id)
         # Without the right, Discord answers with no messages. With it, the latest would hold at least this one.
-        if not (page := await self._get(route, limit=_PAGE)):
+        if not (page := await self._get(route, limit=PAGE)):
             raise NotAllowed("the bot lacks Read Message History")
         quotes = [] if after else [Quote(QuoteKind.EARLIER, "the thread's title", getattr(thread, "name", ""))]
         for data in reversed(page):

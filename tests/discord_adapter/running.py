@@ -27,12 +27,16 @@ async def caught_up(fake, client):
 
 
 class Bot:
-    def __init__(self, fake, service, *, allow=None, language="en", metered=False, **options):
+    def __init__(self, fake, service, *, allow=None, deny=(), language="en", metered=False, **options):
         self.fake, self.service, self.turns = fake, service, RecordedTurns()
         self.connection = DiscordConnection(fake.token, **{"api_url": fake.api_url} | options)
         lists, words, transport = lists_of(service), words_for(language), self.connection.transport
         self.delivery = Delivery(lists, transport if metered else Unmetered(transport), words, hosting=True)
-        parts = {"allow": allow and AllowList.parse(allow), "cards": self.delivery, "turns": self.turns}
+        parts = {
+            "allow": allow and AllowList.parse(allow).without(AllowList.parse(deny)),
+            "cards": self.delivery,
+            "turns": self.turns,
+        }
         self.dispatcher = Dispatcher(PlatformContext(lists, "discord", words, self.connection.panel_limits, **parts))
 
     async def open(self):

@@ -16,6 +16,7 @@ class Call(StrEnum):
     DELETE = "delete"
     TYPING = "typing"
     REACT = "react"  # adding or removing a reaction
+    READ = "read"  # only as an adapter's own call
 
 
 @dataclass(frozen=True, slots=True)

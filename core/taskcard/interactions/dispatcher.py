@@ -14,7 +14,7 @@ from taskcard.errors import ListGone, StoreUnavailable
 from taskcard.interactions import access, buttons, command_handlers, commands, messages, pairing, routing, screens
 from taskcard.interactions.context import ChatReply, Declined, NotAdmitted, PlatformContext, RequestContext, Sender
 from taskcard.interactions.extras import NO_EXTRAS, Extras
-from taskcard.service import teams
+from taskcard.service import requests, teams
 from taskcard.service.edits import Editor
 from taskcard.service.events import Event, RepeatedEvent
 from taskcard.tasks import people
@@ -210,11 +210,17 @@ class Dispatcher:
         turn = found.turn
         return turn.driver is not Driver.NOBODY or turn.is_pending or turn.unread or found.is_connected(lists.now())
 
-    async def awaits_answer(self, user: str, conversation: str) -> bool:
+    async def awaits_answer(self, user: str, conversation: str, written_at: float | None = None) -> bool:
         """Whether a question is open there, so that this user's words need no mention. Raises StoreUnavailable."""
         lists = self.platform.lists
         found = await self._heard_by(user, conversation)
-        return found is not None and any(request.tool is None for request in found.open_requests(lists.now()))
+        questions = (
+            [request.id for request in found.open_requests(lists.now()) if request.tool is None] if found else []
+        )
+        if written_at is None:
+            return bool(questions)
+        asked = [await requests.get(lists, request_id) for request_id in questions]
+        return any(request and request.created_at <= written_at for request in asked)
 
     async def is_on_team(self, user: str, conversation: str) -> bool:
         """Whether this user's words there reach a team list. Raises StoreUnavailable."""

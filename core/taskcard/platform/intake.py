@@ -21,6 +21,7 @@ from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.interactions.routing import Suggestion
 from taskcard.platform.background import Background
 from taskcard.platform.events import IncomingMessage
+from taskcard.platform.missed import MissedMessages
 from taskcard.platform.responses import as_message
 from taskcard.tasks.identity import Scope
 from taskcard.views.components import Form, PrivateLink, Screen, Toast, UiResponse
@@ -61,6 +62,7 @@ class Intake:
         self._delivery = delivery
         self._transport: Transport = delivery.labelled or transport
         self.labelled = delivery.labelled
+        self.missed = MissedMessages(context.lists, context.name)
         self._lists = context.lists
         self._background = Background(context.name)
         self._hints = RateLimit(1)
@@ -194,13 +196,14 @@ class Intake:
         """Whether what they write there needs no mention. Raises StoreUnavailable."""
         return await self._dispatcher.talks_to_agent(user, conversation)
 
-    async def awaits_answer(self, user: str, conversation: str) -> bool:
+    async def awaits_answer(self, user: str, conversation: str, *, written_at: float | None = None) -> bool:
         """Whether a question to them is open there, so that their words need no mention.
 
         For someone with no list there, it costs one indexed read. While the store is away, the question stays open.
+        Words that are read late give `written_at`, since they cannot answer what was asked after them.
         """
         try:
-            return not self.guest and await self._dispatcher.awaits_answer(user, conversation)
+            return not self.guest and await self._dispatcher.awaits_answer(user, conversation, written_at)
         except StoreUnavailable:
             return False
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, delete, exists, insert, or_, select, update
 
-from taskcard.store import cards, leases, outbox
+from taskcard.store import cards, leases, listening, outbox
 from taskcard.store.backup import advance_counter, batches_of
 from taskcard.store.outbox import ItemId, Kind, Step
 from taskcard.store.statements import upsert
@@ -131,6 +131,7 @@ def put_back(connection: Connection, backup: Connection, *, lost: bool) -> Outco
             advance_counter(connection, table)
     if lost:
         connection.execute(update(CARDS).values(shown=None))
+    listening.forget_positions(connection)  # what was written since may have been handled, with no record left of it
 
     backed_up = set(roots_of.values())
     newer = sum(row["root_id"] is None and list_id not in kept for list_id, row in present.items())

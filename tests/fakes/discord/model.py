@@ -18,11 +18,17 @@ COMMAND, CLICK, AUTOCOMPLETE = 2, 3, 4
 # View, send, read history, send in threads and pin.
 PERMISSIONS = str(1 << 10 | 1 << 11 | 1 << 16 | 1 << 38 | 1 << 51)
 LONG_AGO = "2024-01-01T00:00:00+00:00"
-_ticks = count(int(time.time() * 1000) - 1_420_070_400_000)
+_EPOCH = 1_420_070_400_000
+_ticks = count(int(time.time() * 1000) - _EPOCH)
+_increments = count()
 
 
 def snowflake():
     return next(_ticks) << 22
+
+
+def snowflake_at(seconds):
+    return (int(seconds * 1000) - _EPOCH) << 22 | next(_increments)
 
 
 def now():
@@ -113,6 +119,9 @@ class Channel:
 
     def json(self):
         data = {"id": str(self.id), "type": self.type, "flags": 0}
+        if self.type != CATEGORY:
+            sent = [message.id for message in self.log if not message.ephemeral]
+            data["last_message_id"] = str(sent[-1]) if sent else None
         if self.type == DM:
             return data | {"recipients": [self.owner.json()]}
         data |= {"guild_id": str(self.guild.id), "name": self.name}

@@ -26,6 +26,7 @@ ROUTES = {
     "overwrite_commands": "PUT /applications/{app}/commands",
     "open_dm": "POST /users/@me/channels",
     "get_channel": "GET /channels/{channel}",
+    "get_member": "GET /guilds/{guild}/members/{user}",
     "typing": "POST /channels/{channel}/typing",
     "list_pins": "GET /channels/{channel}/messages/pins",
     "pin": "PUT /channels/{channel}/messages/pins/{message}",
@@ -119,6 +120,15 @@ class Rest:
     def get_channel(self, body, channel):
         return self._channel(channel).json()
 
+    def get_member(self, body, guild, user):
+        guilds = [each for each in self._fake.guilds if str(each.id) == guild]
+        users = [each for each in self._fake.users if str(each.id) == user]
+        if not guilds:
+            raise ApiError(404, 10004, "Unknown Guild")
+        if not users:
+            raise ApiError(404, 10007, "Unknown Member")
+        return guilds[0].member_json(users[0])
+
     def typing(self, body, channel):
         self._channel(channel)
 
@@ -158,11 +168,15 @@ class Rest:
             self.nonces[str(nonce)] = message
         return self._json(self._fake.publish(message))
 
-    def list_messages(self, body, channel, limit="50"):
+    def list_messages(self, body, channel, limit="50", before=None):
         """The latest, newest first. Without the right there are none, and no error."""
         refuse_invalid([] if 1 <= int(limit) <= 100 else ["limit: not in 1..100"])
         channel = self._channel(channel)
-        return [self._json(each) for each in channel.messages[::-1][: int(limit)] if channel.can_read_history]
+        found = [each for each in channel.messages[::-1] if before is None or each.id < int(before)]
+        page = [self._json(each) for each in found[: int(limit)] if channel.can_read_history]
+        return [
+            {key: value for key, value in each.items() if key != "guild_id"} for each in page
+        ]  # only events have it
 
     def get_message(self, body, channel, message):
         if not self._channel(channel).can_read_history:

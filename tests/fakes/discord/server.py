@@ -19,7 +19,7 @@ from .checks import spec_problems
 from .faults import Faults
 from .files import Files
 from .gateway import DIRECT_MESSAGES, GUILD_MESSAGES, GUILDS, Gateway
-from .model import GUILD_TEXT, THREAD, ApiError, Channel, Guild, Role, refuse_invalid, snowflake
+from .model import GUILD_TEXT, THREAD, ApiError, Channel, Guild, Role, refuse_invalid, snowflake, snowflake_at
 from .people import User
 from .rest import INTERACTION_ROUTES, ROUTES, Rest, check_route_name
 
@@ -43,6 +43,7 @@ class FakeDiscord:
     def __init__(self, *, shards=1, message_content=False, interaction_deadline=math.inf):
         # Discord allows 3 s for a first answer, which a loaded machine cannot promise.
         self.interaction_deadline = interaction_deadline
+        self.clock = None  # Gives the seconds that a new message's id is to tell, where they matter.
         self.interactions_url = None  # The developer portal's Interactions Endpoint URL.
         self.gateway, self.faults, self._rest = Gateway(self, shards, message_content), Faults(), Rest(self)
         self.files = Files(self)
@@ -163,6 +164,8 @@ class FakeDiscord:
     def publish(self, message):
         if message.channel.archived:
             self.set_archived(message.channel, False)
+        if self.clock:
+            message.id = snowflake_at(self.clock())
         message.channel.log.append(message)
         self.announce("MESSAGE_CREATE", message)
         return message

@@ -20,6 +20,7 @@ class ListRow(Row, table=True):
         Index("taskcard_lists_team", "team", "conversation"),
         Index("taskcard_lists_run_of", "run_of"),
         Index("taskcard_lists_run_until", "run_until"),
+        Index("taskcard_lists_active", "active_at"),
     )
 
     id: str = Field(primary_key=True)

@@ -1,0 +1,51 @@
+"""For a platform that keeps no events while nobody listens, so that its adapter must read the chats afterwards."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection
+
+from taskcard.service.lists import ListService
+from taskcard.store import listening, seen_events
+from taskcard.store.listening import Conversation
+
+# Anything older could be taken twice. The hour is for clocks that differ, and for the reading itself.
+LONGEST_GAP_SECONDS = seen_events.REMEMBERED_SECONDS - 3600
+
+
+class MissedMessages:
+    """A listener's position is a moment before which it owes no message. All that is async raises StoreUnavailable."""
+
+    def __init__(self, lists: ListService, platform: str) -> None:
+        self._lists, self._platform = lists, platform
+
+    async def begin(self, listener: str) -> float | None:
+        """The stored position. At a first start and after a restore there is none, and it is set to now."""
+
+        def work(connection: Connection) -> float | None:
+            if (moment := listening.position(connection, listener)) is None:
+                listening.set_position(connection, listener, self._lists.now())
+            return moment
+
+        return await self._lists.database.write(work)
+
+    async def save(self, listener: str, position: float, handled: Collection[str]) -> None:
+        """`handled` events count as seen from now on, even those that were refused without a trace."""
+
+        def work(connection: Connection) -> None:
+            listening.set_position(connection, listener, position)
+            for event_id in sorted(handled):
+                seen_events.first_time(connection, self._platform, event_id, self._lists.now())
+
+        await self._lists.database.write(work)
+
+    def earliest(self, position: float) -> float:
+        """From when messages may be read again."""
+        return max(position, self._lists.now() - LONGEST_GAP_SECONDS)
+
+    async def conversations(self, since: float) -> list[Conversation]:
+        """Where a message written since then would matter, the most urgent first."""
+        return await self._lists.database.read(lambda c: listening.conversations(c, self._platform, since))
+
+    async def was_seen(self, event_id: str) -> bool:
+        now = self._lists.now()
+        return await self._lists.database.read(lambda c: seen_events.was_seen(c, self._platform, event_id, now))
