@@ -3,6 +3,7 @@
 import math
 import re
 import sqlite3
+import time
 from contextlib import closing
 
 from taskcard import Person
@@ -90,3 +91,19 @@ async def test_a_stop_leaves_the_rest_of_each_answer_for_the_next_start(tmp_path
     assert [text.partition(".")[0] for text in long.texts] == [f"Part {number}" for number in range(1, 6)]
     assert huge.texts[0].startswith("Part 1.") and list(huge.messages[1].files.values()) == [answers["huge"].encode()]
     assert len(world.model.requests) == 3 and "Traceback" not in server.log
+
+
+async def test_what_was_written_on_discord_while_no_server_ran_is_answered(tmp_path, world):
+    world.discord.clock, place = time.time, world.place("discord")
+    world.model.script = lambda request: say("Heard " + re.findall(r"note-\d+", "\n".join(request.user_texts))[-1])
+    async with Serving(tmp_path, world.env("discord", model=True)) as server:
+        await server.ready()
+        await place.ask("Take note-1")
+        await server.until(lambda: place.times_said("Heard"))
+        await server.kill()
+        await place.ask("Take note-2")
+        await server.start_after_leases()
+        await server.until(lambda: place.times_said("Heard note-2"))
+        assert await server.terminate() == 0
+    assert [text for text in place.texts if "Heard" in text] == ["Heard note-1", "Heard note-2"]
+    assert "Traceback" not in server.log
