@@ -10,6 +10,7 @@ import { keep, kept } from "./storage.js";
 import { followNewest } from "./thread.js";
 
 const box = byId("message");
+const { placeholder } = box;
 
 // A conversation that has not begun is in no list to be found again, so "New conversation" brings its text back.
 const placeNow = () => `unsent ${document.querySelector("#conversations [aria-current]") ? here : "new"}`;
@@ -62,6 +63,7 @@ export function catchUp() {
     place = placeNow();
     save();
   }
+  box.placeholder = byId("connection").firstElementChild ? box.dataset.toAgent : placeholder;
   outbox.dropArrived();
 }
 
