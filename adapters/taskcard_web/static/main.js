@@ -13,6 +13,7 @@ import { showMessages } from "./thread.js";
 
 let lastStamp = null;
 let lastRunning = null;
+let wasScrolled = false;
 
 function apply({ parts, messages, requests, stamp }) {
   if (messages) showMessages(messages);
@@ -32,13 +33,18 @@ function showFold() {
 }
 
 // A long card scrolls along with the work, or to what waits for a person, but never from under someone who is using it.
-function showRunningWork() {
+function showRunningWork(wasResized = false) {
   const running = byId("card").querySelector(".row.calls") ?? byId("card").querySelector(".row:is([data-state=in_progress], [data-state=paused])");
-  if (running && running !== lastRunning && !byId("card").matches(":hover, :focus-within")) {
+  const current = running && `${running.dataset.key} ${running.dataset.state}`;
+  if (current !== lastRunning) wasScrolled = false;
+  if (running && (current !== lastRunning || (wasResized && !wasScrolled)) && !byId("card").matches(":hover, :focus-within")) {
     running.scrollIntoView({ block: "nearest" });
   }
-  lastRunning = running;
+  lastRunning = current;
 }
+
+new ResizeObserver(() => showRunningWork(true)).observe(byId("card"));
+for (const type of ["wheel", "pointerdown"]) byId("card").addEventListener(type, () => (wasScrolled = true), { passive: true });
 
 on("click", "#fold", () => {
   byId("card").classList.toggle("folded");

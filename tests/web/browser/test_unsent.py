@@ -98,3 +98,10 @@ async def test_a_phone_has_room_to_add_to_read_and_to_write_two_lines(host, visi
     await expect(tab.box).to_be_focused()
     await expect(tab.notice).to_contain_text("Added")
     assert (await tab.page.locator("#thread").bounding_box())["height"] > 150
+
+    await web.update(6, status="in_progress")
+    await tab.has_state(6, "in_progress")
+    await web.update(6, failure="The shop is closed, and will be for the rest of the week.")
+    await expect(button(tab.card, "Retry 6")).to_be_in_viewport(ratio=0.9)
+    await tab.page.set_viewport_size({"width": 360, "height": 500})
+    await expect(button(tab.card, "Retry 6")).to_be_in_viewport(ratio=0.9)
