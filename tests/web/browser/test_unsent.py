@@ -20,9 +20,10 @@ async def test_a_lost_reply_doubles_nothing_and_a_stalled_send_shows(web, tab):
     await tab.page.route("**/api/add*", lose_the_reply, times=3)
     await tab.open_panel()
     await tab.new_tasks.fill("Milk")
-    for notice in ("has not confirmed", "had already gone through"):
-        await tab.new_tasks.press("Enter")
-        await expect(tab.panel.locator(".notice")).to_contain_text(notice)
+    await tab.new_tasks.press("Enter")
+    await expect(tab.panel.locator(".notice")).to_contain_text("has not confirmed")
+    await tab.panel.locator("#adding [data-retry]").click()
+    await expect(tab.panel.locator(".notice")).to_contain_text("had already gone through")
     await shows(tab.panel, "Milk")
     await button(tab.panel, "Close").click()
 
