@@ -120,7 +120,7 @@ async def test_an_account_can_neither_read_nor_change_anothers(web, ann):
 
     for list_id in (plan.id, subagent.id):
         for path in set(READS) - {"/api/events"}:
-            response = await bob.get(path, c=HOME, list=list_id, task=1, before=10**6, key="1")
+            response = await bob.get(path, c=HOME, list=list_id, task=1, before=10**6, key="1", q="e")
             assert response.status in (200, 404) and "Secret" not in response.body, path
         assert (await bob.post("edit", {"list": list_id, "task": 1, "subject": "Mine"})).status == 404
     for verb in ("done", "hold", "delete", "clear", "stop", "continue", "manage", "task", "helpers"):
