@@ -35,7 +35,6 @@ function press(control, data) {
     if (!reply.refused && !reply.screen && control.closest("#screen")) byId("screen").close();
     // With no answer there will be no update to put the control right.
     if (reply.refused && control.type === "checkbox") control.checked = control.defaultChecked;
-    if (reply.refused) for (const option of control.options ?? []) option.selected = option.defaultSelected;
     obey(reply);
     refresh();
   });
@@ -47,5 +46,4 @@ on("click", "[data-press]", (button, event) => {
 });
 // A key that is held down would go on to press whichever button takes this one's place.
 on("keydown", "[data-press]", (_, event) => event.repeat && event.key === "Enter" && event.preventDefault());
-on("change", ".task select", (menu) => press(menu, menu.value));
 on("change", ".task [data-on]", (box) => press(box, box.checked ? box.dataset.on : box.dataset.off));

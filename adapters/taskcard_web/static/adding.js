@@ -47,7 +47,7 @@ function add(row) {
   });
 }
 
-function giveBack(body, { field, line } = {}) {
+export function giveBack(body, { field, line } = {}) {
   for (const box of boxes) setText(box, [body[box.name], box.value].filter(Boolean).join("\n"));
   if (!field) return;
   const box = field === "description" ? description : text;
@@ -87,7 +87,6 @@ form.addEventListener("submit", (event) => {
 on("click", "#adding button", (button) => {
   const row = button.closest("li");
   text.focus();
-  if ("retry" in button.dataset) return add(row);
-  giveBack(entries.get(row));
-  remove(row);
+  if ("retry" in button.dataset) add(row);
+  else remove(row);
 });

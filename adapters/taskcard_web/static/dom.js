@@ -61,10 +61,9 @@ function morphNode(old, node) {
   if (old.hasAttribute("data-sending")) return;
   for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-  const { checked, value } = node;
+  const { checked } = node;
   morphChildren(old, node);
   if (old.type === "checkbox") old.checked = checked;
-  if (old instanceof HTMLSelectElement && old.value !== value) old.value = value;
 }
 
 // Enter submits, and Shift+Enter starts a new line. A touch keyboard has no Shift+Enter, so there Enter starts one.

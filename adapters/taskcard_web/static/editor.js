@@ -1,6 +1,7 @@
 // Editing one task. What is typed stays a draft until it is saved or discarded, and only that is sent.
 // A text field's `defaultValue` is the text that the person started from, and `data-seen` its fingerprint.
 
+import { giveBack } from "./adding.js";
 import { get, here, post } from "./api.js";
 import { boxesOf, showChoices } from "./blockers.js";
 import { open, tell } from "./dialogs.js";
@@ -81,9 +82,16 @@ function showConflict(field, theirs) {
 
 async function edit(task) {
   const reply = await get(`editor?${task}`);
-  if (reply.refused) return tell(reply);
-  open("editor", reply.html);
-  merge(formFor(task), reply.html);
+  if (!reply.refused) {
+    open("editor", reply.html);
+    return merge(formFor(task), reply.html);
+  }
+  tell(reply);
+  if (reply.status !== 404 && reply.status !== 422) return;
+  // The task is gone, so what was typed can only become a new one.
+  const typed = Object.fromEntries((draftOf(task)?.texts ?? []).map(({ name, value }) => [name, value]));
+  giveBack({ text: typed.subject, description: typed.description });
+  setDraft(task, null);
 }
 
 const contentOf = (draft) => JSON.stringify([draft?.texts.map(({ name, value }) => [name, value]), draft?.ticks]);

@@ -2,6 +2,7 @@
 
 import "./adding.js";
 import "./editor.js";
+import "./menus.js";
 import "./sidebar.js";
 import { here } from "./api.js";
 import { catchUp } from "./composer.js";

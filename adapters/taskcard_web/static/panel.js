@@ -14,6 +14,7 @@ let sought = null;
 let subagent = null;
 let running = false;
 let again = false;
+let hasJustOpened = false;
 
 // One request at a time, so that an old answer never lands on a newer one.
 export async function refresh() {
@@ -40,6 +41,10 @@ async function loadTasks() {
   morph(tasks, reply.html);
   tasks.dispatchEvent(new Event("drawn"));
   drawArrows();
+  // With nothing to filter, what is typed is meant as a task.
+  const isEmpty = tasks.querySelector("[data-key=empty]");
+  if (hasJustOpened && isEmpty && !filter.value && document.activeElement === filter) form.elements.text.focus();
+  hasJustOpened = false;
   if (asked.page !== page || asked.sought !== sought) return;
   page = Number(tasks.querySelector("[data-page]")?.dataset.page ?? 0);
   if (sought) reveal(tasks.querySelector(`.task[data-key="${sought}"]`));
@@ -61,6 +66,7 @@ export function seek(id) {
 
 export function openPanel(what) {
   open("panel");
+  hasJustOpened = true;
   // Text that was put back while they were hidden has not yet given them their height.
   for (const box of form.querySelectorAll("textarea")) if (box.value) box.dispatchEvent(new Event("input"));
   // On a touch screen, a focused field would bring up a keyboard that hides the list.
@@ -99,13 +105,5 @@ filter.addEventListener("input", () => {
   refresh();
 });
 
-// On a closed menu, a browser takes these keys as a choice, and one slip would start a held task. They open it instead.
-on("keydown", ".task select", (menu, event) => {
-  const chooses = /^(Arrow.*|Page.*|Home|End|\S)$/u.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
-  if (!chooses) return;
-  event.preventDefault();
-  menu.showPicker?.();
-});
-
-// Such a button is not `disabled`, which would take the focus from it.
+// `disabled` would take the focus from a button, such as Next on the last page.
 addEventListener("click", (event) => event.target.closest?.("button[aria-disabled=true]") && event.stopPropagation(), true);

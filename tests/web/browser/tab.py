@@ -45,6 +45,11 @@ class Tab:
     def task(self, task_id):
         return self.panel.locator(f'.task[data-key="{task_id}"]')
 
+    async def choose(self, task_id, label):
+        """From the task's status menu."""
+        await self.panel.get_by_label(f"Status of #{task_id}:").click()
+        await self.panel.get_by_role("menu").get_by_text(label, exact=True).click()
+
     async def has_state(self, task_id, state):
         await expect(self.card.locator(f'.row[data-key="{task_id}"]')).to_have_attribute("data-state", state)
 

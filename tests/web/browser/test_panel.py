@@ -4,6 +4,7 @@ import re
 
 from playwright.async_api import expect
 
+from tests.web.browser.axe import is_accessible
 from tests.web.browser.tab import PHONE, button, in_the_browsers_loop, shows
 
 pytestmark = in_the_browsers_loop
@@ -12,6 +13,7 @@ pytestmark = in_the_browsers_loop
 async def test_the_card_the_sidebar_and_the_command_open_it_and_only_it_has_descriptions(web, tab):
     await tab.say("/Tasks ")
     await expect(tab.panel).to_contain_text("There are no tasks here.")
+    await expect(tab.new_tasks).to_be_focused()
     assert await web.plan() is None
     await web.add("Milk")
     for opener in (button(tab.card, "Manage"), tab.side.get_by_text("Milk")):
@@ -47,16 +49,16 @@ async def test_ticks_the_status_menu_and_hold(web, tab):
     tick, menu = tab.task(1).get_by_role("checkbox"), tab.panel.get_by_label("Status of #1")
     await tick.click()
     await tab.has_state(1, "completed")
-    await expect(menu.locator(":checked")).to_have_text("Completed")
+    await expect(menu).to_have_text("Completed")
     await tick.click()
     await tab.has_state(1, "pending")
 
     for label, state, ticks in [("In progress", "in_progress", 0), ("Completed", "completed", 1)]:
-        await menu.select_option(label=label)
+        await tab.choose(1, label)
         await tab.has_state(1, state)
         await expect(tick).to_have_count(ticks)
     await expect(tick).to_be_checked()
-    await menu.select_option(label="Pending")
+    await tab.choose(1, "Pending")
     await expect(tick).not_to_be_checked()
 
     await button(tab.panel, "Hold 1").dblclick(delay=150)
@@ -190,15 +192,32 @@ async def test_every_task_of_a_long_list_can_be_reached(web, tab):
     assert (await web.plan()).tasks[110].blocked_by == (37,)
 
 
-async def test_no_key_changes_a_status_before_the_menu_has_opened(web, tab):
+async def test_the_logs_last_page_keeps_the_focus(web, tab):
+    await web.add("Milk")
+    for number in range(50):
+        await web.update(1, owner=f"Owner {number}")
+    await tab.say("/tasks log")
+    await button(tab.screen, "Next").press("Enter")
+    await expect(tab.screen).to_contain_text("Page 2 of 2")
+    await expect(button(tab.screen, "Next")).to_be_focused()
+
+
+async def test_looking_through_a_status_menu_by_keyboard_changes_nothing(web, tab):
     await web.add("Deploy", "Other")
     await tab.open_panel()
     await button(tab.panel, "Hold 1").click()
     await tab.has_state(1, "held")
-    for key in ("ArrowDown", "ArrowRight", "End", "PageDown", "i"):
-        await tab.panel.get_by_label("Status of #1").press(key)
-        await expect(tab.task(1).locator("select:open")).to_have_count(1)
-        await tab.keyboard.press("Escape")
+    status = tab.panel.get_by_label("Status of #1: On hold")
+    await status.focus()
+    for key in ("ArrowRight", "End", "PageDown", "i", "ArrowDown", "ArrowDown"):
+        await tab.keyboard.press(key)
+    await expect(tab.panel.get_by_role("menuitemradio", name="In progress")).to_be_focused()
+    await web.update(2, subject="Renamed")
+    await expect(tab.task(2)).to_contain_text("Renamed")
+    await expect(tab.panel.get_by_role("menu")).to_be_visible()
+    await is_accessible(tab.page)
+    await tab.keyboard.press("Escape")
+    await expect(status).to_be_focused()
     await button(tab.panel, "Hold 2").click()  # presses go in order
     await tab.has_state(2, "held")
     assert (await web.plan()).tasks[1].held_by == "Ann"
@@ -244,4 +263,5 @@ async def test_no_update_wipes_or_interrupts_typing_and_saving_undoes_nobodys_ch
     await expect(tab.editor.get_by_role("alert")).to_contain_text("no task #1")
     await expect(tab.editor.get_by_label("Name")).to_have_value("Too late")
     await tab.page.reload()
+    await expect(tab.new_tasks).to_have_value("Too late\nmilk")
     await expect(tab.box).to_have_value("milk")

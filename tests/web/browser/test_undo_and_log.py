@@ -24,7 +24,7 @@ async def test_a_click_a_deletion_and_taking_a_task_each_have_a_receipt_with_und
     await button(tab.panel, "Undo").click()
     await shows(tab.panel, "Milk", "Eggs")
 
-    await tab.panel.get_by_label("Status of #2").select_option(label="Take")
+    await tab.choose(2, "Take")
     await tab.has_state(2, "assigned")
     await expect(tab.card).to_contain_text("Ready for you: #2 Eggs.")
     await button(tab.panel, "Undo").click()
