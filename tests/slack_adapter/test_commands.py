@@ -120,6 +120,7 @@ async def test_a_click_and_a_command_are_stored_when_they_are_acknowledged_and_c
     assert (await statuses(tasks))[2] == "completed"
     command, own = await ann.command("/tasks add Milk"), stage.tasks(stage.ann, TOP)
     assert len(await contents(own)) == 1
+    await stage.handled()
     await slash(stage, "reopen 2")
     for ack in (click, command):
         await slack.delivery.send(ack.kind, ack.request)
