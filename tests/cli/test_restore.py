@@ -293,7 +293,7 @@ async def test_cards_are_true_afterwards_and_the_model_is_not_asked_again(tmp_pa
         done = await server.run("restore", "copy.db")
         assert (done.code, done.err) == (0, "") and "Restored 7 lists" in done.out and "Dropped 3 lists" in done.out
         await talking.repeat_last_event()
-        await server.start()
+        await server.start_after_leases()
         await until(lambda: not any(p.times_said("held by") for p in kept) and not any(p.messages for p in newer))
         assert (await all_show(kept + reposted, "0 of 2 done"))[:3] == cards[:3]
         await all_show([talking], "Fly", "idle")

@@ -82,7 +82,7 @@ async def test_a_stop_leaves_the_rest_of_each_answer_for_the_next_start(tmp_path
         assert [len(place.messages) for place in places] == [0, 1, 1]
 
         faults.clear()
-        await server.start()
+        await server.start_after_leases()  # and the pause for the 429
         await until(
             lambda: [len(place.messages) for place in places] == [1, 5, 2], lambda: [len(p.messages) for p in places]
         )

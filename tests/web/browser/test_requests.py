@@ -119,4 +119,4 @@ async def test_a_task_left_in_progress_by_an_idle_agent_is_paused_everywhere(web
     await tab.open_panel()
     await expect(tab.task(1)).to_have_attribute("data-state", "paused")
     await expect(tab.side).to_contain_text("paused")
-    await expect(tab.page.locator(f"{MOVING}, .needs-you, .calls")).to_have_count(0)
+    await expect(tab.page.locator(f":is({MOVING}, .needs-you, .calls):not(.status-menu *)")).to_have_count(0)
