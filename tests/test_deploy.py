@@ -28,6 +28,7 @@ def test_every_supervisor_waits_for_the_shutdown():
     assert int(re.search(r"TimeoutStopSec=(\d+)", (DEPLOY / "taskcard.service").read_text())[1]) > SHUTDOWN_SECONDS
 
 
+@pytest.mark.slow
 async def test_the_probes_are_answered_whatever_their_host(tmp_path):
     [container] = POD["containers"]
     assert container["ports"][0]["containerPort"] == Settings.model_fields["port"].default

@@ -22,7 +22,7 @@ async def model(monkeypatch):
     assert model.violations == []
 
 
-@pytest.fixture(params=MODELS)
+@pytest.fixture(params=["openai", pytest.param("anthropic", marks=pytest.mark.slow)])
 def model_name(request):
     """Runs the test on both wire formats. A test that does not depend on the format overrides it."""
     return MODELS[request.param]

@@ -60,6 +60,7 @@ async def test_task_text_never_gets_the_systems_authority(chat, model):
     assert request.text.count("</task_list>") == 1
 
 
+@pytest.mark.slow
 async def test_a_reminder_comes_after_ten_quiet_messages_and_again_after_ten_more(chat, model):
     model.add(CREATE, LOOK + LOOK + LOOK, think("Hm.") + LOOK, *[LOOK] * 18, say("Done."))
     await chat.ask("Plan my trip")
@@ -68,6 +69,7 @@ async def test_a_reminder_comes_after_ten_quiet_messages_and_again_after_ten_mor
     assert '#1 [in_progress] "Pack"' in reminder and "How to" not in reminder
 
 
+@pytest.mark.slow
 async def test_a_change_restarts_the_count_which_runs_on_across_turns_and_restarts(hosting, model):
     model.add(CREATE, *[LOOK] * 9, call("TaskUpdate", {"taskId": "1", "owner": "me"}), *[LOOK] * 7, say("Later."))
     async with hosting() as chat:
@@ -159,6 +161,7 @@ def without_cache_marks(value):
 
 
 @pytest.mark.parametrize("wants_drafts", [False, True])
+@pytest.mark.slow
 async def test_each_request_begins_with_the_whole_of_the_one_before(hosting, model, clock, files, wants_drafts):
     async def steer(_):
         await chat.person().set_state(Verb.HOLD, [3])

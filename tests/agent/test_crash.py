@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 import taskcard
 from taskcard.api import lists_of
 from taskcard.i18n import words_for
@@ -14,6 +16,8 @@ from tests.fakes.model import call, say
 from tests.fakes.serving import Serving
 from tests.fakes.telegram import FakeTelegram
 from tests.fakes.turns import chatting, plan_of
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_turn_that_was_cut_off_waits_for_continue_and_runs_no_tool_again(

@@ -18,6 +18,8 @@ from tests.fakes.model import call, fail, say
 from tests.fakes.turns import plan_of
 from tests.mcp_adapter.outside import run
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parents[2] / "docs"
 PYTHON, AGENT = (DOCS / "python.md").read_text("utf-8"), (DOCS / "agent.md").read_text("utf-8")
 SCOPE = taskcard.Scope("telegram", "5", "5")

@@ -14,6 +14,8 @@ from taskcard_agent.hosted import HostedAgent
 from tests.fakes.model import after, call, fail, say, think
 from tests.fakes.turns import plan_of, until
 
+pytestmark = pytest.mark.slow
+
 CREATE = call("TaskCreate", plan_of("Pack", "Book"))
 LOOK = call("TaskList")
 SECRET = "sk-live-4711"

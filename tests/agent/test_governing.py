@@ -18,6 +18,8 @@ from taskcard.views.requests import request_message
 from tests.fakes.model import after, call, say
 from tests.fakes.turns import ANN, plan_of, until
 
+pytestmark = pytest.mark.slow
+
 CREATE = call("TaskCreate", plan_of("Build", "Deploy", "Announce"))
 START_DEPLOY = call("TaskUpdate", {"taskId": 2, "status": "in_progress"})
 FINISH_BUILD = call("TaskUpdate", {"taskId": 1, "status": "completed"})

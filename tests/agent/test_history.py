@@ -18,6 +18,8 @@ from taskcard_agent import history
 from tests.fakes.model import after, call, fail, say
 from tests.fakes.turns import ANN, BOB, plan_of, until
 
+pytestmark = pytest.mark.slow
+
 CREATE = call("TaskCreate", plan_of("Pack", "Book"))
 
 

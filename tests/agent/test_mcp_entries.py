@@ -68,6 +68,7 @@ def test_each_way_to_name_a_variable(monkeypatch, tmp_path):
             filled(wrong, set())
 
 
+@pytest.mark.slow
 async def test_a_command_line_an_env_file_chosen_tools_and_a_time_limit(hosting, model, tmp_path, caplog):
     (tmp_path / "env").write_text("KEY=from-file")
     entry = {
@@ -97,6 +98,7 @@ async def test_the_older_transport_is_found_without_a_type(model, model_name, fi
 
 
 @pytest.mark.parametrize("model_name", ["openai-chat:scripted", "anthropic:claude-sonnet-4-6"])
+@pytest.mark.slow
 async def test_awkward_and_too_many_tools(hosting, model, model_name, files, caplog):
     servers = files | {"odd": STDIO | {"args": [str(Path(PROGRAM).with_name("odd_toolserver.py"))]}}
     model.add(call("odd_find", {"_filter": "new"}), say("Found."), say("OK"))

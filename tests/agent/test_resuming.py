@@ -9,6 +9,8 @@ from tests.agent.test_governing import CREATE, FINISH_BUILD, START_DEPLOY, act, 
 from tests.fakes.model import call, say
 from tests.fakes.turns import ANN, plan_of, until
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 
 

@@ -44,6 +44,7 @@ async def test_the_agent_works_with_a_servers_tools(hosting, model, files, tmp_p
     assert "no such file" in missing and (written, text) == ("written", "žluťoučký")
 
 
+@pytest.mark.slow
 async def test_a_program_gets_its_own_variables_and_none_of_ours(hosting, model, monkeypatch):
     monkeypatch.setenv("FILES_KEY", SECRET)
     entry = STDIO | {"env": {"KEY": "${FILES_KEY}", "MODE": "${FILES_MODE:-quiet}", "PORT": 3000}}
@@ -84,6 +85,7 @@ async def test_a_server_that_never_answers_is_given_up(hosting, model, monkeypat
     assert "mute is down: it does not answer" in caplog.text
 
 
+@pytest.mark.slow
 async def test_a_program_that_dies_in_a_call_is_started_again_and_the_call_is_not(hosting, model):
     model.add(call("files_crash"), call("files_variable", {"name": "X"}), say("Recovered."))
     async with hosting(mcpServers={"files": STDIO}) as chat:
@@ -92,6 +94,7 @@ async def test_a_program_that_dies_in_a_call_is_started_again_and_the_call_is_no
     assert "may or may not have taken effect" in lost and again == "not set"
 
 
+@pytest.mark.slow
 async def test_an_http_server_that_goes_and_comes_back(hosting, model, monkeypatch):
     monkeypatch.setattr(servers, "LAST_RETRY_SECONDS", 0.2)
     look = call("files_variable", {"name": "X"})

@@ -9,6 +9,8 @@ from taskcard_agent.reasoning import Reasoning, divided
 from tests.fakes.model import CUT_OFF, STALL, after, call, say, think
 from tests.fakes.turns import plan_of, until
 
+pytestmark = pytest.mark.slow
+
 CREATE = call("TaskCreate", plan_of("Add"))
 FINISH = call("TaskUpdate", {"taskId": "1", "status": "completed"})
 NOTE = "*The answer was cut off here. Ask me to go on.*"

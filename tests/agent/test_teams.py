@@ -19,6 +19,8 @@ from tests.core.teams import Group
 from tests.fakes.model import after, call, fail, say
 from tests.fakes.turns import ANN, plan_of, until
 
+pytestmark = pytest.mark.slow
+
 CREATE = call("TaskCreate", plan_of("Build", "Deploy"))
 # Ann's tools run unasked. Bob lacks either the tool, or only that.
 LACKS = pytest.mark.parametrize("bob", [{"deny": ["files_write"]}, {"auto": []}], ids=["tool", "auto"])

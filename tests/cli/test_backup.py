@@ -14,6 +14,8 @@ from taskcard.store.tables.web import TRANSCRIPTS
 from taskcard_server.retrying import in_background
 from tests.fakes.serving import taskcard
 
+pytestmark = pytest.mark.slow
+
 ANN = library.Scope("slack", "U1", "T1/C1")
 
 

@@ -8,6 +8,8 @@ from taskcard import Scope
 from taskcard.store import leases, schema
 from tests.fakes.serving import taskcard
 
+pytestmark = pytest.mark.slow
+
 WHOSE = ("--platform", "slack", "--user", "U1", "--conversation", "T1/C1")
 PLAN = json.dumps({"tasks": [{"subject": "Pack ☂", "description": "Bags"}]}, ensure_ascii=False)
 

@@ -1,3 +1,5 @@
+import pytest
+
 from taskcard import Person, Scope
 from tests.cli.test_tasks import WHOSE
 from tests.core.lists import create, update
@@ -22,6 +24,7 @@ async def test_the_log_as_a_table_and_as_json(tmp_path, service):
     assert "private" not in table.out + as_json.out
 
 
+@pytest.mark.slow
 async def test_an_empty_log_prints_nothing_but_a_notice(tmp_path):
     done = await taskcard(tmp_path, "log", *WHOSE)
     assert (done.code, done.out) == (0, "") and "Nothing has happened" in done.err

@@ -33,6 +33,8 @@ from tests.formats import released
 from tests.server.conftest import world  # noqa: F401
 from tests.server.places import PLATFORMS, all_show, plan
 
+pytestmark = pytest.mark.slow
+
 ANN = library.Person("Ann")
 HOME, BOBS, NEWER = Scope("web", "ann", "home"), Scope("web", "bob", "home"), Scope("slack", "U9", "T1/C9")
 

@@ -1,8 +1,11 @@
+import pytest
 from markdown_it import MarkdownIt
 
 from taskcard import Person, Scope
 from tests.core.lists import create, task, update
 from tests.fakes.serving import taskcard
+
+pytestmark = pytest.mark.slow
 
 WHOSE = ("--platform", "slack", "--user", "U1", "--conversation", "T1/C1")
 MARKUP = r"*Fix* [it](x) <b> `a_b` &amp; \ ~~no~~"

@@ -8,6 +8,8 @@ import taskcard
 from tests.contract.acts import SECRET, card, contents, plan, secret_task, walk
 from tests.core.lists import create, ok, update
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass(frozen=True)
 class Typed:

@@ -143,6 +143,7 @@ async def test_text_shows_literally_and_pings_nobody(stage):
 
 
 @pytest.mark.parametrize("filler", ["word ", "🧪", "*<&_@"])
+@pytest.mark.slow
 async def test_a_long_list_makes_one_valid_card_and_every_task_is_reachable(stage, clock, filler):
     tasks = await plan(stage, *(secret_task((filler * 200)[:200]) for _ in range(120)))
     await update(tasks, 1, status="completed")

@@ -15,6 +15,8 @@ from tests.core.lists import stored
 from tests.fakes.model import after, call, say
 from tests.fakes.turns import until
 
+pytestmark = pytest.mark.slow
+
 PLAN = [
     secret_task("Find the cause"),
     secret_task("Fail over the database", blockedBy=["$1"]),

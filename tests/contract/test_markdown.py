@@ -128,6 +128,7 @@ IN_CHATS = [on_discord, on_slack, on_telegram, on_matrix, on_matrix_without_html
 @example("| a | b |\n|-|-|\n" + f"| {WORD} | [{WORD}]({URL}) |\n" * 110)
 @example("".join("  " * depth + f"- {WORD}\n" for depth in range(60)) + f"\n{WORD}")
 @example(f"[{WORD}]({URL}) " * 300)
+@pytest.mark.slow
 def test_every_word_and_link_target_arrives_in_order(read, template):
     numbers = count()
     markdown = re.sub("§", lambda _: str(next(numbers)), template)

@@ -9,6 +9,7 @@ from taskcard.tasks.model import Status
 from tests.contract.acts import card, contents, plan, walk
 
 
+@pytest.mark.slow
 async def test_each_way_to_stop_ends_the_work_in_another_process(stage, database_url, clock):
     await stage.make_moderator(stage.bob)
     await plan(stage)

@@ -11,6 +11,8 @@ from taskcard_mcp.connector import TokenConnector
 from tests.contract.acts import SECRET, assert_refused, card, contents, plan, walk
 from tests.core.lists import create, ok, update
 
+pytestmark = pytest.mark.slow
+
 
 async def test_a_bystander_is_refused_in_private_and_sees_no_description(stage):
     tasks = await plan(stage)

@@ -65,6 +65,7 @@ async def test_a_direct_chat_shows_the_arguments_whole_and_as_text(stage):
 
 
 @pytest.mark.parametrize("way_in", ["request", "card"])
+@pytest.mark.slow
 async def test_a_shared_chat_shows_the_arguments_only_in_private(stage, way_in):
     async with approval(stage) as (request, runs):
         assert list(request.buttons) == ["Review 1", "Deny 1"]
@@ -85,6 +86,7 @@ async def test_a_shared_chat_shows_the_arguments_only_in_private(stage, way_in):
 
 
 @pytest.mark.parametrize("filler", ["`", "<&>😀 "])
+@pytest.mark.slow
 async def test_long_arguments_are_read_whole(stage, filler):
     arguments = literal_json({"text": (filler * 7_000)[:7_000], "last": SECRET})
     direct = await stage.direct_conversation(stage.ann)
@@ -129,6 +131,7 @@ async def test_an_approver_answers_in_place_of_the_user_and_needs_no_other_right
 
 
 @pytest.mark.parametrize("end", ["Withdrawn", "Nobody answered in time"])
+@pytest.mark.slow
 async def test_a_request_that_was_withdrawn_or_has_expired_runs_nothing(stage, clock, end):
     async with approval(stage) as (request, runs):
         screen = await stage.press(stage.ann, request, "Review 1")

@@ -12,6 +12,8 @@ from tests.contract.acts import SECRET, RecordedTurns, card, in_background, plan
 from tests.contract.test_requests import may_run
 from tests.core.lists import PersonAt, stored
 
+pytestmark = pytest.mark.slow
+
 TABLE = """
              user  shared  team  assignee  approver  moderator  bystander  stranger  denied
 approve_call  x      .      .       .         x          .          .         .        .

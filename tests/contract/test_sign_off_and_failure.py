@@ -6,6 +6,8 @@ from taskcard.tasks.model import Status
 from tests.contract.acts import SECRET, assert_refused, card, contents, plan, secret_task, walk
 from tests.core.lists import update
 
+pytestmark = pytest.mark.slow
+
 
 async def act(stage, way, verb, number):
     if way == "button":

@@ -121,6 +121,7 @@ ANYTHING = st.recursive(
 
 
 @given(st.sampled_from(list(TOOLS)), st.lists(ANYTHING, min_size=5, max_size=5), st.booleans())
+@pytest.mark.slow
 def test_no_input_raises(tool, inputs, by_person):
     for arguments in inputs:
         try:

@@ -45,6 +45,7 @@ def locked(counter):
         yield
 
 
+@pytest.mark.slow
 async def test_writes_behind_a_lock_share_one_wait(counter):
     with locked(counter):
         started = time.monotonic()
@@ -59,6 +60,7 @@ async def test_writes_behind_a_lock_share_one_wait(counter):
     assert await patient == 1
 
 
+@pytest.mark.slow
 async def test_a_queue_that_is_longer_than_the_wait_is_not_refused(counter):
     def slowly(connection):
         number = count_up(connection)

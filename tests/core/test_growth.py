@@ -66,6 +66,7 @@ async def steps_of(lists, work, *, with_timers=False):
 
 
 @pytest.mark.parametrize("name", WORK)
+@pytest.mark.slow
 async def test_other_peoples_lists_are_not_walked(service, lists, tasks, name):
     await create(tasks, "A")
     before = await steps_of(lists, WORK[name])

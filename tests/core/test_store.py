@@ -134,6 +134,7 @@ async def test_leases_and_events_count_once(lists):
     ]
 
 
+@pytest.mark.slow
 async def test_several_processes_can_create_the_database_at_once(any_database_url):
     program = (
         "import asyncio, sys, taskcard\n"
@@ -193,6 +194,7 @@ async def test_a_full_database_gives_a_clear_error_and_recovers(database_url):
         await update(tasks, 1, description="secret" * 10_000)
 
 
+@pytest.mark.slow
 async def test_postgresql_can_go_away_and_come_back(postgres):
     async with taskcard.connect(postgres.new_database()) as service:
         tasks = service.tasks(SCOPE)

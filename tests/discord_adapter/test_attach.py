@@ -45,6 +45,7 @@ async def host(fake, service, client, **options):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 async def test_the_recipe_stops_and_ends_cleanly(fake, ann, tmp_path, ending):
     start = f"""
 import discord, yarl
@@ -64,6 +65,7 @@ import discord_bot"""
     assert "Last change" in card.text and "Stop" not in card.labels
 
 
+@pytest.mark.slow
 async def test_the_released_recipe_runs(fake, ann, tmp_path, monkeypatch):
     async with in_background(documented_example("released_discord.py", tmp_path, monkeypatch)["main"](fake.token)):
         await fake.ready()
@@ -109,6 +111,7 @@ async def test_the_command_joins_the_tree_under_its_name_and_leaves_with_the_blo
     assert not any(not future.done() for waits in bot._listeners.values() for future, _ in waits)
 
 
+@pytest.mark.slow
 async def test_cards_ping_nobody_whatever_the_clients_defaults_and_the_allow_list_applies(fake, service, ann, bob):
     client = discord.Client(intents=discord.Intents.default(), allowed_mentions=discord.AllowedMentions.all())
     async with host(fake, service, client, allow=f"discord:{ann.id}") as (cards, seen):

@@ -9,6 +9,8 @@ from taskcard_discord import catch_up, client
 from tests.contract.acts import in_background
 from tests.discord_adapter.running import Bot
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def quickly(fake, clock, monkeypatch):

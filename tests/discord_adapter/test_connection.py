@@ -12,6 +12,8 @@ from taskcard_discord.connection import DiscordConnection
 from tests.contract.acts import in_background
 from tests.discord_adapter.running import Bot
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def idle(fake, service):

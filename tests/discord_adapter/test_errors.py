@@ -13,6 +13,8 @@ from tests.discord_adapter.running import Bot
 from tests.fakes.discord.gateway import GUILDS
 from tests.fakes.discord.model import PERMISSIONS
 
+pytestmark = pytest.mark.slow
+
 VIEW = CardView("Tasks")
 REFUSALS = [
     ("edit", 404, 10008, errors.MessageGone),

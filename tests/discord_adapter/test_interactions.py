@@ -13,6 +13,7 @@ from tests.fakes.discord.model import Button
 THINKING, ACKNOWLEDGED, MODAL = 5, 6, 9
 
 
+@pytest.mark.slow
 async def test_clicks_and_commands_are_acknowledged_while_the_database_is_busy(fake, bot, ann, database_url, hurried):
     tasks = await bot.plan(ann)
     [card] = fake.channel.pinned
@@ -30,6 +31,7 @@ async def test_clicks_and_commands_are_acknowledged_while_the_database_is_busy(f
     assert list((await statuses(tasks)).values()) == ["in_progress", "completed", "completed", "pending"]
 
 
+@pytest.mark.slow
 async def test_a_form_that_comes_too_late_waits_behind_a_button(fake, bot, ann, database_url, hurried):
     with database_busy(database_url):
         command = await ann.slash(fake.channel, "tasks", text=" Add ", wait=False)

@@ -7,6 +7,8 @@ from tests.contract.acts import SECRET, RecordedTurns, assert_refused, card, car
 from tests.contract.discord_stage import DiscordStage
 from tests.discord_adapter.running import Bot
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def stage(service):

@@ -66,6 +66,7 @@ def test_a_card_fits_at_any_size(plan, words):
 
 @unshrunk
 @given(plans(), languages)
+@pytest.mark.slow
 def test_every_screen_and_form_fits_at_any_size(plan, words):
     screens, forms = screens_and_forms(plan, words, render.PANEL_LIMITS)
     for screen in screens:

@@ -12,6 +12,8 @@ from discord import ui
 from tests.fakes.discord import FakeDiscord, spec_problems
 from tests.fakes.specs import require_spec
 
+pytestmark = pytest.mark.slow
+
 INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True)
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.fakes.matrix import EncryptedAccount, MatrixError
 
+pytestmark = pytest.mark.slow
+
 
 async def test_a_room_is_read_with_edits_reactions_threads_and_redactions(synapse):
     ann, ben = await synapse.account("Ann"), await synapse.account("Ben")

@@ -14,7 +14,7 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 from tests.fakes.slack import CannotDo, FakeSlack
 from tests.fakes.specs import require_spec
 
-pytestmark = pytest.mark.filterwarnings("ignore:assistant.threads.setStatus is deprecated")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:assistant.threads.setStatus is deprecated")]
 
 
 def plain(text):

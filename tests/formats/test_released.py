@@ -64,6 +64,7 @@ def posted_card(place, facts):
     return card, {button.label: button.data for button in card.buttons}
 
 
+@pytest.mark.slow
 async def test_the_first_formats_buttons_and_token_work(tmp_path, world, any_database_url):  # noqa: F811
     facts, place = released.load("0001", any_database_url), world.place("telegram")
     card, buttons = posted_card(place, facts)
@@ -84,6 +85,7 @@ async def test_the_first_formats_buttons_and_token_work(tmp_path, world, any_dat
     assert "Traceback" not in server.log
 
 
+@pytest.mark.slow
 async def test_messages_that_waited_at_the_upgrade_reach_the_agent(tmp_path, world, any_database_url):  # noqa: F811
     now = time.time()
     in_a_turn = f"""

@@ -2,10 +2,14 @@
 
 import asyncio
 
+import pytest
+
 from taskcard import Scope
 from tests.fakes.model import call, say
 from tests.fakes.serving import until
 from tests.matrix_adapter.bot import plan
+
+pytestmark = pytest.mark.slow
 
 
 async def test_in_a_room_it_answers_a_mention_and_nothing_else(bot, ann, bob, model):

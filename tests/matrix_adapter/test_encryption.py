@@ -36,6 +36,7 @@ async def test_an_encrypted_chat_works_and_its_keys_outlast_a_restart(bot, ann, 
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 
+@pytest.mark.slow
 async def test_files_are_encrypted_both_ways(bot, ann, model):
     long = "\n\n".join(f"Paragraph {number}. " + "word " * 400 for number in range(70))
     model.add(say(long))
@@ -56,6 +57,7 @@ async def test_a_message_that_cannot_be_decrypted_is_answered(bot, ann, model):
     assert model.requests == []
 
 
+@pytest.mark.slow
 async def test_the_panel_goes_to_an_encrypted_chat_that_the_bot_opens(bot, ann, bob):
     async with bot.serving():
         room = await bot.room_with(ann, bob)

@@ -1,3 +1,4 @@
+import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 from dotenv import dotenv_values
@@ -5,6 +6,8 @@ from dotenv import dotenv_values
 from tests.fakes.matrix import EncryptedAccount
 from tests.fakes.matrix.server import PASSWORD
 from tests.fakes.typist import at_terminal
+
+pytestmark = pytest.mark.slow
 
 
 async def test_init_logs_the_bot_in_and_joins_only_the_person_who_is_expected(synapse, ann, bob, tmp_path):

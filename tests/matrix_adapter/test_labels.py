@@ -1,5 +1,9 @@
 """Every button also has a typed form, and a refused reaction is explained."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 async def test_a_label_can_be_typed_or_sent_as_a_reply(bot, ann, bob):
     async with bot.serving(model=None):

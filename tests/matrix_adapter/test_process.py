@@ -4,12 +4,16 @@ import asyncio
 import re
 from contextlib import AsyncExitStack
 
+import pytest
+
 from taskcard import Scope
 from taskcard_server.wiring import running
 from tests.fakes.matrix import EncryptedAccount
 from tests.fakes.model import after, call, say
 from tests.fakes.serving import Serving, until
 from tests.matrix_adapter.bot import Bot, plan
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_kill_loses_nothing_and_doubles_nothing(bot, ann, bob, model, tmp_path):

@@ -6,6 +6,8 @@ from taskcard import Scope
 from tests.fakes.serving import until
 from tests.matrix_adapter.bot import plan
 
+pytestmark = pytest.mark.slow
+
 
 async def test_a_strangers_invitation_waits_until_they_are_allowed(bot, ann, synapse, caplog):
     cy = await synapse.account("Cy")

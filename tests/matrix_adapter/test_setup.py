@@ -42,6 +42,7 @@ def test_without_the_extra_one_line_says_how_to_install_it(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["matrix_bot.py"])
+@pytest.mark.slow
 async def test_the_manuals_example(bot, ann, bob, synapse, tmp_path, monkeypatch, name):
     room = await ann.create_room("Team", invite=[bot, bob], moderators=[bot])
     await bot.account.join(room)

@@ -12,6 +12,8 @@ from aiohttp import web
 from tests.mcp_adapter.claude import FIELDS, SECRET, payload
 from tests.mcp_adapter.outside import TASKCARD, run
 
+pytestmark = pytest.mark.slow
+
 SUBAGENT = {"agent_id": "a1", "agent_type": "Explore"}
 
 

@@ -15,6 +15,8 @@ from tests.mcp_adapter.claude import ClaudeCode, payload
 from tests.mcp_adapter.outside import BOB, TASKCARD, run, serving
 from tests.mcp_adapter.test_hook_command import listener
 
+pytestmark = pytest.mark.slow
+
 
 async def ask(agent, command="make deploy", **more):
     return await agent.report("permission", tool="Bash", input={"command": command}, **more)

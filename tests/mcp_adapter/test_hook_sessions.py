@@ -9,6 +9,8 @@ from taskcard.service.hook_sessions import BACKLOG_NOTICES, SESSIONS_KEPT
 from taskcard.store import hook_sessions
 from tests.mcp_adapter.outside import UNSEEN, plan_of
 
+pytestmark = pytest.mark.slow
+
 NOTIFICATION = "<task-notification>\n<status>completed</status>"
 
 

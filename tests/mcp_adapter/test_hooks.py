@@ -12,6 +12,8 @@ from taskcard.views.actions import Action, Verb
 from tests.fakes.serving import until
 from tests.mcp_adapter.outside import ANN, SCOPE, UNSEEN, plan_of
 
+pytestmark = pytest.mark.slow
+
 STOPPING = "The agent is stopping…"
 HALT = {"continue": False, "stopReason": "Stopped from the task card."}
 

@@ -175,6 +175,7 @@ async def test_sharing_reaches_runs_and_removal_takes_them(site, start):
     assert await runs_of(site) == []
 
 
+@pytest.mark.slow
 async def test_runs_are_limited_and_old_ones_go(site, start):
     live = [await start(f"job {number}") for number in range(runs.MOST_LIVE)]
     assert await start("one too many") == 409

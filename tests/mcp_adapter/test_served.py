@@ -3,10 +3,14 @@
 import asyncio
 import re
 
+import pytest
+
 from tests.fakes.serving import Serving
 from tests.fakes.telegram import FakeTelegram
 from tests.mcp_adapter.claude import ClaudeCode
 from tests.mcp_adapter.outside import TASKCARD, UNSEEN, call, http_client, plan_of, run
+
+pytestmark = pytest.mark.slow
 
 
 async def test_an_outside_agent_is_connected_steered_and_disconnected_from_the_chat(tmp_path):

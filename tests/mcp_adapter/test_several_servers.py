@@ -10,6 +10,8 @@ from taskcard.service.lists import open_lists
 from tests.mcp_adapter.claude import ClaudeCode
 from tests.mcp_adapter.outside import plan_of, serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def sites(any_database_url):

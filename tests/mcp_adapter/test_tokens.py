@@ -13,6 +13,8 @@ from taskcard.views.components import PrivateLink
 from taskcard_mcp.connector import TokenConnector
 from tests.mcp_adapter.outside import ANN, BOB, SCOPE, TASKCARD, plan_of, run, serving
 
+pytestmark = pytest.mark.slow
+
 
 def token_in(screen):
     [token] = re.findall(r"tc_[0-9a-f]{48}", repr(screen))

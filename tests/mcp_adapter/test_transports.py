@@ -17,6 +17,8 @@ from tests.mcp_adapter.outside import (
     stdio_client,
 )
 
+pytestmark = pytest.mark.slow
+
 NAMED = ("--platform", SCOPE.platform, "--user", SCOPE.user, "--conversation", SCOPE.conversation)
 WAYS = {
     "http": lambda site, token, folder, _: http_client(site.url, token),

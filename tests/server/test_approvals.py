@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
 from sqlalchemy import func, select
 
 from taskcard.api import lists_of
@@ -11,6 +12,8 @@ from taskcard.store.tables.requests import REQUESTS
 from tests.fakes.model import by_prompt, call, say
 from tests.fakes.serving import Serving, until
 from tests.server.places import PLATFORMS, all_show, plan
+
+pytestmark = pytest.mark.slow
 
 TOOL_SERVER = Path(__file__).parents[1] / "agent" / "toolserver.py"
 

@@ -15,6 +15,8 @@ from tests.fakes.serving import Serving, taskcard
 from tests.server.outside import OutsideAgent
 from tests.server.places import PRIVATE, all_show, plan
 
+pytestmark = pytest.mark.slow
+
 WHOSE = ("--platform", "slack", "--user", "U1", "--conversation", "T1/C1")
 
 

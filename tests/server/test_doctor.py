@@ -1,5 +1,6 @@
 import re
 
+import pytest
 import yaml
 
 from tests.fakes.model import fail, say
@@ -11,6 +12,7 @@ def failures(done):
     return "\n".join(re.findall(r"(?m)^  FAIL  (.*)", done.out))
 
 
+@pytest.mark.slow
 async def test_with_nothing_set_it_says_how_to_begin_and_creates_nothing(tmp_path):
     done = await taskcard(tmp_path, "doctor")
     assert (done.code, done.err) == (0, "") and list(tmp_path.iterdir()) == []
@@ -26,6 +28,7 @@ async def test_the_slack_manifest_alone_is_yaml(tmp_path):
     assert manifest["settings"]["event_subscriptions"]["request_url"] == "https://tasks.example.com/slack/events"
 
 
+@pytest.mark.slow
 async def test_a_good_set_up_passes_and_no_event_is_taken(tmp_path, world, service):
     world.model.add(say("OK"))
     done = await taskcard(tmp_path, "doctor", env=world.env(*PLATFORMS, model=True))
@@ -36,6 +39,7 @@ async def test_a_good_set_up_passes_and_no_event_is_taken(tmp_path, world, servi
     assert world.violations == []
 
 
+@pytest.mark.slow
 async def test_every_problem_is_named_in_one_run(tmp_path, world):
     world.model.add(fail(401))
     world.slack.scopes.remove("chat:write")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.fakes.model import after, by_prompt, call, say
@@ -70,6 +71,7 @@ async def test_a_plan_is_a_live_card_on_every_platform(tmp_path, world):
     assert world.violations == []
 
 
+@pytest.mark.slow
 async def test_a_call_from_another_process_shows_on_the_card(tmp_path, world):
     places = [world.place(platform) for platform in PLATFORMS]
     async with Serving(tmp_path, world.env(*PLATFORMS) | {"TASKCARD_ENDPOINTS": "mcp"}) as server:
@@ -88,6 +90,7 @@ async def test_a_call_from_another_process_shows_on_the_card(tmp_path, world):
     assert world.violations == []
 
 
+@pytest.mark.slow
 async def test_a_stranger_is_told_the_entry_to_add_and_costs_no_model_call(tmp_path, world):
     places = [world.place(platform) for platform in PLATFORMS]
     async with Serving(tmp_path, world.env(*PLATFORMS, model=True) | {"TASKCARD_ALLOW": None}) as server:

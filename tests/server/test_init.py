@@ -1,5 +1,6 @@
 """`taskcard init` on a pseudo-terminal. Matrix's is in tests/matrix_adapter."""
 
+import pytest
 from dotenv import dotenv_values
 
 from tests.fakes.model import fail, say
@@ -11,6 +12,7 @@ def addresses(*fakes):
     return {name: value for fake in fakes for name, value in fake.env.items() if name.endswith("_URL")}
 
 
+@pytest.mark.slow
 async def test_telegram_from_a_wrong_token_to_a_card_that_works_and_a_model_that_answers(tmp_path, world):
     fake, ann, stranger = world.telegram, world.place("telegram"), world.place("telegram")
     wrong, file = "7000000001:wrong-token-for-loopback-tests-only0", tmp_path / ".env"
@@ -58,6 +60,7 @@ async def test_telegram_from_a_wrong_token_to_a_card_that_works_and_a_model_that
     assert file.stat().st_mode & 0o777 == 0o600 and world.violations == []
 
 
+@pytest.mark.slow
 async def test_slack_goes_on_after_ctrl_c_and_discord_is_added_beside_it(tmp_path, world):
     slack, discord, env = world.slack, world.discord, addresses(world.slack, world.discord)
     ann, bob = slack.add_person("ann"), world.place("discord")
@@ -97,6 +100,7 @@ async def test_slack_goes_on_after_ctrl_c_and_discord_is_added_beside_it(tmp_pat
     assert world.violations == []
 
 
+@pytest.mark.slow
 async def test_without_a_terminal_it_says_what_to_set_and_changes_nothing(tmp_path):
     done = await taskcard(tmp_path, "init")
     assert (done.code, done.err, list(tmp_path.iterdir())) == (2, "", [])

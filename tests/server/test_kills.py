@@ -2,11 +2,15 @@
 
 import asyncio
 
+import pytest
+
 from taskcard_server.retrying import in_background
 from tests.fakes.model import after, by_prompt, call, say
 from tests.fakes.serving import Serving, until
 from tests.server.outside import OutsideAgent
 from tests.server.places import PLATFORMS, all_show, plan
+
+pytestmark = pytest.mark.slow
 
 DONE = {"taskId": 1, "status": "completed"}
 

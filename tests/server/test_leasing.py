@@ -52,6 +52,7 @@ async def test_whoever_lost_the_lease_stops_listening(lists):
         assert not ear.listening
 
 
+@pytest.mark.slow
 async def test_a_crash_loop_keeps_within_the_daily_logins(lists, clock):
     start, day, logins = clock.seconds(), 86_400, []
     while (elapsed := clock.seconds() - start) < day:

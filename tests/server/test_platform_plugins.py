@@ -49,6 +49,7 @@ def doctor(tmp_path):
     return lambda **env: taskcard(tmp_path, "doctor", env={"PYTHONPATH": str(metadata.parent)} | env)
 
 
+@pytest.mark.slow
 async def test_its_settings_ids_and_check_join_the_others(doctor):
     env = {"PIGEON_TOKEN": "very-secret", "TASKCARD_PIGEON_LOFT": "attic", "TASKCARD_ALLOW": "pigeon:@ann:example.org"}
     done = await doctor(**env)
@@ -56,10 +57,12 @@ async def test_its_settings_ids_and_check_join_the_others(doctor):
     assert "Pigeon\n  ok    [hidden] opens the attic." in done.out
 
 
+@pytest.mark.slow
 async def test_it_is_off_without_its_token(doctor):
     assert "Off. Set PIGEON_TOKEN to turn it on." in (await doctor()).out
 
 
+@pytest.mark.slow
 async def test_the_allow_list_takes_only_its_kind_of_id(doctor):
     done = await doctor(TASKCARD_ALLOW="pigeon:ann")
     assert done.code != 0 and "pigeon:@ann:example.org" in done.err

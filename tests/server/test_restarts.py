@@ -6,11 +6,15 @@ import sqlite3
 import time
 from contextlib import closing
 
+import pytest
+
 from taskcard import Person
 from tests.core.lists import create, stored
 from tests.fakes.model import say
 from tests.fakes.serving import Serving, until
 from tests.server.places import all_show
+
+pytestmark = pytest.mark.slow
 
 
 def events_seen(folder):

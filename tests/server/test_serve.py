@@ -10,6 +10,8 @@ from tests.fakes.model import after, call, say
 from tests.fakes.serving import Serving, taskcard
 from tests.server.places import PLATFORMS, all_show, plan
 
+pytestmark = pytest.mark.slow
+
 WRONG = "7000000001:wrong-token-for-loopback-tests-only0"
 
 

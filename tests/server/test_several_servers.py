@@ -14,7 +14,7 @@ from tests.fakes.telegram import RateLimits
 from tests.server.outside import OutsideAgent
 from tests.server.places import PLATFORMS, all_show, plan
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 SLACK_OVER_HTTP = {"SLACK_APP_TOKEN": None, "SLACK_SIGNING_SECRET": FakeSlack.signing_secret}
 
 

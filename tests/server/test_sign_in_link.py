@@ -2,9 +2,12 @@ import os
 import pty
 import subprocess
 
+import pytest
+
 from tests.fakes.serving import COMMAND, environment
 
 
+@pytest.mark.slow
 def test_serve_prints_the_sign_in_link_to_a_terminal(tmp_path):
     """`Serving.sign_in_link` checks that it goes nowhere else."""
     ours, theirs = pty.openpty()

@@ -53,6 +53,7 @@ def kinds(seen):
 
 
 @pytest.mark.parametrize("name", ["slack_async_bot.py", "released_slack.py"])
+@pytest.mark.slow
 async def test_the_recipe_runs(slack, tmp_path, monkeypatch, name):
     slack.subscriptions, ann = {"app_mention"}, slack.ann
     async with in_background(documented_example(name, tmp_path, monkeypatch)["main"](new_app(slack), slack.app_token)):
@@ -83,6 +84,7 @@ async def test_all_that_is_not_ours_is_left_to_the_app(slack, service):
     assert (len(slack.history), app.client.retry_handlers) == (1, retry_handlers)
 
 
+@pytest.mark.slow
 async def test_the_command_the_panel_and_forms_are_kept_from_the_app_until_the_block_ends(slack, service):
     app, ann = new_app(slack), slack.ann
     async with host(slack, app) as seen:

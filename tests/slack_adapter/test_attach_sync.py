@@ -68,6 +68,7 @@ async def host(slack, database_url, listen, **options):
 
 
 @pytest.mark.parametrize("listen", [over_socket, over_http])
+@pytest.mark.slow
 async def test_all_that_is_ours_works_while_every_listener_is_busy(slack, database_url, listen):
     ann, seen, release = slack.ann, [], threading.Event()
     slack.subscriptions = {"app_mention"}
@@ -103,6 +104,7 @@ async def test_all_that_is_ours_works_while_every_listener_is_busy(slack, databa
 
 
 @pytest.mark.usefixtures("hurried")
+@pytest.mark.slow
 async def test_a_slow_look_at_the_sender_does_not_hold_up_the_apps_own_event(slack, database_url):
     slack.subscriptions, seen = {"app_mention"}, []
     async with host(slack, database_url, over_http) as (app, _):
@@ -113,6 +115,7 @@ async def test_a_slow_look_at_the_sender_does_not_hold_up_the_apps_own_event(sla
         lookup.set()
 
 
+@pytest.mark.slow
 async def test_the_recipe_stops_and_ends_cleanly(slack, tmp_path):
     slack.subscriptions, ann = {"app_mention"}, slack.ann
     app = f"slack_bolt.App(client=slack_sdk.WebClient({slack.bot_token!r}, {slack.api_url!r}), signing_secret='-')"

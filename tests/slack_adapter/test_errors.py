@@ -13,6 +13,8 @@ from tests.contract.acts import card, cards, plan
 from tests.core.lists import update
 from tests.fakes.slack.faults import RATE_LIMITS
 
+pytestmark = pytest.mark.slow
+
 VIEW, PLACE = CardView("Tasks"), "T0HOME/C0GENERAL"
 RESTRICTIONS = ["", "_read_only_channel", "_thread_only_channel", "_non_threadable_channel", "_thread_locked"]
 MIGRATIONS = ["external_channel_migrating", "team_added_to_org", "org_login_required"]

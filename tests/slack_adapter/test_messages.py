@@ -45,6 +45,7 @@ async def test_twin_and_retried_events_count_once_also_after_a_restart(stage, sl
     assert (len(await contents(stage.tasks(stage.ann))), len(ann.ephemerals)) == (1, 1)
 
 
+@pytest.mark.slow
 async def test_a_message_is_not_acknowledged_before_it_is_stored(stage, slack, ann, bob, database_url, hurried):
     slack.deadlines = False  # Slack would send it again, which is the point
     with database_busy(database_url):

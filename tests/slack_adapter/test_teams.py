@@ -10,6 +10,8 @@ from tests.contract.acts import SECRET, assert_refused, card, cards, contents, p
 from tests.fakes.serving import until
 from tests.fakes.slack.text import walk as nodes
 
+pytestmark = pytest.mark.slow
+
 
 async def make_team(stage, conversation=None):
     await stage.press(stage.ann, await stage.command(stage.ann, "team", conversation), "Confirm")

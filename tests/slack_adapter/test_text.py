@@ -68,6 +68,7 @@ def test_times_are_left_to_slack_to_keep_current():
 
 @unshrunk
 @given(plans(), languages)
+@pytest.mark.slow
 def test_a_card_fits_at_any_size(plan, words):
     view = card_view(plan, words, 0.0, render.CARD_LIMITS, hosting=True)
     card = posted(render.card(view))
@@ -76,6 +77,7 @@ def test_a_card_fits_at_any_size(plan, words):
 
 @unshrunk
 @given(plans(), languages)
+@pytest.mark.slow
 def test_every_screen_and_form_fits_at_any_size(plan, words):
     screens, forms = screens_and_forms(plan, words, PANEL_LIMITS)
     modals = Modals(words_for(words.language, "taskcard_slack"), "C0GENERAL")

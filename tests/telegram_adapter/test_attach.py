@@ -50,6 +50,7 @@ def written(seen):
     return [update.message.text for update in seen if update.message and update.message.text]
 
 
+@pytest.mark.slow
 async def test_the_recipe_stops_and_ends_cleanly(telegram, tmp_path):
     pointed = f"Application.builder().token({telegram.token!r}).base_url({telegram.api_url!r})"
     ann = telegram.user()
@@ -64,6 +65,7 @@ async def test_the_recipe_stops_and_ends_cleanly(telegram, tmp_path):
     assert (tmp_path / "stderr").read_text() == ""
 
 
+@pytest.mark.slow
 async def test_the_released_recipe_runs(telegram, tmp_path, monkeypatch):
     example = documented_example("released_telegram.py", tmp_path, monkeypatch)
     running, ann = asyncio.create_task(example["main"](builder(telegram).build())), telegram.user()
@@ -93,6 +95,7 @@ async def test_all_that_is_not_ours_is_left_to_the_application(telegram, service
     assert (ann.chat.bot_messages, ann.answers, telegram.commands()) == ([], [], [])
 
 
+@pytest.mark.slow
 async def test_the_command_the_panel_and_forms_work_and_are_kept_from_the_application(telegram, service):
     ann = telegram.user()
     group = telegram.group(ann, forum=True, bot_admin=True)
@@ -150,6 +153,7 @@ async def test_a_name_that_telegram_cannot_take_is_refused(telegram, service):
             pass
 
 
+@pytest.mark.slow
 async def test_a_question_is_answered_by_its_button_and_words_stay_the_bots(telegram, service):
     ann = telegram.user()
     async with host(telegram, service) as (_, cards, seen):

@@ -26,6 +26,8 @@ from tests.contract.acts import SECRET, RecordedTurns, secret_task
 from tests.core.lists import create, update
 from tests.fakes.telegram import RateLimits
 
+pytestmark = pytest.mark.slow
+
 WEBHOOK = {"webhook_url": "https://bot.example/telegram/webhook", "webhook_secret": "s3cret-s3cret"}
 SIGNED = {"x-telegram-bot-api-secret-token": WEBHOOK["webhook_secret"]}
 

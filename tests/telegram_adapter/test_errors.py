@@ -131,6 +131,7 @@ async def test_without_the_right_to_pin_the_card_works_and_says_so_once(stage, a
     assert sum("pin" in message.text for message in group.bot_messages) == 1
 
 
+@pytest.mark.slow
 async def test_a_click_on_a_stray_copy_counts_and_takes_the_copy_down(stage):
     stage.telegram.faults.drop_answer("sendMessage")
     tasks = await plan(stage)

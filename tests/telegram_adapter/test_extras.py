@@ -12,6 +12,8 @@ from taskcard_telegram import parts
 from taskcard_telegram.connection import TelegramConnection
 from tests.contract.acts import contents
 
+pytestmark = pytest.mark.slow
+
 JPEG = b"\xff\xd8\xff\x00"
 PLACE = {"latitude": 50.1, "longitude": 14.4}
 CHECKLIST = {

@@ -32,6 +32,7 @@ async def heard(stage):
         ("mail me@taskcard_bot.example", None),
     ],
 )
+@pytest.mark.slow
 async def test_in_a_group_only_what_is_meant_for_the_bot_reaches_the_agent(stage, ann, text, told):
     await ann.send(text, stage.group)
     assert await heard(stage) == ([(str(stage.group.id), told)] if told else [])
@@ -46,6 +47,7 @@ async def test_the_command_works_however_it_is_spelt(stage, ann, text):
 
 
 @pytest.mark.parametrize("text", ["/tmp is full", "/etc/hosts is wrong", "/start the deploy", "/help me", "/weather"])
+@pytest.mark.slow
 async def test_a_private_message_that_merely_begins_with_a_slash_reaches_the_agent_whole(stage, ann, text):
     await ann.send(text)
     assert await heard(stage) == [(stage.ann.id, text)]

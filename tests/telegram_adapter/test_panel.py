@@ -8,6 +8,8 @@ from taskcard.access.allow import AllowList
 from taskcard.views.actions import Origin, Verb, read_action
 from tests.contract.acts import SECRET, card, contents, plan, walk
 
+pytestmark = pytest.mark.slow
+
 
 async def test_manage_in_a_group_leads_to_the_private_chat(stage, ann):
     await plan(stage)

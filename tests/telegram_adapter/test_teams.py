@@ -5,6 +5,8 @@ import pytest
 from taskcard.access.allow import AllowList
 from tests.contract.acts import SECRET, assert_refused, card, cards, contents, plan
 
+pytestmark = pytest.mark.slow
+
 
 async def allow(stage, key):
     await stage.restart(allow=AllowList.parse([f"telegram:{key}"]))

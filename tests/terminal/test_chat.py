@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from textual import events
 
 from taskcard import Scope
@@ -14,6 +15,7 @@ HOSTILE = "[b]bold[/b] [/] [@click=app.quit]x[/] <b>html</b> &#x202e;"
 ESCAPES = "\x1b[31mred \x1b]0;title\x07 \x9b2J \u202eflip"
 
 
+@pytest.mark.slow
 async def test_the_card_follows_the_turn_above_the_input_and_goes(chat):
     go_on = asyncio.Event()
 
@@ -49,6 +51,7 @@ async def test_stop_and_continue(chat):
         await terminal.sees("Going on.")
 
 
+@pytest.mark.slow
 async def test_a_conversation_is_resumed_with_its_messages_and_its_list(chat, tasks):
     async with chat(saying("First answer.")) as terminal:
         await terminal.enter("First question")
@@ -78,6 +81,7 @@ async def test_a_terminal_runs_only_its_own_turns(chat, lists):
     assert [entry.scope for entry in waiting] == [others]
 
 
+@pytest.mark.slow
 async def test_a_sub_agents_card_is_live_and_read_only(chat, tasks):
     async with chat() as terminal:
         await terminal.enter("/agents")
@@ -96,6 +100,7 @@ async def test_a_sub_agents_card_is_live_and_read_only(chat, tasks):
         await terminal.sees("✓ #1 Look")
 
 
+@pytest.mark.slow
 async def test_without_a_model_the_list_works_by_hand_and_a_message_is_not_lost(chat, tasks):
     async with chat() as terminal:
         await terminal.sees("No model is set")
@@ -123,6 +128,7 @@ async def test_renaming_and_clearing_are_left_to_other_surfaces(chat, tasks):
     assert (await stored(tasks)).tasks[1].subject == "Pack"
 
 
+@pytest.mark.slow
 async def test_markup_and_escape_sequences_are_shown_and_not_obeyed(chat, tasks):
     await create(tasks, task(HOSTILE, description=f"{HOSTILE}\n{ESCAPES}", owner="[red]Bob"))
     await create(tasks.subagent("[red]x"), task(HOSTILE))
@@ -170,6 +176,7 @@ async def test_an_answer_is_formatted_and_wrapped_anew_and_a_persons_text_is_as_
         await terminal.sees("• Ran word", "word end", but_not=["word " * 14])
 
 
+@pytest.mark.slow
 async def test_the_end_of_a_long_draft_is_in_view(chat):
     counts = asyncio.Queue()
 

@@ -31,6 +31,7 @@ async def test_an_empty_list_shows_a_notice_and_creates_nothing(chat, tasks):
     ("downs", "status", "held_by"),
     [(0, Status.IN_PROGRESS, None), (1, Status.COMPLETED, None), (2, Status.PENDING, "ann")],
 )
+@pytest.mark.slow
 async def test_the_menu_changes_a_status_and_the_agent_hears_of_it(picker, tasks, downs, status, held_by):
     await tasks.begin_turn()
     async with picker() as terminal:
@@ -43,6 +44,7 @@ async def test_the_menu_changes_a_status_and_the_agent_hears_of_it(picker, tasks
     assert (changed.status, changed.held_by) == (status, held_by)
 
 
+@pytest.mark.slow
 async def test_space_ticks_and_unticks(picker):
     async with picker() as terminal:
         await terminal.press("down", "space")
@@ -51,6 +53,7 @@ async def test_space_ticks_and_unticks(picker):
         await terminal.sees("○ #2 Go", "0 of 3 done")
 
 
+@pytest.mark.slow
 async def test_deleting_asks_first_and_cancel_is_the_default(picker, tasks):
     async with picker() as terminal:
         await terminal.press("down", "delete")
@@ -74,6 +77,7 @@ async def test_the_highlight_stays_with_its_task_while_the_agent_changes_the_lis
         await terminal.sees("✓ #2 Go", "○ #3 Sleep")
 
 
+@pytest.mark.slow
 async def test_a_task_that_went_while_its_menu_was_open_is_explained(picker, tasks):
     async with picker() as terminal:
         await terminal.press("enter")
@@ -84,6 +88,7 @@ async def test_a_task_that_went_while_its_menu_was_open_is_explained(picker, tas
         await terminal.press("enter", "space", "delete")
 
 
+@pytest.mark.slow
 async def test_previews_stop_at_4096_characters_and_the_stored_text_stays(picker, tasks):
     async with picker(task("Long", description="x" * 60_000), task("Exact", description="y" * 4096)) as terminal:
         entries, detail = terminal.app.screen.query_one("OptionList").options, terminal.app.screen.query_one("#detail")

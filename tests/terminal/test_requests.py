@@ -31,6 +31,7 @@ def report(clock):
     return turn
 
 
+@pytest.mark.slow
 async def test_no_stray_key_approves_and_a_request_outlives_the_terminal(chat, tasks, report):
     async with chat(deploying({"env": "[b]prod[/b]\x1b"})) as terminal:
         await terminal.enter("Go on")
@@ -49,6 +50,7 @@ async def test_no_stray_key_approves_and_a_request_outlives_the_terminal(chat, t
         assert terminal.screen.index("Go on") < terminal.screen.index("May I run") < terminal.screen.index("It was")
 
 
+@pytest.mark.slow
 async def test_long_arguments_can_be_read_to_their_end_before_approving(chat, report):
     async def approved(turn):
         await turn.draft(await report(turn))
@@ -83,6 +85,7 @@ async def test_a_question_takes_an_option_or_words(chat, report, answer):
         await terminal.sees(f"It was answered: {answer}.")
 
 
+@pytest.mark.slow
 async def test_the_window_closes_when_its_request_does(chat, tasks, clock):
     async with chat(deploying({}), saying("Too late.")) as terminal:
         await terminal.enter("Go")
@@ -93,6 +96,7 @@ async def test_the_window_closes_when_its_request_does(chat, tasks, clock):
         await terminal.sees("Nobody answered in time.", but_not=["Not now"])
 
 
+@pytest.mark.slow
 async def test_one_choice_retries_and_goes_on_and_commands_approve_and_skip(chat, tasks):
     async def fail(turn):
         await create(turn.tasks, task("Build"), task("Ship", held=True), task("Tell"))
@@ -112,6 +116,7 @@ async def test_one_choice_retries_and_goes_on_and_commands_approve_and_skip(chat
         await terminal.sees("○ #2 Ship")
 
 
+@pytest.mark.slow
 async def test_in_the_picker_enter_twice_signs_nothing_off_and_h_holds(chat, tasks):
     await create(tasks, task("Ship", held=True))
     async with chat() as terminal:

@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+import pytest
+
 from taskcard import Scope
 from tests.core.lists import create, task
 
@@ -15,6 +17,7 @@ async def test_a_taken_task_waits_for_you_and_the_key_undoes_the_last_receipt(ch
         await terminal.sees("○ #2 Go", "Undone: #2 Go.")
 
 
+@pytest.mark.slow
 async def test_a_deletion_is_undone_in_the_picker(chat, tasks):
     await create(tasks, task("Pack"), task("Go"))
     async with chat() as terminal:
@@ -28,6 +31,7 @@ async def test_a_deletion_is_undone_in_the_picker(chat, tasks):
         await terminal.sees("▸ #1 Pack")
 
 
+@pytest.mark.slow
 async def test_the_title_the_log_and_all_lists(chat, tasks, service, lists):
     await create(service.tasks(Scope("terminal", "ann", "other")), task("Elsewhere"))
     await create(tasks, task("Pack"))

@@ -22,6 +22,8 @@ from taskcard_mcp.connector import TokenConnector
 from tests.fakes.serving import taskcard
 from tests.web.hosting import HOME, create
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def accounts(database_url, tmp_path, monkeypatch):

@@ -147,6 +147,7 @@ async def test_a_subagents_list_can_be_read_but_not_changed(web, ann):
 
 
 @pytest.mark.parametrize("text", ["", " ", "\x00", "\ud800", "a\nb", "9" * 400, "/tasks done " + "9" * 30], ids=ascii)
+@pytest.mark.slow
 async def test_odd_input_in_any_field_is_answered_in_words(web, ann, text, caplog):
     await web.add("Milk")
     which = {"list": (await web.plan()).id, "task": 1}
@@ -171,6 +172,7 @@ async def test_a_body_that_is_malformed_or_huge_changes_nothing(web, ann):
     assert await web.plan() is None
 
 
+@pytest.mark.slow
 async def test_one_account_cannot_open_streams_without_end(web, ann):
     async def status_beyond(count):
         async with ann.events() as events:

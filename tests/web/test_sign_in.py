@@ -1,6 +1,7 @@
 """Links and cookies, in a browser that has some already."""
 
 import aiohttp
+import pytest
 
 from tests.web.hosting import Web
 
@@ -15,6 +16,7 @@ def a_browser(**cookies):
     return aiohttp.ClientSession(cookie_jar=aiohttp.CookieJar(unsafe=True), cookies=cookies)
 
 
+@pytest.mark.slow
 async def test_two_servers_on_one_host_keep_their_sessions(web, tmp_path):
     async with Web(f"sqlite:///{tmp_path}/other.db") as other, a_browser() as browser:
         await name_at(browser, await web.link("Ann"))

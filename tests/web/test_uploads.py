@@ -74,6 +74,7 @@ async def test_a_refusal_does_not_wait_for_the_body(web, ann):
     assert await status_before_the_end(web, ann.headers, 10**6, PART * 12) == 422
 
 
+@pytest.mark.slow
 async def test_a_checklist_pasted_into_the_add_form_keeps_its_ticks(web, ann):
     response = await ann.post("add", {"text": "## Release\r\n- [x] Test\r\n- [ ] Ship"})
     assert "Passed over" in response.body

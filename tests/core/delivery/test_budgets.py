@@ -132,6 +132,7 @@ async def test_an_adapter_can_still_say_that_the_database_is_away(server, chats)
     [(limits.discord, "{}"), (limits.slack, "T/C{}"), (limits.telegram, "{}"), (limits.telegram, "-7/{}")],
     ids=["discord", "slack", "telegram", "telegram group"],
 )
+@pytest.mark.slow
 async def test_the_adapters_budgets_keep_a_crowd_within_the_published_limits(platform, key):
     chats, _ = platform()
     conversations = [key.format(number) for number in range(10, 80)]

@@ -27,11 +27,13 @@ each_simulation = pytest.mark.parametrize(
 
 @pytest.mark.parametrize("seeds", [SEEDS[at : at + BATCH] for at in range(0, len(SEEDS), BATCH)], ids=lambda s: s[0])
 @each_simulation
+@pytest.mark.slow
 async def test_everything_takes_effect_and_no_limit_is_exceeded(simulate, seeds):
     await _run(simulate, "sqlite://", seeds)
 
 
 @each_simulation
+@pytest.mark.slow
 async def test_the_same_holds_on_postgresql(simulate, postgres):
     await _run(simulate, postgres.new_database(), SEEDS[:10])
 

@@ -145,6 +145,7 @@ def test_an_address_that_is_used_too_often_is_still_given():
     st.lists(st.sampled_from(["**a** " * 50 + "\n\n", "- b\n" * 40 + "\n", "```\nc\n\n# d\n```\n"]), max_size=40),
     st.integers(50, 900),
 )
+@pytest.mark.slow
 def test_a_draft_reads_like_the_whole_answer(pieces, step):
     markdown, draft = "".join(pieces), Draft(read)
     for end in range(0, len(markdown) + step, step):

@@ -50,6 +50,7 @@ def ink(blocks):
 
 @many
 @given(documents, limits)
+@pytest.mark.slow
 def test_every_part_fits_and_every_character_and_marker_looks_as_before(markdown, limit):
     blocks = parse(markdown)
     parts = split(blocks, lambda part: len(shown(part)) <= limit)

@@ -129,6 +129,7 @@ def test_a_long_file_keeps_its_start_and_its_end():
     assert all(part in framed for part in ("start ", " end", "left out"))
 
 
+@pytest.mark.slow
 async def test_text_beside_tool_calls_comes_in_order_and_in_batches(chat, agent, clock):
     await chat.send("work")
     turn = await agent.next_turn()

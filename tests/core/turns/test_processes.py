@@ -17,6 +17,8 @@ from taskcard.turns.queue import TurnQueue
 from taskcard.turns.turn import RunningTurn
 from tests.fakes.turns import ANN, BOB, Chat, chatting, plan_of, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def elsewhere(lists, agent):

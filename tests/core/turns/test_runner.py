@@ -197,6 +197,7 @@ async def test_a_removal_cancels_the_turn_first(chat, agent, removal, key):
     assert (await agent.next_turn()).history == ""
 
 
+@pytest.mark.slow
 async def test_a_turn_follows_its_conversation_when_it_moves(chat, agent):
     await chat.send("work")
     turn = await agent.next_turn()
@@ -206,6 +207,7 @@ async def test_a_turn_follows_its_conversation_when_it_moves(chat, agent):
     assert await chat.statuses(scope=turn.scope) == ["in_progress"]
 
 
+@pytest.mark.slow
 async def test_a_long_turn_renews_its_lease(chat, agent, clock):
     await chat.send("work")
     await agent.next_turn()

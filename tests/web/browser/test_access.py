@@ -8,7 +8,7 @@ from playwright.async_api import expect
 from tests.web.browser.tab import PHONE, button, in_the_browsers_loop, shows
 from tests.web.hosting import Puppet, create
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 # Each text in view, with the contrast ratio that WCAG defines, where that is below what its level AA asks.
 FAINT_TEXTS = """() => {

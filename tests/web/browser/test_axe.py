@@ -8,7 +8,7 @@ from tests.web.browser.tab import PHONE, button, in_the_browsers_loop
 from tests.web.browser.test_access import busy
 from tests.web.hosting import Puppet, asking
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 
 async def test_the_conversation(host, visit):

@@ -1,5 +1,6 @@
 """Conversations, the card, and the page staying true."""
 
+import pytest
 from playwright.async_api import expect
 
 from taskcard import Scope
@@ -7,7 +8,7 @@ from taskcard.service import accounts
 from tests.web.browser.tab import button, in_the_browsers_loop, shows
 from tests.web.hosting import HOME, create
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 MARKUP = "\"'></textarea><img src=x onerror=alert(1)><b>{{7*7}}&amp;"
 

@@ -5,13 +5,14 @@ import re
 import signal
 from asyncio.subprocess import PIPE
 
+import pytest
 from playwright.async_api import expect
 
 from tests.fakes.model import FakeModel, after, call, say
 from tests.fakes.serving import COMMAND, PATIENCE_SECONDS, Serving, environment
 from tests.web.browser.tab import button, in_the_browsers_loop, shows
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 
 def plan_of(*subjects):

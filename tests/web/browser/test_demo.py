@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 import pytest_asyncio
 from playwright.async_api import expect
 
@@ -9,7 +10,7 @@ from taskcard.i18n import words_for
 from taskcard_web.demo.agent import BEAT_SECONDS, DemoAgent
 from tests.web.browser.tab import button, in_the_browsers_loop
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 
 class Metronome:

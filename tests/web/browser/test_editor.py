@@ -2,12 +2,13 @@
 
 import asyncio
 
+import pytest
 from playwright.async_api import expect
 
 from tests.web.browser.axe import is_accessible
 from tests.web.browser.tab import button, in_the_browsers_loop, shows
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 
 def field(tab, label):

@@ -2,12 +2,13 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.web.browser.axe import is_accessible
 from tests.web.browser.tab import PHONE, button, in_the_browsers_loop, shows
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 
 async def test_the_card_the_sidebar_and_the_command_open_it_and_only_it_has_descriptions(web, tab):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from taskcard.access.permissions import Approval
@@ -11,7 +12,7 @@ from taskcard.turns.agent import Suspension
 from tests.web.browser.tab import PHONE, button, in_the_browsers_loop
 from tests.web.hosting import asking, create
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 MOVING = ".in_progress, [data-since], .typing, .busy"
 

@@ -2,12 +2,13 @@
 
 import asyncio
 
+import pytest
 from playwright.async_api import expect
 
 from taskcard.service import accounts
 from tests.web.browser.tab import PHONE, Tab, button, in_the_browsers_loop, shows
 
-pytestmark = in_the_browsers_loop
+pytestmark = [pytest.mark.slow, in_the_browsers_loop]
 
 
 async def lose_the_reply(route):
