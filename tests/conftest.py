@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,15 @@ for name in list(os.environ):
     for_tests = name in ("TASKCARD_SPECS", "TASKCARD_SYNAPSE")
     if (ours and not for_tests) or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
         del os.environ[name]
+
+
+def pytest_collection():
+    gc.disable()  # collecting tests makes little garbage, and many objects for each collection to walk
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ from tests.agent.test_history import stored
 from tests.fakes.model import call, fail, say
 from tests.fakes.turns import ANN
 
+pytestmark = pytest.mark.slow
+
 IDS = map(str, count())
 
 

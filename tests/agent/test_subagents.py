@@ -7,6 +7,8 @@ from tests.agent.tools import FILE_TOOLS, READING_TOOLS, TASK_TOOLS
 from tests.fakes.model import after, by_prompt, call, fail, say
 from tests.fakes.turns import plan_of, until
 
+pytestmark = pytest.mark.slow
+
 CREATE = call("TaskCreate", plan_of("Pack", "Book"))
 LOOK = call("TaskList")
 LOOPING = {"Loop": [LOOK] * 50}

@@ -5,6 +5,7 @@ import json
 from contextlib import AsyncExitStack
 from graphlib import TopologicalSorter
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -18,6 +19,8 @@ from taskcard.tasks.identity import Address
 from taskcard.views.card import CardLimits, card_view
 from tests.core.lists import ANN, SCOPE, stored
 from tests.fakes.clock import Clock
+
+pytestmark = pytest.mark.slow
 
 SECRET = "s3cret"
 IDS = st.integers(1, 8)

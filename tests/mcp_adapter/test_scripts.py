@@ -20,6 +20,8 @@ from tests.fakes.serving import until
 from tests.mcp_adapter.outside import ANN, TASKCARD, isolated, run
 from tests.mcp_adapter.runs import buttons_of, card_of, runs_of, said
 
+pytestmark = pytest.mark.slow
+
 MANUAL = Path(__file__).parents[2] / "docs" / "runs.md"
 # Stands for the project's own build. It fails at the step that $BROKEN names.
 MAKE = """#!/bin/sh
@@ -149,7 +151,6 @@ async def test_a_plain_command_shows_as_running_until_it_is_ended(site, job, env
     assert (await runs_of(site))[0].run.state is (RunState.STOPPED if how == "stop" else RunState.FAILED)
 
 
-@pytest.mark.slow
 async def test_login_keeps_the_token_for_its_owner_and_its_server(site, token, job, closed_port):
     assert "taskcard login" in (await run(job, TASKCARD, "run", "--", "true")).err
     assert (await run(job, TASKCARD, "login", site.url, stdin=b"tc_wrong\n")).status == 2
@@ -189,7 +190,6 @@ async def test_a_refusal_and_a_bad_token_have_different_exit_codes(site, token, 
 
 
 @pytest.mark.parametrize("has_plan", [True, False])
-@pytest.mark.slow
 async def test_a_step_that_people_may_have_held_does_not_run_while_the_server_is_away(tmp_path, has_plan):
     with agent_server() as server:
         env = only_server(server.url) | {"TMPDIR": tmp_path}

@@ -9,6 +9,8 @@ from taskcard_slack import modals
 from tests.contract.acts import SECRET, card, contents, database_busy, plan, session
 from tests.core.lists import statuses
 
+pytestmark = pytest.mark.slow
+
 TOP = "T0HOME/C0GENERAL"
 
 
@@ -101,7 +103,6 @@ async def test_a_refusal_by_response_url_does_not_replace_the_card(stage, slack)
     assert (await card(stage)).text == before.text
 
 
-@pytest.mark.slow
 async def test_clicks_and_commands_are_acknowledged_while_the_database_is_busy(
     stage, slack, ann, database_url, hurried
 ):
@@ -129,7 +130,6 @@ async def test_a_click_and_a_command_are_stored_when_they_are_acknowledged_and_c
 
 
 @pytest.mark.parametrize(("typed", "says"), [("Milk", "#5 Milk"), ("Milk\n" + "x" * 201, "The limit: 200")])
-@pytest.mark.slow
 async def test_a_slow_submission_is_acknowledged_and_then_answered(stage, ann, database_url, hurried, typed, says):
     await plan(stage)
     await stage.press(stage.ann, await stage.press(stage.ann, await card(stage), "Manage"), "Add")

@@ -10,6 +10,8 @@ from taskcard_slack import modals
 from tests.contract.acts import SECRET, card, contents, plan, walk
 from tests.fakes.specs import require_spec
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def recorded(stage, slack):

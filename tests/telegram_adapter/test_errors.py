@@ -12,6 +12,8 @@ from taskcard_telegram.connection import TelegramConnection
 from tests.contract.acts import card, cards, contents, plan
 from tests.core.lists import update
 
+pytestmark = pytest.mark.slow
+
 BAD_REQUESTS = {
     errors.MessageGone: [f"message to {verb} not found" for verb in ("edit", "pin", "unpin", "delete", "be replied")],
     errors.Uneditable: ["message can't be edited", "message can't be deleted"],
@@ -131,7 +133,6 @@ async def test_without_the_right_to_pin_the_card_works_and_says_so_once(stage, a
     assert sum("pin" in message.text for message in group.bot_messages) == 1
 
 
-@pytest.mark.slow
 async def test_a_click_on_a_stray_copy_counts_and_takes_the_copy_down(stage):
     stage.telegram.faults.drop_answer("sendMessage")
     tasks = await plan(stage)

@@ -10,6 +10,8 @@ from taskcard_web import actions, pages
 from taskcard_web.live import STREAMS_A_USER
 from tests.web.hosting import HOME, Web, button
 
+pytestmark = pytest.mark.slow
+
 READS = [route.path for route in pages.router.routes]
 WRITES = [route.path.removeprefix("/api/") for route in actions.router.routes]
 
@@ -147,7 +149,6 @@ async def test_a_subagents_list_can_be_read_but_not_changed(web, ann):
 
 
 @pytest.mark.parametrize("text", ["", " ", "\x00", "\ud800", "a\nb", "9" * 400, "/tasks done " + "9" * 30], ids=ascii)
-@pytest.mark.slow
 async def test_odd_input_in_any_field_is_answered_in_words(web, ann, text, caplog):
     await web.add("Milk")
     which = {"list": (await web.plan()).id, "task": 1}
@@ -172,7 +173,6 @@ async def test_a_body_that_is_malformed_or_huge_changes_nothing(web, ann):
     assert await web.plan() is None
 
 
-@pytest.mark.slow
 async def test_one_account_cannot_open_streams_without_end(web, ann):
     async def status_beyond(count):
         async with ann.events() as events:

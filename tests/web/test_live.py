@@ -6,6 +6,8 @@ import pytest
 
 from tests.web.hosting import HOME, Puppet, Web, button, create
 
+pytestmark = pytest.mark.slow
+
 
 async def test_looking_creates_nothing(web, ann):
     assert "There are no tasks here." in (await ann.get("/api/panel", c=HOME)).body
@@ -52,7 +54,6 @@ async def test_deleting_a_conversation_ends_its_turn_and_leaves_nothing(web, ann
     assert not any(text in page for text in ("Hello", "Milk", "So far"))
 
 
-@pytest.mark.slow
 async def test_two_servers_on_postgresql_share_sessions_lists_messages_and_stop(postgres):
     url = postgres.new_database()
     async with Web(url, Puppet()) as working, Web(url) as watching:

@@ -16,6 +16,8 @@ from tests.core.delivery.checks import gaps, methods, now, posted, said
 from tests.core.delivery.test_alerts import end_a_turn_on_held_work
 from tests.core.lists import update
 
+pytestmark = pytest.mark.slow
+
 DAY = 24 * 3600
 PARTS = [f"Part {number}." for number in range(1, 16)]
 THREE, FIVE, SIX, FIFTEEN = ("\n\n".join(PARTS[:count]) for count in (3, 5, 6, 15))

@@ -10,6 +10,8 @@ from taskcard.markdown.parser import parse
 from taskcard.markdown.splitter import split
 from taskcard.markdown.tree import spelt_out
 
+pytestmark = pytest.mark.slow
+
 FAMILY, THUMB, ACCENTED = "👩‍👩‍👧", "👍🏽", unicodedata.normalize("NFD", "ř")
 SCOTLAND = "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
 
@@ -50,7 +52,6 @@ def ink(blocks):
 
 @many
 @given(documents, limits)
-@pytest.mark.slow
 def test_every_part_fits_and_every_character_and_marker_looks_as_before(markdown, limit):
     blocks = parse(markdown)
     parts = split(blocks, lambda part: len(shown(part)) <= limit)
