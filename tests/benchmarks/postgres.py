@@ -9,7 +9,7 @@ from tests.benchmarks._release import COMMIT, contestants
 from tests.benchmarks.figure import Figure
 from tests.fakes.postgres import PostgresCluster
 
-SECONDS, SET_UP_SECONDS = 10, 7
+ROUNDS, SECONDS, SET_UP_SECONDS = 5, 3, 5
 
 
 def measure(cluster, count, python, env):
@@ -26,7 +26,9 @@ def run():
     figures, pythons = [], contestants()
     with PostgresCluster(durable=True) as cluster:
         for count in (1, 3):
-            (rate, we), (their_rate, they) = (measure(cluster, count, *pythons[name]) for name in ("ours", "release"))
+            # In turns, since a virtual machine's speed drifts. The round with the median ratio counts.
+            rounds = [[measure(cluster, count, *pythons[name]) for name in ("ours", "release")] for _ in range(ROUNDS)]
+            (rate, we), (their_rate, they) = sorted(rounds, key=lambda pair: pair[0][1] / pair[1][1])[ROUNDS // 2]
             what = f"PostgreSQL, {count} process{'es' * (count > 1)}: our CPU for a change"
             text = f"{we:.2f} ms, {we / they:.2f} of {COMMIT}'s; {rate:,.0f} changes a second against {their_rate:,.0f}"
             figures.append(Figure(what, text, "at most 0.6", we <= 0.6 * they))

@@ -31,10 +31,6 @@ class Extras:
     more_follows: bool = False  # it may be one part of an album or of a paste that the platform cut
     is_later_part: bool = False  # of such a message, so it is no new message for the flood limit
 
-    @property
-    def has_content(self) -> bool:
-        return bool(self.quotes or self.files or self.unsupported)
-
 
 NO_EXTRAS = Extras()
 
