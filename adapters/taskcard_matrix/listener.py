@@ -29,12 +29,12 @@ class Listener:
         self._handlers = Handlers(intake, transport)
 
     async def run(self) -> None:
-        client, sdk = self._client, self._client.sdk
+        client, sdk, now = self._client, self._client.sdk, self._intake.now
         assert sdk.store
         since = sdk.store.load_sync_token()
-        # A sync tells of an invitation once, and its sender may have been added to the allow list since.
-        invites = (await client.request("GET", "v3", "sync", filter=_ONLY_INVITES)).get("rooms", {}).get("invite", {})
-        for room_id, invite in invites.items():
+        # A sync tells of an invitation once, and its sender may be allowed by now. A new timeout gets no cached answer.
+        pending = await client.request("GET", "v3", "sync", filter=_ONLY_INVITES, timeout=int(now() * 1000) % 120_000)
+        for room_id, invite in pending.get("rooms", {}).get("invite", {}).items():
             ours = [each for each in invite["invite_state"]["events"] if each.get("state_key") == client.me]
             self._invited(room_id, ours[-1]["sender"] if ours else None)
         while True:
