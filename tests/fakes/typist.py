@@ -9,6 +9,8 @@ from tests.fakes.serving import COMMAND, PATIENCE_SECONDS, environment, until
 
 # Without a controlling terminal there is no Ctrl-C, and no /dev/tty to read a password from.
 _LOGIN = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+# Tests that run in the background inherit an ignored SIGINT, which no program at a terminal has.
+_HEED_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); "
 
 
 class Typist:
@@ -57,7 +59,7 @@ async def at_terminal(folder, *arguments, env=None):
     os.set_blocking(ours, False)
     env = environment(folder, {"TASKCARD_PORT": 0, "TASKCARD_ENDPOINTS": "none"} | (env or {}))
     process = await asyncio.create_subprocess_exec(
-        COMMAND[0], "-c", _LOGIN, *COMMAND, *arguments, cwd=folder, env=env, stdin=theirs
+        COMMAND[0], "-c", _HEED_CTRL_C + _LOGIN, *COMMAND, *arguments, cwd=folder, env=env, stdin=theirs
     )
     try:
         yield Typist(process, ours)
