@@ -102,7 +102,7 @@ async def until(predicate, what=lambda: "", timeout=PATIENCE_SECONDS):
 class Serving:
     """`taskcard serve`, or another `command` that serves. Several that share a folder need a `name` each."""
 
-    def __init__(self, folder, env=None, *flags, name="server", command="serve", python=sys.executable):
+    def __init__(self, folder, env=None, *flags, name="server", command="serve", python=None):
         self.folder, self.env = folder, {"TASKCARD_PORT": 0} | (env or {})
         self._out, self._log = folder / f"{name}.out", folder / f"{name}.log"
         self.process = self.port = None
@@ -140,8 +140,10 @@ class Serving:
     async def start(self):
         """Returns once the process serves HTTP. Its platforms may still be connecting."""
         env = environment(self.folder, self.env)
-        program = ("-P", _CLOCK_AHEAD, self._seconds_ahead) if self._seconds_ahead else COMMAND[1:]
-        command = (self._python, *program, *self._arguments)
+        program = (self._python, "-m", "taskcard_cli") if self._python else COMMAND
+        if self._seconds_ahead:
+            program = (sys.executable, "-P", _CLOCK_AHEAD, self._seconds_ahead)
+        command = (*program, *self._arguments)
         with self._out.open("a") as out, self._log.open("a") as log:
             earlier = len(self.log)
             self.process = await asyncio.create_subprocess_exec(
