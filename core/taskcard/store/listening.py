@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
-from taskcard.store.leases import ANY_SERVER
-from taskcard.store.statements import upsert
+from taskcard.store import leases
 from taskcard.store.tables.lists import LISTS
 from taskcard.store.tables.requests import REQUESTS
 from taskcard.store.tables.shared import LEASES
@@ -26,13 +25,11 @@ class Conversation(NamedTuple):
 
 
 def position(connection: Connection, listener: str) -> float | None:
-    moment: float | None = connection.scalar(select(LEASES.c.expires_at).where(LEASES.c.name == _POSITION + listener))
-    return moment
+    return leases.expiry(connection, _POSITION + listener)
 
 
 def set_position(connection: Connection, listener: str, moment: float) -> None:
-    row = upsert(connection, LEASES).values(name=_POSITION + listener, holder=ANY_SERVER, expires_at=moment)
-    connection.execute(row.on_conflict_do_update(index_elements=["name"], set_={"expires_at": moment}))
+    leases.seize(connection, _POSITION + listener, leases.ANY_SERVER, moment, seconds=0)
 
 
 def forget_positions(connection: Connection) -> None:
