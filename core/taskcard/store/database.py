@@ -44,17 +44,14 @@ class Database:
 
         `then` is called on the event loop afterwards, even if the caller was cancelled meanwhile.
         """
-        result: T = await self._transactions.submit(work, WRITE, then)
-        return result
+        return await self._transactions.submit(work, WRITE, then)
 
     async def read(self, work: Callable[[Connection], T]) -> T:
-        result: T = await self._transactions.submit(work, READ)
-        return result
+        return await self._transactions.submit(work, READ)
 
     async def outside_transaction(self, work: Callable[[Connection], T]) -> T:
         """For SQLite's pragmas and VACUUM."""
-        result: T = await self._transactions.submit(work, None)
-        return result
+        return await self._transactions.submit(work, None)
 
     async def when_free(self, work: Callable[[Connection], object]) -> None:
         """For a pragma that needs the file to itself. Between its attempts, other calls have the thread."""

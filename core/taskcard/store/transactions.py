@@ -9,13 +9,15 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
 from taskcard.errors import StoreUnavailable
 from taskcard.store import engine
+
+T = TypeVar("T")
 
 POSTGRES_CONNECTIONS = 6
 RETRY_SECONDS = 0.1
@@ -62,8 +64,8 @@ class Transactions:
         self._refused_at, self._refusal = 0.0, ""
 
     def submit(
-        self, work: Callable[[Connection], Any], sqlite_begin: str | None, then: Callable[[], None] | None = None
-    ) -> "asyncio.Future[Any]":
+        self, work: Callable[[Connection], T], sqlite_begin: str | None, then: Callable[[], None] | None = None
+    ) -> "asyncio.Future[T]":
         call = _Call(work, sqlite_begin, then, asyncio.get_running_loop().create_future(), time.monotonic())
         self._waiting.append(call)
         self._executor.submit(self._serve)
