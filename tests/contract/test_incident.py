@@ -79,12 +79,13 @@ async def test_an_outage(hosted, model, tmp_path):  # noqa: F811
     stage, chat, killed = hosted, Onlooker(hosted), tmp_path / "killed"
     ann, bob, cy, tasks = stage.ann, stage.bob, await stage.new_member("Cy"), stage.tasks(stage.ann)
     await stage.make_moderator(cy)
-    decided, never = asyncio.Event(), asyncio.Event()
+    decided, first_taken, second_taken, never = (asyncio.Event() for _ in range(4))
     model.add(
         say("I will look.") + call("TaskCreate", {"title": "API outage", "tasks": PLAN}),
         after(decided, call("files_write", {"path": str(killed), "text": "4711"})),
-        say("I only know that another agent works on it."),
-        say("Ask its user."),
+        # Held back, or an agent's answer could pass for what the bot says at once.
+        after(first_taken, say("I only know that another agent works on it.")),
+        after(second_taken, say("Ask its user.")),
         update(1, status="completed") + update(2, owner=bob.name),
         say("I left the process alone. The database needs a failover by hand."),
         update(3, status="in_progress"),
@@ -96,8 +97,10 @@ async def test_an_outage(hosted, model, tmp_path):  # noqa: F811
 
     # A newcomer is told once that the working agent does not hear him.
     assert "does not hear you" in (await chat.say(bob, "What is going on?")).text
+    first_taken.set()
     await chat.wait_for("another agent")
     assert "does not hear you" not in (await chat.say(bob, "Can you stop it?")).text
+    second_taken.set()
     await chat.wait_for("Ask its user.")
 
     proposal = await chat.command(ann, "team")
