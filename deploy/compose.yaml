@@ -17,6 +17,8 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     ports:
       - 127.0.0.1:8321:8321
+    volumes:
+      - data:/data  # for taskcard.toml and Matrix's keys
     depends_on:
       postgres:
         condition: service_healthy
@@ -43,4 +45,5 @@ services:
     restart: unless-stopped
 
 volumes:
+  data:
   postgres:
