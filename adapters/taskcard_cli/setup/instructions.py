@@ -13,8 +13,8 @@ def by_hand(only: Spec | None) -> str:
     ]
     for spec in [only] if only else platform_specs():
         lines += ["", spec.title]
-        if spec.manifest:
-            lines.append(f"  (`taskcard doctor --{spec.name}-manifest` prints the manifest.)")
+        if spec.name == "slack":
+            lines.append("  (`taskcard doctor --slack-manifest` prints the manifest.)")
         for field, where in asks_of(spec).items():
             lines += [f"  {variable_of(field)}", f"      {where}"]
         lines += [
