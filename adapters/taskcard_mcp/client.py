@@ -1,9 +1,12 @@
 """Talking to a server with a token. Only the standard library is used, so that hooks and scripts start fast."""
 
+import hashlib
 import http.client
 import ipaddress
 import json
+import os
 import ssl
+import tempfile
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -19,6 +22,12 @@ CALL_SECONDS = 30.0
 
 class ServerAway(TaskcardError):
     """The server did not answer, or cannot serve just now."""
+
+
+def marker_path(purpose: str, secret: str) -> str:
+    """Of an empty file, by which short-lived processes with the same secret tell each other something."""
+    name = hashlib.sha256(os.fsencode(secret)).hexdigest()[:24]
+    return os.path.join(tempfile.gettempdir(), f"taskcard-{purpose}-{name}")
 
 
 def call(

@@ -3,13 +3,11 @@
 An `agent` is the JSON of `hook_routes.AgentReport`, and a `report` that of `hook_routes.EventReport`.
 """
 
-import hashlib
 import json
 import math
 import os
 import re
 import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -120,8 +118,7 @@ class _Silence:
     """When a server last let a hook wait in vain. Each hook is a new process, so it is the time of an empty file."""
 
     def __init__(self, secret: str) -> None:
-        name = hashlib.sha256(os.fsencode(secret)).hexdigest()[:24]
-        self._path = os.path.join(tempfile.gettempdir(), f"taskcard-hook-{name}")
+        self._path = client.marker_path("hook", secret)
 
     def is_recent(self) -> bool:
         with suppress(OSError):

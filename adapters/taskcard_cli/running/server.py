@@ -1,9 +1,6 @@
 """A run's calls to the server."""
 
-import hashlib
 import json
-import os
-import tempfile
 import time
 from typing import Any
 
@@ -36,6 +33,4 @@ def insist(login: Login, action: str, seconds: float, **fields: Any) -> Any:
 
 def plan_marker(run: Login) -> str:
     """An empty file, which tells a run's later steps that its plan was shown, whether or not the server answers."""
-    return os.path.join(
-        tempfile.gettempdir(), f"taskcard-plan-{hashlib.sha256(os.fsencode(run.token)).hexdigest()[:24]}"
-    )
+    return client.marker_path("plan", run.token)
