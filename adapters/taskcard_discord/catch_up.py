@@ -3,10 +3,9 @@
 import asyncio
 import logging
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import discord
 from discord.http import Route
@@ -26,8 +25,6 @@ from taskcard_discord.errors import meaning
 from taskcard_discord.reading import PAGE, MessageReader
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 # discord.py can take 100 seconds to notice a dead socket. The rest is for clocks that differ.
 MARGIN_SECONDS = 180.0
@@ -172,7 +169,7 @@ class _Replay:
 
     async def _choose(self) -> None:
         try:
-            found = await _until_store_answers(partial(self._intake.missed.conversations, self._since))
+            found = await self._intake.missed.conversations(self._since)
             servers = {str(guild.id) for guild in self._client.guilds if guild.shard_id == self._shard}
             ours = [
                 each
@@ -258,7 +255,7 @@ class _Replay:
         where = str(message.author.id), str(message.channel.id)
         if not (is_addressed or await intake.awaits_answer(*where, written_at=_written_at(message.id))):
             return
-        if await _until_store_answers(partial(intake.missed.was_seen, str(message.id))):
+        if await intake.missed.was_seen(str(message.id)):
             return
         if message.guild:
             message.author = await self._member(message.guild, message.author.id)
@@ -293,14 +290,6 @@ async def _finished(tasks: list[asyncio.Task[None]]) -> None:
         await asyncio.wait(tasks)
     if any(task.cancelled() for task in tasks):
         raise asyncio.CancelledError
-
-
-async def _until_store_answers(read: Callable[[], Awaitable[T]]) -> T:
-    """This ends: a process that cannot reach the database loses its lease, and stops listening."""
-    while True:
-        with suppress(StoreUnavailable):
-            return await read()
-        await asyncio.sleep(RETRY_PAUSES[0])
 
 
 def _written_at(snowflake: int) -> float:

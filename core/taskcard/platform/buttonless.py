@@ -5,9 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
-
-from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
 from taskcard.delivery.errors import PlatformError
 from taskcard.delivery.transport import Call
@@ -16,6 +13,7 @@ from taskcard.interactions.context import ChatReply, Sender
 from taskcard.interactions.extras import Extras
 from taskcard.platform.events import IncomingMessage
 from taskcard.platform.intake import Intake
+from taskcard.platform.outage import until_store_answers
 from taskcard.platform.responses import as_presser, is_refusal
 from taskcard.store.labels import Label, Offer
 from taskcard.views.actions import read_action
@@ -25,8 +23,6 @@ from taskcard.views.labels import CANCEL, EMPTY_ANSWER, form_screen, is_typed_as
 from taskcard.views.parsing import split_verb
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 PRESS = "press"
 # After that a message is more likely meant for the agent, and only a reply answers the form.
@@ -57,7 +53,7 @@ class ButtonlessIntake:
         elif intake.guest:
             message = replace(message, is_addressed=False)
         elif may_follow_up and not message.is_addressed and intake.is_allowed(sender):
-            follows_up: bool = await _patiently(intake.talks_to_agent, sender.user, sender.conversation or "")
+            follows_up: bool = await until_store_answers(intake.talks_to_agent, sender.user, sender.conversation or "")
             message = replace(message, is_addressed=follows_up)
         if message.is_addressed and intake.is_allowed(sender):
             message = replace(message, extras=await read_extras())
@@ -74,7 +70,7 @@ class ButtonlessIntake:
 
     async def reaction(self, sender: Sender, message_id: str, reaction: str, reaction_id: str) -> None:
         """`sender.conversation` is the chat, as a reaction does not say which thread it is in."""
-        offer: Offer | None = await _patiently(self._offer_in, sender, message_id)
+        offer: Offer | None = await until_store_answers(self._offer_in, sender, message_id)
         label = _first([*offer.labels, *offer.former], lambda each: each.reaction == reaction) if offer else None
         if offer is None or label is None:
             return
@@ -205,12 +201,6 @@ class ButtonlessIntake:
                 return
             note = say("{name}, I have answered in a direct chat.", name=sender.name)
         self._answer(sender, Toast(note), message_id, reaction_id)
-
-
-def _patiently(read: Callable[..., Awaitable[T]], *arguments: object) -> Awaitable[T]:
-    """Without the store nobody knows whether an event was meant for the bot, so it waits rather than gets an answer."""
-    retrying = AsyncRetrying(retry=retry_if_exception_type(StoreUnavailable), wait=wait_exponential(max=30))
-    return retrying(read, *arguments)
 
 
 def _first(labels: Sequence[Label], matches: Callable[[Label], bool]) -> Label | None:

@@ -1,25 +1,32 @@
 """For a platform that keeps no events while nobody listens, so that its adapter must read the chats afterwards."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from taskcard.platform.outage import until_store_answers
 from taskcard.service.lists import ListService
 from taskcard.store import listening, seen_events
 from taskcard.store.listening import Conversation
+
+T = TypeVar("T")
 
 # Anything older could be taken twice. The hour is for clocks that differ, and for the reading itself.
 LONGEST_GAP_SECONDS = seen_events.REMEMBERED_SECONDS - 3600
 
 
 class MissedMessages:
-    """A listener's position is a moment before which it owes no message. All that is async raises StoreUnavailable."""
+    """A listener's position is a moment before which it owes no message. Reads wait for a store that is away."""
 
     def __init__(self, lists: ListService, platform: str) -> None:
         self._lists, self._platform = lists, platform
 
     async def begin(self, listener: str) -> float | None:
-        """The stored position. At a first start and after a restore there is none, and it is set to now."""
+        """The stored position. At a first start and after a restore there is none, and it is set to now.
+
+        Like `save`, it raises StoreUnavailable.
+        """
 
         def work(connection: Connection) -> float | None:
             if (moment := listening.position(connection, listener)) is None:
@@ -44,8 +51,10 @@ class MissedMessages:
 
     async def conversations(self, since: float) -> list[Conversation]:
         """Where a message written since then would matter, the most urgent first."""
-        return await self._lists.database.read(lambda c: listening.conversations(c, self._platform, since))
+        return await self._read(lambda c: listening.conversations(c, self._platform, since))
 
     async def was_seen(self, event_id: str) -> bool:
-        now = self._lists.now()
-        return await self._lists.database.read(lambda c: seen_events.was_seen(c, self._platform, event_id, now))
+        return await self._read(lambda c: seen_events.was_seen(c, self._platform, event_id, self._lists.now()))
+
+    async def _read(self, query: Callable[[Connection], T]) -> T:
+        return await until_store_answers(self._lists.database.read, query)
