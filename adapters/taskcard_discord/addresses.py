@@ -17,14 +17,9 @@ def sender_of(event: discord.Message | discord.Interaction) -> Sender:
         user, channel_id = event.user, event.channel_id or 0
         # An app that a person has installed also gets commands from their DMs with other people.
         is_direct = isinstance(event.channel, discord.DMChannel) and not event.context.private_channel
-    groups: list[int | None] = [channel_id]
-    if event.guild:
-        thread = event.channel if isinstance(event.channel, discord.Thread) else None
-        home = thread.parent if thread else event.channel
-        groups += [event.guild.id, thread.parent_id if thread else None, getattr(home, "category_id", None)]
-    if isinstance(user, discord.Member):
-        groups += [role.id for role in user.roles]
-    keys = tuple(dict.fromkeys(str(group) for group in groups if group))
+    groups = groups_of(event.channel, event.guild) if event.guild else []
+    roles = [str(role.id) for role in user.roles] if isinstance(user, discord.Member) else []
+    keys = tuple(dict.fromkeys([*([str(channel_id)] if channel_id else []), *groups, *roles]))
     reference = event.reference if isinstance(event, discord.Message) and event.type is _REPLY else None
 
     async def moderates(conversation: str) -> bool:
@@ -41,6 +36,13 @@ def sender_of(event: discord.Message | discord.Interaction) -> Sender:
         replied_to=str(reference.message_id) if reference else None,
         moderates=moderates,
     )
+
+
+def groups_of(channel: discord.abc.Snowflake | None, guild: discord.Guild) -> list[str]:
+    """The ids that admit or deny everyone who writes there."""
+    thread = channel if isinstance(channel, discord.Thread) else None
+    category = getattr(thread.parent if thread else channel, "category_id", None)
+    return [str(each) for each in (channel and channel.id, guild.id, thread and thread.parent_id, category) if each]
 
 
 def manages_messages(event: discord.Message | discord.Interaction) -> bool:
@@ -73,3 +75,7 @@ def _resolved_people(data: Any) -> tuple[Person, ...]:
 
 def is_snowflake(key: str) -> bool:
     return key.isascii() and key.isdecimal() and len(key) <= 20
+
+
+def written_at(snowflake: int) -> float:
+    return discord.utils.snowflake_time(snowflake).timestamp()

@@ -2,10 +2,11 @@
 
 import asyncio
 
+import discord
 import pytest
 
 from taskcard.service.restore import restore
-from taskcard_discord import catch_up, client
+from taskcard_discord import catch_up, client, replay
 from tests.contract.acts import in_background
 from tests.discord_adapter.running import Bot
 
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.slow
 def quickly(fake, clock, monkeypatch):
     fake.clock = clock.seconds
     monkeypatch.setattr(client, "SERVERS_WAIT_SECONDS", 0.2)
-    monkeypatch.setattr(catch_up, "RETRY_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(replay, "RETRY_PAUSES", (0, 0, 0))
 
 
 async def replayed(bot):
@@ -43,6 +44,11 @@ async def talked_in(fake, service, user, *channels):
         await bot.settle()
 
 
+def channels_read(fake):
+    """A thread is read once more, for what the agent is told of it."""
+    return list(dict.fromkeys(call.channel_id for call in fake.calls_to("list_messages")))
+
+
 async def test_what_was_said_to_the_bot_meanwhile_is_taken_once_and_in_order(fake, service, clock, ann):
     thread, unused, quiet = fake.add_thread("old"), fake.add_channel("unused"), fake.add_channel("quiet")
     await ann.mention(fake.channel, "Before the first start")
@@ -59,10 +65,10 @@ async def test_what_was_said_to_the_bot_meanwhile_is_taken_once_and_in_order(fak
     fake.faults.fail("list_messages", 503, channel=fake.channel)
     fake.faults.rate_limit("get_member")
     heard = await restarted(fake, service)
-    assert sorted(heard) == ["Deploy", "Direct", "Do not deploy", "In a thread"]
+    assert sorted(heard) == ["Deploy", "Direct", "Do not deploy", "In a thread", "No list is here"]
     assert heard.index("Deploy") < heard.index("Do not deploy")
     assert await restarted(fake, service) == []
-    assert fake.calls_to("*", unused) == fake.calls_to("*", quiet) == []
+    assert fake.calls_to("*", quiet) == []
 
 
 async def test_a_session_that_cannot_be_resumed_is_made_up_for(fake, service, ann, monkeypatch):
@@ -181,14 +187,14 @@ async def test_channels_that_cannot_be_read_hold_up_no_other(fake, service, ann,
     await talked_in(fake, service, ann, *channels)
     for channel in channels:
         await ann.mention(channel, "Missed")
-    for _ in range(catch_up.PAGES * 100):
+    for _ in range(replay.PAGES * 100):
         await ann.say(busy, "To the others")
     await ann.mention(busy, "Newest")
     fake.delete_channel(deleted)
     hidden.can_read_history = False
     fake.faults.fail("list_messages", 503, times=None, channel=broken)
     assert await restarted(fake, service) == ["Newest"]
-    assert [len(fake.calls_to("list_messages", channel)) for channel in channels] == [0, 1, 4, catch_up.PAGES]
+    assert [len(fake.calls_to("list_messages", channel)) for channel in channels] == [0, 1, 4, replay.PAGES]
     assert all(str(channel.id) in caplog.text for channel in (deleted, broken, busy))
 
 
@@ -201,3 +207,90 @@ async def test_a_shard_reads_only_its_own_conversations(fake, service, ann):
     fake.calls.clear()
     assert await restarted(fake, service, shard_ids=[1], shard_count=2) == [str(odd.id)]
     assert {call.channel_id for call in fake.calls if call.method == "GET"} == {None, odd.id}
+
+
+async def test_first_messages_are_read_after_those_to_lists_and_the_latest_first(
+    fake, service, clock, ann, monkeypatch
+):
+    monkeypatch.setattr(replay, "UNLISTED_A_SHARD", 2)
+    monkeypatch.setattr(replay, "_READERS", 1)
+    old, new, thread = fake.add_channel("old"), fake.add_channel("new"), fake.add_thread("thread")
+    await talked_in(fake, service, ann, fake.channel)
+    for channel in fake.channel, old, thread, new:
+        clock.advance(seconds=1)
+        await ann.mention(channel, channel.name)
+    assert await restarted(fake, service) == [fake.channel.name, "new", "thread"]
+    assert channels_read(fake) == [fake.channel.id, new.id, thread.id]
+
+
+async def test_no_call_is_spent_where_nothing_is_new_or_the_bot_cannot_read(fake, service, clock, ann):
+    stale, hidden, no_history = (fake.add_channel(name) for name in "abc")
+    hidden.denied = discord.Permissions(view_channel=True).value
+    no_history.denied = discord.Permissions(read_message_history=True).value
+    await ann.mention(stale, "Before the first start")
+    clock.advance(seconds=1)
+    await restarted(fake, service)
+    for channel in hidden, no_history, fake.add_thread("thread", hidden), fake.channel:
+        await ann.mention(channel, "Missed")
+    assert (await restarted(fake, service), channels_read(fake)) == (["Missed"], [fake.channel.id])
+
+
+@pytest.mark.parametrize(
+    ("allowed", "denied", "read"),
+    [
+        ("channel", "", "channel thread"),
+        ("role", "", "channel thread beside"),
+        ("server", "channel", "beside"),
+        ("user", "server", "elsewhere"),
+        ("user channel", "user", "channel thread"),
+    ],
+)
+async def test_no_call_is_spent_where_nobody_could_be_admitted(fake, service, allowed, denied, read):
+    role = fake.add_role("staff")
+    ann = fake.add_user("ann", roles=[role])
+    places = {
+        "channel": fake.channel,
+        "thread": fake.add_thread("thread"),
+        "beside": fake.add_channel("beside"),
+        "elsewhere": fake.add_channel("elsewhere", fake.add_guild("another")),
+    }
+    named = places | {"role": role, "server": fake.guild, "user": ann}
+    allow, deny = ([f"discord:{named[name].id}" for name in names.split()] for names in (allowed, denied))
+    await restarted(fake, service)
+    for channel in places.values():
+        await ann.mention(channel, "Missed")
+    heard = await restarted(fake, service, allow=allow, deny=deny)
+    assert sorted(channels_read(fake)) == sorted(places[name].id for name in read.split())
+    assert len(heard) == (0 if denied == "user" else len(read.split()))
+    assert len(fake.calls_to("open_dm")) == (allowed == "user")
+
+
+@pytest.mark.parametrize("is_direct", [False, True])
+@pytest.mark.parametrize("is_ready", [False, True])
+async def test_a_new_message_comes_after_a_missed_first_one(fake, service, ann, bob, monkeypatch, is_ready, is_direct):
+    place, busy = ann.dm_channel if is_direct else fake.add_channel("unused"), fake.channel
+    monkeypatch.setattr(replay, "_READERS", 1)
+    await talked_in(fake, service, bob, busy)
+    await ann.mention(place, "Missed")
+    if not is_ready:
+        monkeypatch.setattr(client, "SERVERS_WAIT_SECONDS", 3600)
+    stall = fake.faults.stall("list_messages", channel=busy)  # so that its turn has not come
+    async with Bot(fake, service, allow=f"discord:{ann.id}") as bot:
+        await fake.until(lambda: stall.hits or not is_ready)
+        await ann.mention(place, "New")
+        await fake.until(lambda: "New" in [prompt.text for prompt in bot.turns.prompts])
+        stall.clear()
+        assert await (replayed(bot) if is_ready else bot.heard()) == ["Missed", "New"]
+
+
+async def test_first_direct_messages_are_read_of_a_few_named_users_only(fake, service, ann, bob):
+    silent, unknown = fake.add_user("silent"), 81384788765712384
+    allow = [f"discord:{each}" for each in (unknown, ann.id, silent.id, fake.guild.id, "*")]
+    await restarted(fake, service)
+    await ann.dm("Named")
+    await bob.dm("Not named")
+    many = [f"discord:{unknown + n}" for n in range(replay.DIRECT_CHATS_OPENED - 1)]
+    assert (await restarted(fake, service, allow=allow + many), fake.calls_to("open_dm")) == ([], [])
+    assert await restarted(fake, service, allow=allow) == ["Named"]
+    assert (len(fake.calls_to("open_dm")), channels_read(fake)) == (3, [ann.dm_channel.id])
+    assert await restarted(fake, service, allow=allow) == []

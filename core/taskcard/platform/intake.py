@@ -62,7 +62,7 @@ class Intake:
         self._delivery = delivery
         self._transport: Transport = delivery.labelled or transport
         self.labelled = delivery.labelled
-        self.missed = MissedMessages(context.lists, context.name)
+        self.missed = MissedMessages(context.lists, context.name, context.allow)
         self._lists = context.lists
         self._background = Background(context.name)
         self._hints = RateLimit(1)

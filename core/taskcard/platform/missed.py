@@ -5,10 +5,12 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from taskcard.access.allow import AllowList
 from taskcard.platform.outage import until_store_answers
 from taskcard.service.lists import ListService
 from taskcard.store import listening, seen_events
 from taskcard.store.listening import Conversation
+from taskcard.tasks.identity import Scope
 
 T = TypeVar("T")
 
@@ -19,8 +21,8 @@ LONGEST_GAP_SECONDS = seen_events.REMEMBERED_SECONDS - 3600
 class MissedMessages:
     """A listener's position is a moment before which it owes no message. Reads wait for a store that is away."""
 
-    def __init__(self, lists: ListService, platform: str) -> None:
-        self._lists, self._platform = lists, platform
+    def __init__(self, lists: ListService, platform: str, allow: AllowList | None) -> None:
+        self._lists, self._platform, self._allow = lists, platform, allow
 
     async def begin(self, listener: str) -> float | None:
         """The stored position. At a first start and after a restore there is none, and it is set to now.
@@ -52,6 +54,19 @@ class MissedMessages:
     async def conversations(self, since: float) -> list[Conversation]:
         """Where a message written since then would matter, the most urgent first."""
         return await self._read(lambda c: listening.conversations(c, self._platform, since))
+
+    def allowed_ids(self) -> set[str]:
+        """What the allow list names on this platform, and the deny list does not."""
+        entries = self._allow.entries - self._allow.denied if self._allow else ()
+        return {key for platform, key in entries if platform == self._platform}
+
+    def may_admit(self, groups: Collection[str], possible: Collection[str]) -> bool:
+        """Whether anyone could be allowed in a place, where all have its `groups` and some may have a `possible` id."""
+        allow, anyone = self._allow, Scope(self._platform, "-", "-")
+        if allow is None or allow.admission(anyone, groups):
+            return True
+        is_named = allow.pairing is not None or not self.allowed_ids().isdisjoint(possible)
+        return is_named and not allow.denies(anyone, groups)
 
     async def was_seen(self, event_id: str) -> bool:
         return await self._read(lambda c: seen_events.was_seen(c, self._platform, event_id, self._lists.now()))

@@ -98,6 +98,7 @@ class Channel:
     locked: bool = False
     can_attach: bool = True  # Whether the bot has Attach Files.
     can_read_history: bool = True  # Whether it has Read Message History.
+    denied: int = 0  # The permissions that its overwrite takes from everyone. The gateway only tells of it.
     log: list = field(default_factory=list, repr=False)  # Every message ever, deleted and ephemeral ones included.
 
     @property
@@ -126,7 +127,13 @@ class Channel:
             return data | {"recipients": [self.owner.json()]}
         data |= {"guild_id": str(self.guild.id), "name": self.name}
         if self.type != THREAD:
-            return data | {"position": 0, "permission_overwrites": [], "parent_id": self.parent and str(self.parent.id)}
+            everyone = {"id": str(self.guild.id), "type": 0, "allow": "0", "deny": str(self.denied)}
+            overwrites = [everyone] if self.denied else []
+            return data | {
+                "position": 0,
+                "permission_overwrites": overwrites,
+                "parent_id": self.parent and str(self.parent.id),
+            }
         state = {"archived": self.archived, "locked": self.locked}
         return data | {
             "parent_id": str(self.parent.id),
