@@ -7,6 +7,7 @@ from typing import Any, overload
 
 from slack_bolt import App, BoltResponse
 from slack_bolt.async_app import AsyncApp
+from slack_sdk import WebClient
 from slack_sdk.web.async_client import AsyncWebClient
 
 from taskcard.platform import Attachment, Sender, Service, SetupError, SyncAttachment, SyncService, attached, bridge_of
@@ -72,7 +73,7 @@ def attach(
 
 @asynccontextmanager
 async def _attached(
-    client: AsyncWebClient, use: Callable[[Handlers], object], service: Service, options: dict[str, Any]
+    client: AsyncWebClient | WebClient, use: Callable[[Handlers], object], service: Service, options: dict[str, Any]
 ) -> AsyncIterator[Attachment[Event]]:
     if not client.token:
         raise SetupError("attach needs an app for one workspace, made with a bot token, as in App(token=...).")
@@ -90,16 +91,7 @@ async def _attached(
 
 @contextmanager
 def _attached_sync(app: App, service: SyncService, options: dict[str, Any]) -> Iterator[SyncAttachment[Event]]:
-    bridge, own = bridge_of(service), app.client
-    client = AsyncWebClient(
-        token=own.token,
-        base_url=own.base_url,
-        timeout=own.timeout,
-        ssl=own.ssl,
-        proxy=own.proxy,
-        headers=dict(own.headers),
-        team_id=own.default_params.get("team_id"),
-    )
+    bridge = bridge_of(service)
 
     def use(handlers: Handlers) -> None:
         # Middleware runs in the thread that took the request, so a press gets through while every listener is busy.
@@ -109,7 +101,7 @@ def _attached_sync(app: App, service: SyncService, options: dict[str, Any]) -> I
 
         app.use(taskcard)
 
-    with bridge.entered(_attached(client, use, bridge.service, options)) as attachment:
+    with bridge.entered(_attached(app.client, use, bridge.service, options)) as attachment:
         yield SyncAttachment(bridge, attachment)
 
 

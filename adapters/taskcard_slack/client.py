@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
+from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
@@ -46,7 +47,7 @@ class Identity:
 
 
 class Api:
-    def __init__(self, client: AsyncWebClient) -> None:
+    def __init__(self, client: AsyncWebClient | WebClient) -> None:
         """Makes a client of its own with these settings, since `client` may be someone else's."""
         self.client = AsyncWebClient(
             token=client.token,
@@ -54,8 +55,8 @@ class Api:
             timeout=client.timeout,
             ssl=client.ssl,
             proxy=client.proxy,
-            session=client.session,
-            trust_env_in_session=client.trust_env_in_session,
+            session=client.session if isinstance(client, AsyncWebClient) else None,
+            trust_env_in_session=isinstance(client, AsyncWebClient) and client.trust_env_in_session,
             headers=dict(client.headers),
             team_id=client.default_params.get("team_id"),
             logger=sdk_log,

@@ -4,6 +4,7 @@ import logging
 import math
 
 import pytest
+from slack_sdk import WebClient
 from slack_sdk.web.async_client import AsyncWebClient
 
 from taskcard.delivery import errors
@@ -131,8 +132,9 @@ async def test_once_the_old_status_is_retired_an_agent_uses_its_successor(
     assert len(workspace.calls_to(THREAD_STATUS)) == 2
 
 
-async def test_someone_elses_client_lends_its_settings_but_not_its_log(workspace, caplog):
+@pytest.mark.parametrize("kind", [AsyncWebClient, WebClient])
+async def test_someone_elses_client_lends_its_settings_but_not_its_log(workspace, caplog, kind):
     caplog.set_level(logging.DEBUG)
-    theirs = AsyncWebClient(workspace.bot_token, workspace.api_url, team_id="T0HOME", logger=logging.getLogger("bot"))
+    theirs = kind(workspace.bot_token, workspace.api_url, team_id="T0HOME", logger=logging.getLogger("bot"))
     await SlackTransport(Api(theirs)).send_message(CHANNEL, TextMessage("A private word"), "nonce")
     assert (workspace.calls[-1].args["team_id"], "private word" in caplog.text) == ("T0HOME", False)
