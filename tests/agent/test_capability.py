@@ -9,6 +9,7 @@ from pydantic_ai import Agent, ModelHTTPError, RunContext
 import taskcard
 from taskcard.tasks.identity import Address
 from taskcard_agent import TaskCard
+from tests.agent.running import WAYS_TO_RUN, by_run
 from tests.agent.tools import TASK_TOOLS
 from tests.fakes.model import after, by_prompt, call, fail, say
 from tests.fakes.turns import ANN, BOB, plan_of, until
@@ -29,23 +30,7 @@ async def agent(model, model_name, tasks):
         yield agent
 
 
-async def by_run(agent):
-    return (await agent.run("Plan")).output
-
-
-async def by_stream(agent):
-    async with agent.run_stream("Plan") as result:
-        return await result.get_output()
-
-
-async def by_steps(agent):
-    async with agent.iter("Plan") as run:
-        async for _ in run:
-            pass
-    return run.result.output
-
-
-@pytest.mark.parametrize("run", [by_run, by_stream, by_steps])
+@pytest.mark.parametrize("run", WAYS_TO_RUN)
 async def test_each_way_to_run_is_one_turn_with_notices(agent, model, tasks, lists, run):
     async def hold(_):
         assert (await lists.read(Address(ANN))).in_turn(lists.now())

@@ -7,6 +7,7 @@ from pydantic_ai import Agent, RunCancelled
 
 from taskcard.tasks.model import Phase, Status
 from taskcard_agent import TaskCard
+from tests.agent.running import WAYS_TO_RUN, by_run
 from tests.agent.test_capability import CREATE
 from tests.core.lists import stored
 from tests.core.test_stoppable import stop
@@ -14,22 +15,7 @@ from tests.fakes.model import after, call, say
 from tests.fakes.turns import ANN, until
 
 
-async def by_run(agent, **options):
-    return (await agent.run("Plan", **options)).output
-
-
-async def by_stream(agent):
-    async with agent.run_stream("Plan") as stream:
-        return await stream.get_output()
-
-
-async def by_iter(agent):
-    async with agent.iter("Plan") as run:
-        async for _ in run:
-            pass
-
-
-@pytest.mark.parametrize("run", [by_run, by_stream, by_iter])
+@pytest.mark.parametrize("run", WAYS_TO_RUN)
 @pytest.mark.parametrize("stalls_in", ["model", "tool"])
 async def test_stop_cancels_the_run_and_its_history_goes_on(service, model, clock, run, stalls_in):
     tasks, never, in_tool = service.tasks(ANN), asyncio.Event(), []
