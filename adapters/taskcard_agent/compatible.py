@@ -22,6 +22,7 @@ _PROFILE = OpenAIModelProfile(
 )
 _CUT_OFF = ("length", "max_tokens", "model_length", "max_output_tokens")
 _COUNTS = ("prompt_tokens", "completion_tokens", "total_tokens")
+_STRUCTURE = re.compile(r'\\.?|["{}\[\]]', re.DOTALL)
 _ZERO_WIDTH = re.compile(r"[\u200b-\u200d\u2060\ufeff]|\\u(?:200[b-d]|2060|feff)", re.IGNORECASE)
 
 
@@ -87,11 +88,34 @@ class _RestorerIfNeeded:
 
 
 @dataclass
+class _Arguments:
+    """Tells whether a call's JSON has ended. That may be asked at every piece, so none is read twice."""
+
+    unread: list[str] = field(default_factory=list)
+    depth: int = 0
+    in_string: bool = False
+    escape: str = ""  # a backslash at the end of what was read
+    tail: str = ""
+
+    def are_whole(self) -> bool:
+        text, self.unread, self.escape = self.escape + "".join(self.unread), [], ""
+        for mark in _STRUCTURE.findall(text):
+            if mark == "\\":
+                self.escape = mark
+            elif mark == '"':
+                self.in_string = not self.in_string
+            elif not self.in_string:
+                self.depth += (mark in "{[") - (mark in "}]")
+        self.tail = (self.tail + text).rstrip()[-len("null") :]
+        return self.depth == 0 and not self.in_string and self.tail.endswith(("}", "]", '"', "null"))
+
+
+@dataclass
 class _Call:
     index: object  # the server's
     id: str | None
     name: str = ""
-    arguments: str = ""
+    arguments: _Arguments = field(default_factory=_Arguments)
 
 
 @dataclass
@@ -114,18 +138,14 @@ class _Calls:
         call = self.seen[place]
         name = "" if name == call.name else name
         call.name += name
-        call.arguments += text
+        call.arguments.unread.append(text)
         return piece | {"index": place, "id": call_id, "function": {"name": name or None, "arguments": text}}
 
 
 def _is_another(call: _Call, call_id: str | None, name: str, text: str) -> bool:
     if call_id and call.id and call_id != call.id:
         return bool(call.name)
-    try:
-        json.loads(call.arguments)
-    except (ValueError, RecursionError):
-        return False
-    return bool(text) or name != call.name
+    return call.arguments.are_whole() and (bool(text) or name != call.name)
 
 
 def _mended(chunk: dict[str, Any], calls: _Calls) -> dict[str, Any]:
