@@ -160,7 +160,11 @@ async def test_an_approval_survives_a_restart_and_runs_its_call_once(room, model
         await first.write("Ship it")
         [request] = await first.open()
         assert await first.chat.ended(1) == ["waiting"]
-    assert request.text == "May I run files_write for #1 Build?" and '"text": "build "' in request.code
+    assert request.text.splitlines() == [
+        "May I run files_write for #1 Build?",
+        "“Approve 1” allows this one call. “Approve for #1” allows every call of this tool until task #1 ends.",
+    ]
+    assert '"text": "build "' in request.code
     assert [button.label for button in request.buttons] == ["Approve 1", "Approve for #1", "Deny 1"]
     clock.advance(hours=23)
     async with room(wants_drafts=wants_drafts) as second:

@@ -17,6 +17,7 @@ from tests.core.lists import stored
 HOSTILE = "``` @everyone <!channel> <@1> @some_user </pre> &amp; **bold** [a](https://example.com) :smile:"
 ARGUMENTS = literal_json({"key": SECRET, "note": HOSTILE})
 ANSWERS = ["Approve 1", "Approve for #1", "Deny 1"]
+NOTE = "“Approve 1” allows this one call. “Approve for #1” allows every call of this tool until task #1 ends."
 WAIT_SECONDS = 30
 CLOSED = "This request is closed"
 
@@ -55,7 +56,7 @@ async def test_a_direct_chat_shows_the_arguments_whole_and_as_text(stage):
     async with approval(stage, direct) as (request, runs):
         assert "May I run deploy for #1 Ship?" in request.text
         assert ARGUMENTS in request.text.replace("\u200b", "")
-        assert list(request.buttons) == ANSWERS
+        assert list(request.buttons) == ANSWERS and NOTE in request.text
         assert set(stage.pings()) <= {stage.ann.id} and len(stage.pings()) <= 1
         await stage.press(stage.ann, request, "Approve 1")
         assert await runs
@@ -73,6 +74,7 @@ async def test_a_shared_chat_shows_the_arguments_only_in_private(stage, way_in):
         source = request if way_in == "request" else await card(stage)
         screen = await stage.press(stage.ann, source, "Review 1")
         assert (screen.kind, screen.private, list(screen.buttons)) == ("screen", True, ANSWERS)
+        assert NOTE in screen.text and NOTE not in request.text
         assert ARGUMENTS in screen.text.replace("\u200b", "")
         assert not runs.done()
         after = await stage.press(stage.ann, screen, "Approve 1")
@@ -177,6 +179,7 @@ async def test_in_czech(stage_class, service):
     async with stage_class(service, language="cs") as stage, approval(stage) as (request, runs):
         assert "Smím spustit deploy pro #1 Ship?" in request.text
         screen = await stage.press(stage.ann, request, stage.words.say("Review") + " 1")
+        assert all(f"„{label}“ povolí" in screen.text for label in list(screen.buttons)[:2])
         await stage.press(stage.ann, screen, "Schválit 1")
         assert await runs
         assert "approved" not in (await redrawn(stage, request)).text

@@ -42,7 +42,7 @@ async def test_no_stray_key_approves_and_a_request_outlives_the_terminal(chat, t
         await terminal.sees("Waiting for you", but_not=["Not now", " ago"])
         assert (await stored(tasks)).requests
     async with chat(report) as terminal:
-        await terminal.sees("Ctrl+Y: Approve 1 · Approve for #1 · Deny 1")
+        await terminal.sees("Ctrl+Y: Approve 1 · Approve for #1 · Deny 1", "“Approve 1” allows this one call.")
         await terminal.enter("/answer")
         await terminal.sees("Not now")
         await terminal.press("down", "down", "down", "enter")

@@ -41,6 +41,7 @@ def inline_request(task_list: TaskList, request: Request, words: Words, now: flo
     )
     if not is_question:
         hint = words.say("Writing to the agent instead denies it.")
+        shown = shown._replace(text="\n".join(screen.lines))  # with what the buttons do
     else:
         hint = words.say("Or write your own answer below.") if buttons else words.say("Write your answer below.")
     return shown._replace(buttons=buttons, hint=hint)

@@ -32,6 +32,8 @@ def request_message(
     if decision:
         return TextMessage(f"{text}\n{outcome(request, decision, words)}", code=code if request.tool else "")
     buttons = _answer_buttons(request, words, Origin.CARD) if is_whole or request.tool is None else []
+    if is_whole and (note := _grant_note(request, words)):
+        text += f"\n{note}"
     if not is_whole:
         buttons.insert(0, review_button(task_list.id, request.id, request.task_id, words))
         buttons += [_deny(request, words, Origin.CARD)] if request.tool else []
@@ -49,7 +51,7 @@ def request_message(
 def review_screen(request: Request, words: Words, room: PanelLimits, part: int) -> Screen:
     parts = in_parts(request.text if request.tool else drawn(request.text), room.text_units - _LINES_UNITS)
     part = min(part, len(parts) - 1)
-    lines = [_may_i(request, words)] if request.tool else []
+    lines = [*filter(None, (_may_i(request, words), _grant_note(request, words)))] if request.tool else []
     lines += [words.say("Part {part} of {parts}", part=part + 1, parts=len(parts))] if len(parts) > 1 else []
     steps = [(words.say("◀ Earlier text"), part - 1), (words.say("Read on ▶"), part + 1)]
     reading = [
@@ -74,6 +76,17 @@ def answer_form(request: Request, words: Words, data: str) -> Form:
 def review_button(list_id: str, request_id: str, task_id: int | None, words: Words) -> Button:
     label = _numbered(words.say("Review"), task_id)
     return Button(label, Action(Verb.REVIEW, list_id, key=request_id).data, "primary")
+
+
+def _grant_note(request: Request, words: Words) -> str:
+    """Goes wherever both Approve buttons do, since their labels alone do not tell them apart."""
+    if not (request.tool and request.may_grant):
+        return ""
+    return words.say(
+        "“Approve {id}” allows this one call. "
+        "“Approve for #{id}” allows every call of this tool until task #{id} ends.",
+        id=request.task_id,
+    )
 
 
 def outcome(request: Request | None, decision: Decision, words: Words) -> str:

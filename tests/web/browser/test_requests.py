@@ -48,6 +48,7 @@ async def test_an_approval_is_whole_and_literal_and_keeps_its_place_across_a_res
     await button(tab.card, "Review").click()
     await expect(tab.waiting).to_be_focused()
     await expect(tab.waiting.get_by_role("button")).to_have_text(["Approve 1", "Approve for #1", "Deny 1"])
+    await expect(tab.waiting).to_contain_text("“Approve 1” allows this one call.")
     await button(tab.waiting, "Approve 1").click()
     assert (await decision(web)).result is Result.APPROVED
     await expect(tab.requests).to_contain_text("Ann approved it.")
