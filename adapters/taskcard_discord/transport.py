@@ -21,25 +21,24 @@ from taskcard.platform import (
     PlatformError,
     Rejected,
     TextMessage,
-    one_line,
     sending_a_file,
-    shorten,
 )
 from taskcard_discord import render
 from taskcard_discord.addresses import is_snowflake
 from taskcard_discord.client import Rest
 from taskcard_discord.errors import WHOLE_BOT, CannotQuote, meaning
 from taskcard_discord.markdown import messages
+from taskcard_discord.members import Members
 from taskcard_discord.spec import SPEC
 
 Json = dict[str, Any]
 
 # Discord counts each kind of call in each channel apart. Should it announce less in a header, that holds.
 CHANNEL_CALLS, CHANNEL_SECONDS = 5, 5.0
+_MEMBERS = Budget("discord:members", 4, 1.0)
 _PINS_REMEMBERED = 500
 _CHANNELS_KEPT, _CHANNEL_KEPT_SECONDS = 1_000, 60
 _LOOK_UP_SECONDS = 2.0
-_NAME_CHARACTERS = 40
 
 _MESSAGES = "/channels/{channel_id}/messages"
 _ROUTES = {
@@ -61,10 +60,13 @@ class DiscordTransport:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self._rest = Rest(client)
+        self.membership = Members(client, self._rest).membership
         self._channels: TTLCache[str, Json] = TTLCache(_CHANNELS_KEPT, _CHANNEL_KEPT_SECONDS)
         self.lately_pinned: deque[str] = deque(maxlen=_PINS_REMEMBERED)
 
     def budgets(self, call: Call, conversation: str) -> tuple[Budget, ...]:
+        if call is Call.MEMBERS:
+            return _MEMBERS, WHOLE_BOT
         kind = Call.PIN if call is Call.UNPIN else call
         return Budget(f"discord:{conversation}:{kind}", CHANNEL_CALLS, CHANNEL_SECONDS), WHOLE_BOT
 
@@ -118,11 +120,11 @@ class DiscordTransport:
     async def locate(self, conversation: str, message_id: str | None) -> Location:
         channel = await self._channel(conversation)
         if not channel:
-            return Location(shorten(conversation, _NAME_CHARACTERS))
+            return Location(conversation)
         # A direct message goes by the name of whom it is with.
         name = f"#{channel['name']}" if channel.get("name") else f"@{getattr(self._client.user, 'display_name', '')}"
         path = "/".join(filter(None, [channel.get("guild_id") or "@me", conversation, message_id]))
-        return Location(shorten(one_line(name), _NAME_CHARACTERS), f"https://discord.com/channels/{path}")
+        return Location(name, f"https://discord.com/channels/{path}")
 
     async def _channel(self, conversation: str) -> Json:
         """Empty if Discord does not say. That is kept too, since Discord bans a bot for too many refusals."""

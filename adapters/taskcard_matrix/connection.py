@@ -7,7 +7,6 @@ from taskcard.platform import Exclusive, Finding, Intake
 from taskcard_matrix import keys, render
 from taskcard_matrix.client import Client
 from taskcard_matrix.listener import Listener
-from taskcard_matrix.spec import EVENTS_PER_MINUTE
 from taskcard_matrix.transport import MatrixTransport
 
 _ROOMS_EXAMINED = 20
@@ -17,7 +16,7 @@ class MatrixConnection:
     panel_limits = render.PANEL_LIMITS
     exclusive = Exclusive("matrix", covers_sending=True)
 
-    def __init__(self, homeserver: str, token: str, folder: Path, events_per_minute: float = EVENTS_PER_MINUTE) -> None:
+    def __init__(self, homeserver: str, token: str, folder: Path, events_per_minute: float) -> None:
         logging.getLogger("nio").setLevel(logging.CRITICAL)  # its warnings quote whole events
         self._client, self._folder = Client(keys.new_client(homeserver)), folder
         self._client.sdk.access_token = token

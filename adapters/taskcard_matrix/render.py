@@ -30,6 +30,7 @@ from taskcard_matrix.events import Json
 # An event has 65,536 bytes. Encryption adds a third, and nio writes all but ASCII as escapes.
 CONTENT_BYTES = 44_000
 _HINT_BYTES = 1_000
+CARD_LIMITS = CardLimits(25, 6, lambda view: len(json.dumps(card(view))) <= CONTENT_BYTES - _HINT_BYTES)
 # Escaping can make one unit seven bytes of HTML, beside six of plain text.
 PANEL_LIMITS = PanelLimits(items=5, text_units=3_000)
 LINK = "https://matrix.to/#/"
@@ -44,9 +45,6 @@ class Text(NamedTuple):
 def card(view: CardView, hint: str = "") -> Json:
     lines = [_text(view.heading, "strong"), *map(_line, view.rows), *(_line(note, _GREY) for note in view.notes)]
     return _content([_joined(lines)], (*view.task_buttons, *view.list_buttons), hint)
-
-
-CARD_LIMITS = CardLimits(25, 6, lambda view: len(json.dumps(card(view))) <= CONTENT_BYTES - _HINT_BYTES)
 
 
 def message(view: TextMessage, hint: str) -> Json:

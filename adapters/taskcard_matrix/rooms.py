@@ -7,7 +7,7 @@ from functools import partial
 
 import nio
 
-from taskcard.platform import OUTSIDER, Location, MessageGone, PlatformError, Sender, Unavailable, one_line, shorten
+from taskcard.platform import OUTSIDER, Location, Lookups, Membership, MessageGone, PlatformError, Sender, Unavailable
 from taskcard_matrix import render
 from taskcard_matrix.client import Client
 from taskcard_matrix.events import Json
@@ -39,8 +39,11 @@ class Rooms:
         room_id, _, thread = conversation.partition("/")
         room, server = self.client.sdk.rooms.get(room_id), self.client.me.partition(":")[2]
         path = "/".join(filter(None, [room_id, message_id or thread]))
-        name = shorten(one_line(room.display_name if room else room_id), 40)
-        return Location(name, f"{render.LINK}{path}?via={server}")
+        return Location(room.display_name if room else room_id, f"{render.LINK}{path}?via={server}")
+
+    async def membership(self, user: str, conversation: str, lookups: Lookups) -> Membership:
+        path = ("v3", "rooms", conversation.partition("/")[0], "state", "m.room.member", user)
+        return Membership((await lookups.get(self.client.request, "GET", *path))["membership"] in ("join", "invite"))
 
     async def direct_chat(self, user: str) -> str | None:
         await self.client.synced.wait()

@@ -14,6 +14,7 @@ from taskcard_matrix.spec import SPEC
 # Synapse's bucket holds ten. One is spare for slow requests, and reactions leave two more for cards and answers.
 _BURST, _REACTIONS_BURST = 9, 7
 _TYPING_MILLISECONDS = 6_000
+_NOT_EVENTS = {Call.TYPING: (), Call.MEMBERS: (Budget("matrix:members", 4, 1.0),)}
 
 
 class MatrixTransport(Rooms):
@@ -31,7 +32,7 @@ class MatrixTransport(Rooms):
         events = Budget("matrix:events", 1, self._seconds_each, _REACTIONS_BURST if call is Call.REACT else _BURST)
         if call is Call.EDIT:  # however high that limit is, since each edit stays in the room's history
             return Budget(f"matrix:edits:{conversation}", 1, 1.0), events
-        return () if call is Call.TYPING else (events,)
+        return _NOT_EVENTS.get(call, (events,))
 
     async def post(self, conversation: str, card: CardView, nonce: str) -> str:
         return await self._send(conversation, render.card(card, self.hint), nonce)
@@ -76,8 +77,7 @@ class MatrixTransport(Rooms):
         relation = {"rel_type": "m.annotation", "event_id": message_id, "key": reaction}
         return await self.client.send(_room_of(conversation), {"m.relates_to": relation}, kind="m.reaction")
 
-    async def unreact(self, conversation: str, reaction_id: str) -> None:
-        await self.delete(conversation, reaction_id)
+    unreact = delete  # a reaction is an event like any other
 
     async def send_screen(self, conversation: str, screen: Screen) -> str:
         if not is_direct(await self.client.room(_room_of(conversation))):

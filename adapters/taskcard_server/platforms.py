@@ -13,7 +13,7 @@ from taskcard.platform.intake import Intake
 from taskcard.service.lists import ListService
 from taskcard.turns.runner import TurnRunner
 from taskcard_server.leader import Leader
-from taskcard_server.retrying import persistently, stop
+from taskcard_server.retrying import in_background, persistently, stop
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,8 @@ class Platform:
                 self._turns.add_output(self.name, delivery)
             if connection.exclusive:
                 self._leader = Leader(self._lists, self.name, connection.exclusive)
-            await persistently(f"Listening to {title}", self._listen)
+            async with in_background(persistently(f"Checking members on {title}", self._intake.memberships.run)):
+                await persistently(f"Listening to {title}", self._listen)
         except SetupError as error:
             self.failure.set_result(error)
 

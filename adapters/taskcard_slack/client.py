@@ -24,6 +24,7 @@ TIMEOUT_SECONDS = 15
 _NO_JSON = (
     "users.info",
     "conversations.info",
+    "conversations.members",
     "conversations.replies",
     "files.info",
     "files.getUploadURLExternal",

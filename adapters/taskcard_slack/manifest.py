@@ -13,12 +13,15 @@ OPTIONAL_SCOPES = {
     "pins:write": "cards are not pinned",
     "files:read": "the agent cannot read files, images or voice clips",
     "files:write": "a long answer comes as many messages, in place of a file",
-    "users:read": "cards show ids or handles in place of names, admins cannot moderate, and a mention assigns no task",
+    "users:read": "cards show ids or handles in place of names, admins cannot moderate, a mention assigns no task, "
+    "and a deactivated account may keep its tokens",
     "channels:history": "every reply in a public channel needs a mention, and the agent cannot read the thread",
     "groups:history": "every reply in a private channel needs a mention, and the agent cannot read the thread",
     "mpim:history": "every reply in a group message needs a mention, and the agent cannot read the thread",
-    "channels:read": "/tasks all cannot name a public channel, and after /invite a card may wait for the next message",
-    "groups:read": "/tasks all cannot name a private channel, and after /invite a card may wait for the next message",
+    "channels:read": "someone who leaves a public channel keeps their tokens, /tasks all cannot name it, "
+    "and after /invite a card may wait for the next message",
+    "groups:read": "someone who leaves a private channel keeps their tokens, /tasks all cannot name it, "
+    "and after /invite a card may wait for the next message",
 }
 _EVENTS = (
     "app_mention",

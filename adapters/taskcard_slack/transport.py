@@ -11,6 +11,8 @@ from taskcard.platform import (
     Call,
     CardView,
     Location,
+    Lookups,
+    Membership,
     NotAllowed,
     PlatformError,
     Rejected,
@@ -19,7 +21,7 @@ from taskcard.platform import (
     sending_a_file,
     words_for,
 )
-from taskcard_slack import render
+from taskcard_slack import members, render
 from taskcard_slack.addresses import Place
 from taskcard_slack.client import Api, Json
 from taskcard_slack.locations import Locations
@@ -36,6 +38,7 @@ _METHODS = {
     Call.UNPIN: ("pins.remove", 18, 60.0),
     Call.DELETE: ("chat.delete", 45, 60.0),
     Call.TYPING: (_THREAD_STATUS, 50, 10.0),
+    Call.MEMBERS: ("conversations.members", 5, 5.0),  # and users.info, of which this leaves some for names
 }
 _SECONDS_BETWEEN_POSTS = 1.1  # in one channel, its threads included
 _SECONDS_BETWEEN_EDITS = 1.0  # in one conversation; our own limit, which leaves some edits for the others
@@ -114,6 +117,9 @@ class SlackTransport:
 
     async def locate(self, conversation: str, message_id: str | None) -> Location:
         return await self._locations.of(conversation, message_id, self.words)
+
+    async def membership(self, user: str, conversation: str, lookups: Lookups) -> Membership:
+        return await members.membership(self._api, user, conversation, lookups)
 
     async def _post(self, conversation: str, message: Json) -> str:
         quiet = {**_INERT, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}

@@ -1,4 +1,4 @@
-"""What Telegram says about a chat: its name, and who moderates it. Neither question raises."""
+"""What Telegram says about a chat: its name, who moderates it, and who is in it. Only the last question raises."""
 
 import asyncio
 import logging
@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from cachetools import TTLCache
-from telegram import Bot, ChatMemberOwner
+from telegram import Bot, ChatMember, ChatMemberOwner
 
-from taskcard.platform import ChatGone, Location, PlatformError, one_line, shorten
+from taskcard.platform import ChatGone, Location, Lookups, NotAllowed, PlatformError
 from taskcard_telegram import addresses
 from taskcard_telegram.errors import translated
 
@@ -19,7 +19,6 @@ T = TypeVar("T")
 _CHATS_KEPT = 1_000
 _KEPT_SECONDS = 15  # also how long a demoted admin goes on moderating
 _LOOK_UP_SECONDS = 2.0
-_NAME_CHARACTERS = 40
 _SUPERGROUPS_BELOW = -(10**12)
 
 
@@ -41,7 +40,19 @@ class Chats:
             name = await self._ask(self._titles, chat, self._read_title, "")
         path = "/".join(str(part) for part in (topic, message_id) if part)
         url = f"https://t.me/c/{_SUPERGROUPS_BELOW - chat}/{path}" if path and chat < _SUPERGROUPS_BELOW else None
-        return Location(shorten(one_line(name or conversation), _NAME_CHARACTERS), url)
+        return Location(name or conversation, url)
+
+    async def has_member(self, user: str, conversation: str, lookups: Lookups) -> bool:
+        chat = addresses.address_of(conversation).chat
+        if chat > 0:
+            return True
+        member = await lookups.get(self._read_member, chat, user)
+        if member.status == ChatMember.LEFT and chat < _SUPERGROUPS_BELOW:
+            # That is also the answer for someone whom the bot cannot see, and only an admin sees everyone.
+            own = await lookups.get(self._read_member, chat, str(self._bot.id))
+            if own.status != ChatMember.ADMINISTRATOR:
+                raise NotAllowed("the bot is no admin of the supergroup")
+        return member.status not in (ChatMember.LEFT, ChatMember.BANNED) and getattr(member, "is_member", True)
 
     def forget(self) -> None:
         self._moderators.clear()
@@ -54,6 +65,12 @@ class Chats:
             for admin in await self._bot.get_chat_administrators(chat)
             if isinstance(admin, ChatMemberOwner) or getattr(admin, "can_delete_messages", False)
         )
+
+    async def _read_member(self, chat: int, user: str) -> ChatMember:
+        if not user.isdecimal():  # a script may name anyone at all
+            raise ChatGone("not the id of a Telegram user")
+        with translated(self._bot.token):
+            return await self._bot.get_chat_member(chat, int(user))
 
     async def _read_title(self, chat: int) -> str:
         return (await self._bot.get_chat(chat)).title or ""

@@ -3,7 +3,7 @@
 from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 from telegram.constants import ChatAction, ParseMode
 
-from taskcard.platform import Budget, Call, CardView, Location, TextMessage, sending_a_file
+from taskcard.platform import Budget, Call, CardView, Location, Lookups, Membership, TextMessage, sending_a_file
 from taskcard_telegram import addresses, render
 from taskcard_telegram.chats import Chats
 from taskcard_telegram.errors import translated
@@ -12,6 +12,7 @@ from taskcard_telegram.render import Drawing
 from taskcard_telegram.spec import SPEC
 
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+_WHOLE_BOT = Budget("telegram:bot", 30, 1.2)
 
 
 class TelegramTransport:
@@ -27,6 +28,8 @@ class TelegramTransport:
 
         It publishes nothing on edits, so they count as messages. A chat's topics share its limits.
         """
+        if call is Call.MEMBERS:
+            return Budget("telegram:members", 2, 1.0), _WHOLE_BOT
         chat, in_group = f"telegram:chat:{conversation.partition('/')[0]}", addresses.is_group(conversation)
         # Named first, so that a 429 pauses that whole chat and nothing else.
         budgets = [Budget(chat, 10, 2.0)]
@@ -42,7 +45,7 @@ class TelegramTransport:
             budgets.append(Budget(f"{chat}:edits", 1, 3.5))
         if in_group and call in (Call.POST, Call.EDIT, Call.PIN):
             budgets.append(Budget(f"{chat}:minute", 20, 61.0))
-        return *budgets, Budget("telegram:bot", 30, 1.2)
+        return *budgets, _WHOLE_BOT
 
     async def post(self, conversation: str, card: CardView, nonce: str) -> str:
         return await self.send(conversation, render.card(card))
@@ -98,6 +101,9 @@ class TelegramTransport:
 
     async def locate(self, conversation: str, message_id: str | None) -> Location:
         return await self.chats.locate(conversation, message_id)
+
+    async def membership(self, user: str, conversation: str, lookups: Lookups) -> Membership:
+        return Membership(await self.chats.has_member(user, conversation, lookups))
 
     async def send(
         self, conversation: str, drawing: Drawing, reply_to: str | None = None, *, silent: bool = True

@@ -72,6 +72,14 @@ class DiscordStage(Stage):
         self.backend.add_member_role(self.guild.id, int(member.id), role.id)
         await self.env.settle()
 
+    async def remove(self, member):
+        self.guild.remove_member(self.actors[member.id])
+        await self.env.settle()
+
+    async def let_back(self, member):
+        self.actors[member.id] = self.guild.add_member(self.actors[member.id].user)
+        await self.env.settle()
+
     async def stop_platform(self):
         self._over.set()
         await self._simulation

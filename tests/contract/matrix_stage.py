@@ -19,6 +19,7 @@ from taskcard.delivery.transport import Budget, Call
 from taskcard.store import labels
 from taskcard.views.components import Screen
 from taskcard_matrix.connection import MatrixConnection
+from taskcard_matrix.spec import EVENTS_PER_MINUTE
 from tests.contract.stage import Member, Seen, Stage
 from tests.fakes.matrix.html import Drawing, problems_of
 from tests.fakes.matrix.timeline import shown
@@ -72,6 +73,7 @@ class MatrixStage(Stage):
         self.venue, self.synapse, self.keys_folder = venue, venue.synapse, venue.keys_folder
         self._direct, self._readers, self._positions = venue.direct, venue.readers, venue.positions
         self.accounts, self._reactions, self._moderators, self._events = {}, {}, [], defaultdict(list)
+        self._removed = set()
 
     async def start_platform(self):
         venue, self._log_start = self.venue, self.synapse.log_position()
@@ -90,7 +92,18 @@ class MatrixStage(Stage):
         self._moderators.append(member.id)
         await self.owner.set_power(self.room, member.id, level=50)
 
+    async def remove(self, member):
+        self._removed.add(member)
+        await self.owner.kick(self.room, member.id)
+        await self.handled(self.room)
+
+    async def let_back(self, member):
+        self._removed.remove(member)
+        await self.accounts[member.id].join(self.room)
+
     async def stop_platform(self):
+        for member in list(self._removed):  # the room serves the next test too
+            await self.let_back(member)
         if self._moderators:
             await self.owner.set_power(self.room, *self._moderators, level=0)
         with closing(self._http):
@@ -98,7 +111,7 @@ class MatrixStage(Stage):
                 self._catch_up(room)
 
     async def start_bot(self):
-        self.connection = MatrixConnection(self.synapse.url, self.bot.access_token, self.keys_folder)
+        self.connection = MatrixConnection(self.synapse.url, self.bot.access_token, self.keys_folder, EVENTS_PER_MINUTE)
         self.wire(self.connection.transport, self.connection.panel_limits)
         await self.connection.open(self.intake)
         self.listening = asyncio.create_task(self.connection.listen())

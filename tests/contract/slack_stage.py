@@ -47,6 +47,12 @@ class SlackStage(Stage):
     async def make_moderator(self, member):
         self.slack.people[member.id].roles["is_admin"] = True
 
+    async def remove(self, member):
+        self.place()[0].absent.add(member.id)
+
+    async def let_back(self, member):
+        self.place()[0].absent.remove(member.id)
+
     def new_thread(self, channel=None):
         root = self.slack.ann.write("A thread", channel)
         self.slack.bob.write("A reply", thread=root)

@@ -70,7 +70,7 @@ class Stage(ABC):
         """For `start_bot`: builds `dispatcher`, `delivery` and `intake`."""
         unmetered, hosting = Unmetered(transport, self.budgets), self.turns is not None
         self.delivery = Delivery(self.lists, unmetered, self.words, pin=self.pin, hosting=hosting)
-        self.transport = self.delivery.labelled or transport
+        self.transport, self.real_budgets = self.delivery.labelled or transport, transport.budgets
         parts = {"allow": self.allow, "cards": self.delivery, "turns": self.turns, "connector": self.connector}
         context = PlatformContext(self.lists, self.platform, self.words, panel_limits, self.command_name, **parts)
         self.dispatcher = Dispatcher(context)
@@ -140,6 +140,13 @@ class Stage(ABC):
     @abstractmethod
     async def make_moderator(self, member):
         """Let them manage messages in both conversations. Call it before they first act."""
+
+    @abstractmethod
+    async def remove(self, member):
+        """Take them out of both conversations."""
+
+    @abstractmethod
+    async def let_back(self, member): ...
 
     @abstractmethod
     async def direct_conversation(self, member):

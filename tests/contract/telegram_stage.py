@@ -28,6 +28,12 @@ class TelegramStage(Stage):
         self.group.promote(self.user(member))
         self.connection.transport.chats.forget()  # as a few seconds would
 
+    async def remove(self, member):
+        self.group.members.remove(self.user(member))
+
+    async def let_back(self, member):
+        self.group.members.append(self.user(member))
+
     async def stop_platform(self):
         await self.telegram.__aexit__()
 

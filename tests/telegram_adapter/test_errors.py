@@ -116,7 +116,8 @@ async def test_the_general_topic_is_addressed_without_its_id(telegram, transport
 def test_budgets_are_shared_as_telegram_shares_them():
     budgets = TelegramConnection("1:unused").transport.budgets
     assert budgets(Call.EDIT, "-100/7") == budgets(Call.EDIT, "-100/8")
-    assert len({budgets(call, "-100/7")[0] for call in Call if call is not Call.TYPING}) == 1  # what a 429 pauses
+    in_chat = set(Call) - {Call.TYPING, Call.MEMBERS}
+    assert len({budgets(call, "-100/7")[0] for call in in_chat}) == 1  # what a 429 pauses
     [shared] = set(budgets(Call.POST, "-100")) & set(budgets(Call.POST, "5"))
     assert shared.calls / shared.seconds <= 30
     for conversation, a_minute in (("-100", 20), ("5", 60)):

@@ -72,6 +72,13 @@ class AllowList:
         is_expected = self.pairing is not None and self.pairing.expects(scope, now) and not self.denies(scope, groups)
         return is_expected or self.admission(scope, groups) is not None
 
+    def could_lose_admission(self, scope: Scope, groups: Collection[str]) -> bool:
+        """Whether they are admitted, and other groups could end that. An id alone does not say if it is a group's."""
+        admission = self.admission(scope, groups)
+        if admission is Admission.NAMED:
+            return any(platform == scope.platform for platform, _ in self.denied)
+        return admission is Admission.BROAD
+
     def admission(self, scope: Scope, groups: Collection[str] = ()) -> Admission | None:
         """`groups` are the ids of the servers, roles, channels and group chats through which the user came."""
         if self.denies(scope, groups):

@@ -21,12 +21,14 @@ from taskcard.i18n import Words
 from taskcard.service.lists import ListService
 from taskcard.store.replies import FormattedAnswer
 from taskcard.tasks.identity import Scope
+from taskcard.text import one_line, shorten
 from taskcard.views.components import Location
 
 T = TypeVar("T")
 
 FIRST_FLUSH_POLL_SECONDS = 0.005
 LONGEST_FLUSH_POLL_SECONDS = 0.1
+PLACE_CHARACTERS = 40
 
 
 class Delivery:
@@ -95,7 +97,10 @@ class Delivery:
             self._worker.tell(duplicates.Sighting(list_id, conversation, message_id))
 
     async def locate(self, conversation: str, message_id: str | None) -> Location | None:
-        return await self._transport.locate(conversation, message_id) if isinstance(self._transport, Locating) else None
+        if not isinstance(self._transport, Locating):
+            return None
+        found = await self._transport.locate(conversation, message_id)
+        return Location(shorten(one_line(found.name), PLACE_CHARACTERS), found.url)
 
     async def moved(self, old: str, new: str) -> None:
         await self._lists.move_conversation(self._transport.platform, old, new)

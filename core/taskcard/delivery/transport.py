@@ -17,6 +17,7 @@ class Call(StrEnum):
     TYPING = "typing"
     REACT = "react"  # adding or removing a reaction
     READ = "read"  # only as an adapter's own call
+    MEMBERS = "members"  # only of a transport that `KnowsMembers`, and for no one conversation
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,13 +73,15 @@ async def attached(
     platform = PlatformContext(lists, transport.platform, words, panel_limits, typed, allowed, delivery)
     intake = Intake(Dispatcher(platform), delivery, transport, guest=True)
     running = asyncio.create_task(delivery.run(), name=f"taskcard-delivery-{transport.platform}")
+    checking = asyncio.create_task(intake.memberships.run(), name=f"taskcard-members-{transport.platform}")
     try:
         yield intake
     finally:
+        checking.cancel()
         try:
             await intake.drain()
             await lists.end_work(transport.platform)
             await delivery.flush(FLUSH_SECONDS)
         finally:
             running.cancel()
-            await asyncio.wait([running])
+            await asyncio.wait([running, checking])

@@ -32,6 +32,7 @@ from taskcard.platform.downloads import is_on, read_limited
 from taskcard.platform.events import IncomingMessage
 from taskcard.platform.intake import Intake
 from taskcard.platform.markdown import ListItem, split_markdown
+from taskcard.platform.memberships import Lookups, Membership
 from taskcard.platform.responses import as_message, as_presser, is_refusal, opens_something, stated_wait
 from taskcard.sync import SyncService, bridge_of
 from taskcard.tasks.identity import Person
@@ -83,6 +84,8 @@ __all__ = [
     "Line",
     "ListItem",
     "Location",
+    "Lookups",
+    "Membership",
     "MessageGone",
     "NotAllowed",
     "Origin",

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from taskcard.access.allow import AllowList
 from taskcard.access.rate_limit import RateLimit
 from taskcard.delivery.delivery import Delivery
 from taskcard.delivery.errors import PlatformError
@@ -21,6 +22,7 @@ from taskcard.interactions.dispatcher import Dispatcher
 from taskcard.interactions.routing import Suggestion
 from taskcard.platform.background import Background
 from taskcard.platform.events import IncomingMessage
+from taskcard.platform.memberships import MembershipChecks
 from taskcard.platform.missed import MissedMessages
 from taskcard.platform.responses import as_message
 from taskcard.tasks.identity import Scope
@@ -63,6 +65,9 @@ class Intake:
         self._transport: Transport = delivery.labelled or transport
         self.labelled = delivery.labelled
         self.missed = MissedMessages(context.lists, context.name, context.allow)
+        # Someone's own bot has an allow list of its own, so its rounds do not stand in for a server's.
+        allow, lease = context.allow or AllowList(is_open=True), f"{context.name}:members{':attached' if guest else ''}"
+        self.memberships = MembershipChecks(context.lists, allow, delivery, transport, lease)
         self._lists = context.lists
         self._background = Background(context.name)
         self._hints = RateLimit(1)

@@ -23,6 +23,7 @@ __all__ = [
     "issue",
     "issue_in",
     "live",
+    "one_for_each_list",
     "revoke",
     "revoke_in",
     "start_run",
@@ -77,6 +78,12 @@ async def find(lists: ListService, secret: str) -> Token | None:
 
 async def live(lists: ListService) -> list[Token]:
     return await lists.database.read(lambda connection: stored.live(connection, lists.now()))
+
+
+async def one_for_each_list(lists: ListService, platform: str) -> list[Token]:
+    """A live token of each list that has one there, in the order of their conversations."""
+    found = await lists.database.read(lambda connection: stored.live_on(connection, lists.now(), platform))
+    return list({token.list_id: token for token in found}.values())
 
 
 async def revoke(lists: ListService, ref: Ref, token_id: str | None = None) -> int:

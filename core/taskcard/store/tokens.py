@@ -69,6 +69,15 @@ def live(connection: Connection, now: float, list_id: str | None = None) -> list
     return [_token(row) for row in connection.execute(query.order_by(TOKENS.c.created_at), {"now": now})]
 
 
+def live_on(connection: Connection, now: float, platform: str) -> list[Token]:
+    """Without the runs' own tokens, which go with those that started them."""
+    # Left to itself, SQLite goes through every list. The subquery has it begin at the tokens, and the
+    # concatenation keeps it off the platform's index.
+    with_tokens = LISTS.c.id.in_(select(TOKENS.alias("any_token").c.list_id))
+    query = _LIVE.where(TOKENS.c.parent.is_(None), with_tokens, LISTS.c.platform.concat("") == platform)
+    return [_token(row) for row in connection.execute(query.order_by(LISTS.c.conversation), {"now": now})]
+
+
 def remove(connection: Connection, digests: list[str]) -> None:
     connection.execute(delete(TOKENS).where(TOKENS.c.digest.in_(digests)))
 

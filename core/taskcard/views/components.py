@@ -41,7 +41,7 @@ class Item:
 class Location:
     """Where a conversation is. The address is the adapter's own making, and never anyone's text."""
 
-    name: str  # at most 40 characters
+    name: str  # `Delivery.locate` makes it one short line
     url: str | None = None
 
 

@@ -13,7 +13,7 @@ RATE_LIMITS = {
     **dict.fromkeys(["pins.add", "pins.remove"], (20, 60)),
     **dict.fromkeys(["chat.update", "chat.delete", "conversations.open", "conversations.info"], (50, 60)),
     "conversations.replies": (50, 60),
-    "files.info": (100, 60),
+    **dict.fromkeys(["files.info", "conversations.members"], (100, 60)),
     **dict.fromkeys(["chat.postEphemeral", "users.info", "views.open", "views.update", "views.push"], (100, 60)),
 }
 

@@ -37,6 +37,7 @@ METHODS = {
     "conversations.replies": (None, "channel ts", "cursor inclusive latest limit oldest"),
     "conversations.open": ("im:write", "users", "return_im"),
     "conversations.info": (None, "channel", "include_locale include_num_members"),
+    "conversations.members": (None, "channel", "cursor limit"),
 }
 # Bolt's listener clients add team_id to every call, and Slack ignores it.
 _ALWAYS_ALLOWED = {"token", "team_id"}
@@ -44,6 +45,7 @@ _NEWER_THAN_SPEC = {"apps.connections.open", "assistant.threads.setStatus", "mar
 _NEWER_THAN_SPEC |= {"agents.sessions.setStatus", "files.getUploadURLExternal", "files.completeUploadExternal"}
 # These do not read a JSON body.
 FORM_ONLY = {"users.info", "conversations.info", "files.getUploadURLExternal", "files.info", "conversations.replies"}
+FORM_ONLY |= {"conversations.members"}
 
 
 def check_arguments(method, args):
@@ -222,6 +224,15 @@ class WebApi:
             return {"channel": info | {"user": channel.user}}
         info |= {"name": channel.name, "is_channel": True, "is_private": channel.private}
         return {"channel": info | {"is_member": channel.bot_is_member, "is_ext_shared": channel.shared}}
+
+    def conversations_members(self, args):
+        channel = self._channel(args["channel"], archived=None, joined=False)
+        self._need_scope(f"{channel.scope_prefix}:read")
+        members = sorted(filter(channel.admits, self.slack.people))
+        start = int(args.get("cursor", "at0").removeprefix("at"))
+        end = start + min(int(args.get("limit", 100)), 1000)
+        cursor = f"at{end}" if end < len(members) else ""
+        return {"members": members[start:end], "response_metadata": {"next_cursor": cursor}}
 
     def conversations_replies(self, args):
         """Oldest first, and on each page the thread's first message, whatever the range."""

@@ -121,6 +121,7 @@ class Chat:
     """A private chat, group or supergroup. Set `can_send = False` to take the bot's right to write."""
 
     def __init__(self, telegram, chat_id, chat_type, members, title=None, forum=False):
+        self.banned = []
         self.telegram, self.id, self.type, self.title, self.forum = telegram, chat_id, chat_type, title, forum
         self.members = list(members)  # the first one owns the chat
         self.admins = {}  # for each person, whether they may delete messages
@@ -278,7 +279,7 @@ class Chat:
         if user is self.telegram.bot:
             status = self.bot_status
         elif user not in self.members:
-            status = "left"
+            status = "kicked" if user in self.banned else "left"
         elif user in self.admins:
             status = "administrator"
         else:
