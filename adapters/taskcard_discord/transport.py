@@ -35,7 +35,7 @@ Json = dict[str, Any]
 
 # Discord counts each kind of call in each channel apart. Should it announce less in a header, that holds.
 CHANNEL_CALLS, CHANNEL_SECONDS = 5, 5.0
-_MEMBERS = Budget("discord:members", 4, 1.0)
+_MEMBERS = Budget("discord:members", 5, 5.0)  # so few, because they go ahead of the cards
 _PINS_REMEMBERED = 500
 _CHANNELS_KEPT, _CHANNEL_KEPT_SECONDS = 1_000, 60
 _LOOK_UP_SECONDS = 2.0

@@ -70,3 +70,10 @@ async def test_a_channel_that_the_bot_cannot_see_revokes_nothing(stage, clock):
     )
     channel = stage.guild.create_text_channel("staff", overwrites=hidden)
     assert await working(stage, clock, await connect(stage, stage.ann, str(channel.id))) == [True]
+
+
+async def test_it_asks_over_http_who_is_still_in_the_server(fake, bot, ann, bob):
+    fake.users.remove(bob)
+    ask, lookups = bot.connection.transport.membership, Lookups(bot.delivery)
+    assert [(await ask(str(user.id), str(fake.channel.id), lookups)).is_member for user in (ann, bob)] == [True, False]
+    assert [len(fake.calls_to(route)) for route in ("get_channel", "get_guild", "get_member")] == [1, 1, 2]

@@ -31,7 +31,7 @@ T = TypeVar("T")
 # Together they stay under the five minutes that the docs promise.
 PAUSE_SECONDS = 240.0
 POLL_SECONDS = 30.0
-_ANSWERS_KEPT = 200
+_ANSWERS_KEPT = 1_000
 
 
 class Membership(NamedTuple):

@@ -26,6 +26,7 @@ ROUTES = {
     "overwrite_commands": "PUT /applications/{app}/commands",
     "open_dm": "POST /users/@me/channels",
     "get_channel": "GET /channels/{channel}",
+    "get_guild": "GET /guilds/{guild}",
     "get_member": "GET /guilds/{guild}/members/{user}",
     "typing": "POST /channels/{channel}/typing",
     "list_pins": "GET /channels/{channel}/messages/pins",
@@ -120,14 +121,15 @@ class Rest:
     def get_channel(self, body, channel):
         return self._channel(channel).json()
 
+    def get_guild(self, body, guild):
+        data = self._guild(guild).json(self._fake.bot, [])
+        return {key: data[key] for key in ("id", "name", "roles")} | {"owner_id": str(self._fake.owner.id)}
+
     def get_member(self, body, guild, user):
-        guilds = [each for each in self._fake.guilds if str(each.id) == guild]
-        users = [each for each in self._fake.users if str(each.id) == user]
-        if not guilds:
-            raise ApiError(404, 10004, "Unknown Guild")
+        guild, users = self._guild(guild), [each for each in self._fake.users if str(each.id) == user]
         if not users:
             raise ApiError(404, 10007, "Unknown Member")
-        return guilds[0].member_json(users[0])
+        return guild.member_json(users[0])
 
     def typing(self, body, channel):
         self._channel(channel)
@@ -244,6 +246,12 @@ class Rest:
 
     def _json(self, message):
         return message.json(self._fake.users, content_intent=self._fake.gateway.message_content)
+
+    def _guild(self, guild):
+        for each in self._fake.guilds:
+            if str(each.id) == guild:
+                return each
+        raise ApiError(404, 10004, "Unknown Guild")
 
     def _channel(self, channel_id):
         if not channel_id.isdecimal():
