@@ -20,7 +20,7 @@ def database_url(any_database_url):
 
 
 async def test_a_position_is_kept_from_the_first_start_on(lists, clock):
-    missed = MissedMessages(lists, "discord")
+    missed = MissedMessages(lists, "discord", None)
     assert [await missed.begin("gateway") for _ in range(2)] == [None, clock.seconds()]
     await missed.save("gateway", 12.5, ["7"])
     assert (await missed.begin("gateway"), await missed.was_seen("7"), await missed.was_seen("8")) == (
@@ -45,7 +45,7 @@ async def test_the_most_urgent_come_first_and_the_long_quiet_not_at_all(service,
     await use("earlier")
     await use("later")
     await use("elsewhere", "slack")
-    found = await MissedMessages(lists, "discord").conversations(clock.seconds())
+    found = await MissedMessages(lists, "discord", None).conversations(clock.seconds())
     assert [each.key for each in found] == ["asks", "works", "later", "earlier"]
 
 
