@@ -10,9 +10,10 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
 import taskcard
-from taskcard.store import transactions
+from taskcard.store import transactions, waiting
 from taskcard.store.database import Database
 from tests.core.lists import create, statuses
+from tests.core.teams import Group
 
 
 @pytest.fixture(autouse=True)
@@ -32,13 +33,15 @@ async def database(database_url):
 @asynccontextmanager
 async def together(database, *calls):
     """They all wait before the first begins. Yields their futures, and the statements that begin a transaction."""
-    go, begun = threading.Event(), []
+    is_held, go, begun = threading.Event(), threading.Event(), []
 
     def hold_the_thread(connection):
         connection.connection.driver_connection.set_trace_callback(lambda s: "BEGIN" in s and begun.append(s))
+        is_held.set()
         go.wait()
 
     holding = asyncio.ensure_future(database.outside_transaction(hold_the_thread))
+    await asyncio.to_thread(is_held.wait)
     futures = [asyncio.ensure_future(call) for call in calls]
     await asyncio.sleep(0)
     go.set()
@@ -123,3 +126,45 @@ async def test_a_transaction_takes_in_others_only_for_a_moment(database, monkeyp
     async with together(database, *(database.write(adding(note)) for note in "abc")) as (_, begun):
         pass
     assert len(begun) == 3
+
+
+async def for_a_person(database, work):
+    with waiting.for_a_person():
+        return await database.write(work)
+
+
+async def test_people_go_first_and_share_a_commit_that_waits_for_nobody_else(database, monkeypatch):
+    monkeypatch.setattr(waiting, "HEAD_START_SECONDS", 60)
+    calls = (
+        database.write(adding("agent 1")),
+        for_a_person(database, adding("Ann")),
+        database.write(adding("agent 2", then=lambda: committed(database))),
+        for_a_person(database, adding("Bob")),
+    )
+    async with together(database, *calls) as (futures, begun):
+        pass
+    assert committed(database) == ["Ann", "Bob", "agent 1", "agent 2"]
+    assert (len(begun), futures[2].result()) == (2, ["Ann", "Bob"])
+
+
+async def test_nobody_passes_a_call_that_has_waited_long(database, monkeypatch):
+    monkeypatch.setattr(waiting, "HEAD_START_SECONDS", 0)
+    async with together(database, database.write(adding("lease")), for_a_person(database, adding("Ann"))):
+        pass
+    assert committed(database) == ["lease", "Ann"]
+
+
+async def test_a_hold_passes_the_changes_that_wait(lists, monkeypatch):
+    monkeypatch.setattr(waiting, "HEAD_START_SECONDS", 60)
+    monkeypatch.setattr(transactions, "GROUP_SECONDS", 0)
+    group, may_go_on = Group(lists), threading.Semaphore(0)
+    await create(group.tasks, "Build", "Deploy")
+    backlog = [asyncio.ensure_future(lists.database.write(lambda _: may_go_on.acquire())) for _ in range(40)]
+    start = asyncio.ensure_future(group.tasks.call("TaskUpdate", {"taskId": 2, "status": "in_progress"}))
+    hold = asyncio.ensure_future(group.command("Ann", "hold 2"))
+    for each in backlog:
+        await asyncio.sleep(0)
+        may_go_on.release()
+        await each
+    await hold
+    assert 'held by "Ann"' in (await start).data["error"]

@@ -17,6 +17,7 @@ from taskcard.interactions.extras import NO_EXTRAS, Extras
 from taskcard.service import requests, teams
 from taskcard.service.edits import Editor
 from taskcard.service.events import Event, RepeatedEvent
+from taskcard.service.lists import for_a_person
 from taskcard.tasks import people
 from taskcard.tasks.changes import Update
 from taskcard.tasks.identity import Address, Scope
@@ -257,9 +258,10 @@ class Dispatcher:
     ) -> UiResponse:
         context = self._context(sender, event_id, reply)
         try:
-            response = await self._respond(context, work, limit or self._actions, in_public=in_public)
-            if response is not None and not self.platform.answers_repeats:
-                await context.event.finish(response)
+            with for_a_person():
+                response = await self._respond(context, work, limit or self._actions, in_public=in_public)
+                if response is not None and not self.platform.answers_repeats:
+                    await context.event.finish(response)
         except RepeatedEvent:
             return None
         except StoreUnavailable as error:

@@ -25,6 +25,7 @@ from taskcard.platform.events import IncomingMessage
 from taskcard.platform.memberships import MembershipChecks
 from taskcard.platform.missed import MissedMessages
 from taskcard.platform.responses import as_message
+from taskcard.service.lists import for_a_person
 from taskcard.tasks.identity import Scope
 from taskcard.views.components import Form, PrivateLink, Screen, Toast, UiResponse
 from taskcard.views.parsing import split_verb
@@ -80,7 +81,8 @@ class Intake:
 
     def start(self, work: Coroutine[Any, Any, T], *, after: Hashable = None) -> asyncio.Task[T]:
         """Run it in the background, after earlier work with the same key. An event's key is its sender's id."""
-        return self._background.start(work, after)
+        with for_a_person():  # the task inherits it
+            return self._background.start(work, after)
 
     def checkpoint(self, work: Sequence[asyncio.Task[Any]], save: Callable[[], object]) -> None:
         """For a stream of events whose position the adapter keeps: `save` runs behind this work and all earlier."""

@@ -14,11 +14,12 @@ from taskcard.store import conversations, replies, schema
 from taskcard.store.database import Database
 from taskcard.store.feed import Feed, Topic, Watch
 from taskcard.store.lists import ListStore, Ref
+from taskcard.store.waiting import for_a_person
 from taskcard.tasks.identity import Address, Scope
 from taskcard.tasks.model import TaskList
 from taskcard.tasks.settings import DEFAULT_REMINDER_INTERVAL, DEFAULT_RETENTION_HOURS, check_settings
 
-__all__ = ["Change", "ListService", "Ref", "Topic", "Watch", "open_lists"]
+__all__ = ["Change", "ListService", "Ref", "Topic", "Watch", "for_a_person", "open_lists"]
 
 T = TypeVar("T")
 

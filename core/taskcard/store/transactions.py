@@ -3,11 +3,10 @@
 import asyncio
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,6 +15,7 @@ from sqlalchemy.exc import DBAPIError
 
 from taskcard.errors import StoreUnavailable
 from taskcard.store import engine
+from taskcard.store.waiting import Call, WaitingCalls
 
 T = TypeVar("T")
 
@@ -27,30 +27,6 @@ WRITE, READ = "BEGIN IMMEDIATE", "BEGIN"
 _LOCK_TIMEOUT = "55P03"
 
 
-@dataclass(slots=True)
-class _Call:
-    work: Callable[[Connection], Any]
-    sqlite_begin: str | None
-    then: Callable[[], None] | None
-    future: "asyncio.Future[Any]"
-    called_at: float
-    alone: bool = False
-    result: Any = None
-    error: BaseException | None = None
-
-    @property
-    def is_wanted(self) -> bool:
-        return self.then is not None or not self.future.cancelled()
-
-    def answer(self) -> None:
-        if self.future.cancelled():
-            pass
-        elif self.error is None:
-            self.future.set_result(self.result)
-        else:  # a future cannot hold StopIteration, and its caller would wait for ever
-            self.future.set_exception(RuntimeError(self.error) if isinstance(self.error, StopIteration) else self.error)
-
-
 class Transactions:
     def __init__(self, url: URL, executor: Executor | None) -> None:
         self.engine = engine.make_engine(url)
@@ -59,15 +35,15 @@ class Transactions:
         # SQLite has one writer at a time, so more threads would only wait for each other's locks.
         workers = 1 if self._is_sqlite else POSTGRES_CONNECTIONS
         self._executor = executor or ThreadPoolExecutor(workers, thread_name_prefix="taskcard-store")
-        self._waiting: deque[_Call] = deque()
+        self._waiting = WaitingCalls()
         self._connections: dict[int, Connection] = {}
         self._refused_at, self._refusal = 0.0, ""
 
     def submit(
         self, work: Callable[[Connection], T], sqlite_begin: str | None, then: Callable[[], None] | None = None
     ) -> "asyncio.Future[T]":
-        call = _Call(work, sqlite_begin, then, asyncio.get_running_loop().create_future(), time.monotonic())
-        self._waiting.append(call)
+        call = Call(work, sqlite_begin, then, asyncio.get_running_loop().create_future())
+        self._waiting.add(call)
         self._executor.submit(self._serve)
         return call.future
 
@@ -79,38 +55,35 @@ class Transactions:
 
     def _serve(self) -> None:
         """Runs once for each call, and finds nothing if that has joined an earlier one."""
-        try:
-            first = self._waiting.popleft()
-        except IndexError:
+        first = self._waiting.take()
+        if first is None or not first.is_wanted:
             return
-        if not first.is_wanted:
-            return
-        joined: list[_Call] = []
+        joined: list[Call] = []
         try:
             first.result = self._run(partial(self._with_others, first, joined), first.sqlite_begin, first.called_at)
         except BaseException as error:
             first.error = error
         if first.error and joined:
             # Nothing was committed. One change may be too big for the disk, so each gets a try of its own.
-            again = [_Call(c.work, c.sqlite_begin, c.then, c.future, c.called_at, alone=True) for c in (first, *joined)]
-            self._waiting.extendleft(reversed(again))
+            self._waiting.put_back([replace(call, alone=True, result=None, error=None) for call in (first, *joined)])
             self._serve()
             return
         with suppress(RuntimeError):  # the loop is closed, so nobody waits
             first.future.get_loop().call_soon_threadsafe(_answer, first, *joined)
 
-    def _with_others(self, first: _Call, joined: list[_Call], connection: Connection) -> Any:
+    def _with_others(self, first: Call, joined: list[Call], connection: Connection) -> Any:
         """Those that join a write see what it wrote, so even a read or a refusal is answered only after the commit."""
         until, result = time.monotonic() + GROUP_SECONDS, first.work(connection)
         if not self._is_sqlite or first.sqlite_begin != WRITE or first.alone:
             return result
-        while self._waiting and _may_join(self._waiting[0], first) and time.monotonic() < until:
-            if (call := self._waiting.popleft()).is_wanted:
-                joined.append(call)
+        last = first
+        while time.monotonic() < until and (call := self._waiting.take(partial(_may_follow, last))):
+            if call.is_wanted:
+                joined.append(last := call)
                 self._in_savepoint(call, connection)
         return result
 
-    def _in_savepoint(self, call: _Call, connection: Connection) -> None:
+    def _in_savepoint(self, call: Call, connection: Connection) -> None:
         execute = connection.connection.cursor().execute
         execute("SAVEPOINT call")
         try:
@@ -193,11 +166,13 @@ def sqlite_waiting(connection: Connection, seconds: float) -> Iterator[None]:
         cursor.execute(f"PRAGMA busy_timeout = {round(engine.LOCK_WAIT_SECONDS * 1000)}").fetchall()
 
 
-def _may_join(call: _Call, first: _Call) -> bool:
-    return call.sqlite_begin is not None and not call.alone and call.future.get_loop() is first.future.get_loop()
+def _may_follow(last: Call, call: Call) -> bool:
+    if last.is_for_person and not call.is_for_person:  # it would keep that person waiting for the commit
+        return False
+    return call.sqlite_begin is not None and not call.alone and call.future.get_loop() is last.future.get_loop()
 
 
-def _answer(*calls: _Call) -> None:
+def _answer(*calls: Call) -> None:
     for call in calls:
         call.answer()
     for call in calls:
