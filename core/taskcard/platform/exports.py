@@ -21,8 +21,7 @@ from taskcard.i18n import Words, words_for
 from taskcard.interactions.commands import read_command
 from taskcard.interactions.context import ChatReply, Sender
 from taskcard.interactions.extras import Extras
-from taskcard.markdown.html import blocks_to_html
-from taskcard.markdown.tree import Block, Span, Style, blocks_to_text, spelt_out
+from taskcard.markdown.tree import Block, Span, Style, spelt_out
 from taskcard.markdown.urls import as_typed
 from taskcard.platform.attach import Attachment, SyncAttachment, attached
 from taskcard.platform.buttonless import ButtonlessIntake
@@ -34,6 +33,7 @@ from taskcard.platform.intake import Intake
 from taskcard.platform.markdown import ListItem, split_markdown
 from taskcard.platform.memberships import Lookups, Membership
 from taskcard.platform.responses import as_message, as_presser, is_refusal, opens_something, stated_wait
+from taskcard.platform.rich_text import RichTextLayout
 from taskcard.sync import SyncService, bridge_of
 from taskcard.tasks.identity import Person
 from taskcard.text import drawn, fitting_length, one_line, shorten, utf8_bytes, utf16_units
@@ -97,6 +97,7 @@ __all__ = [
     "QuoteKind",
     "Rejected",
     "RetryAfter",
+    "RichTextLayout",
     "Screen",
     "Sender",
     "Service",
@@ -119,8 +120,6 @@ __all__ = [
     "as_presser",
     "as_typed",
     "attached",
-    "blocks_to_html",
-    "blocks_to_text",
     "bridge_of",
     "button_rows",
     "drawn",
