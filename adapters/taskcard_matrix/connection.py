@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from taskcard.platform import Exclusive, Finding, Intake
-from taskcard_matrix import keys, render
+from taskcard_matrix import cross_signing, keys, render
 from taskcard_matrix.client import Client
 from taskcard_matrix.listener import Listener
 from taskcard_matrix.transport import MatrixTransport
@@ -38,7 +38,7 @@ class MatrixConnection:
         client.sdk, self._is_syncing = keys.with_keys(client, self._folder), True
         try:
             await old.close()
-            await self._listener.run()
+            await self._listener.run(self._folder)
         finally:
             self._is_syncing = False
 
@@ -51,6 +51,8 @@ class MatrixConnection:
         rooms = (await self._client.request("GET", "v3", "joined_rooms"))["joined_rooms"]
         hint = f"It is in {len(rooms)} room(s)." if rooms else "It is in no room yet: invite it."
         findings = [Finding(True, f"Logged in as {self._client.me}, with its keys in {self._folder}. {hint}")]
+        if problem := await cross_signing.why_unsigned(self._client):
+            findings.append(Finding(False, problem))
         for room_id in rooms[:_ROOMS_EXAMINED]:
             level, rules = await self.transport.power(room_id, self._client.me)
             needed = int(rules.get("events", {}).get("m.room.pinned_events", rules.get("state_default", 50)))

@@ -7,19 +7,25 @@ import nio
 
 from taskcard.platform import SetupError
 from taskcard_matrix.client import NEW_TOKEN, Client
+from taskcard_matrix.events import Json
 
 
-def file_of(folder: Path, client: Client) -> Path:
-    return folder / f"{hashlib.sha256(f'{client.me} {client.sdk.device_id}'.encode()).hexdigest()[:16]}.db"
+def file_of(folder: Path, *names: str | None) -> Path:
+    return folder / f"{hashlib.sha256(' '.join(map(str, names)).encode()).hexdigest()[:16]}.db"
+
+
+async def published(client: Client) -> tuple[Json, Json]:
+    """The keys of the bot's device, and those by which its account signs devices. Either may be empty."""
+    found = await client.request("POST", "v3", "keys", "query", body={"device_keys": {client.me: []}})
+    device = found["device_keys"].get(client.me, {}).get(client.sdk.device_id, {})
+    return device if "keys" in device else {}, found.get("self_signing_keys", {}).get(client.me, {}).get("keys", {})
 
 
 async def check_device(client: Client, folder: Path) -> None:
     """A device's keys can never change, so a second set for it would leave every message unreadable."""
-    me, device = client.me, client.sdk.device_id
-    if not device:
+    if not (device := client.sdk.device_id):
         raise SetupError(f"MATRIX_ACCESS_TOKEN belongs to no device, so it cannot encrypt. {NEW_TOKEN}")
-    known = await client.request("POST", "v3", "keys", "query", body={"device_keys": {me: [device]}})
-    if known["device_keys"].get(me, {}).get(device, {}).get("keys") and not file_of(folder, client).exists():
+    if (await published(client))[0] and not file_of(folder, client.me, device).exists():
         raise SetupError(
             f"The keys of the Matrix device {device} are not in {folder}: its token was copied from another client, "
             f"or the folder was lost. Bring the folder back, or name it in TASKCARD_MATRIX_KEYS_FOLDER. Or: {NEW_TOKEN}"
@@ -28,7 +34,7 @@ async def check_device(client: Client, folder: Path) -> None:
 
 def with_keys(client: Client, folder: Path) -> nio.AsyncClient:
     """A new client that knows what the folder holds now, which another process may have used meanwhile."""
-    file = file_of(folder, client)
+    file = file_of(folder, client.me, client.sdk.device_id)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.touch(mode=0o600)

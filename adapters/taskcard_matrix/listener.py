@@ -4,11 +4,12 @@ import json
 import logging
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import nio
 
 from taskcard.platform import Call, Intake, NotAllowed
-from taskcard_matrix import keys
+from taskcard_matrix import cross_signing, keys
 from taskcard_matrix.events import Event, Json, read_event
 from taskcard_matrix.handlers import Handlers
 from taskcard_matrix.transport import MatrixTransport
@@ -28,7 +29,7 @@ class Listener:
         self._intake, self._client, self._rooms = intake, transport.client, transport
         self._handlers = Handlers(intake, transport)
 
-    async def run(self) -> None:
+    async def run(self, keys_folder: Path) -> None:
         client, sdk, now = self._client, self._client.sdk, self._intake.now
         assert sdk.store
         since = sdk.store.load_sync_token()
@@ -43,6 +44,10 @@ class Listener:
             for room_id in sync.rooms.leave.keys() - sync.rooms.join.keys():
                 sdk.rooms.pop(room_id, None)
             await keys.keep_up(client, sync)
+            if is_first:
+                await cross_signing.sign_device(client, keys_folder)
+                if problem := await cross_signing.why_unsigned(client):
+                    log.warning("%s", problem)
             client.synced.set()
             for room_id in sync.rooms.invite:
                 self._invited(room_id, sdk.invited_rooms[room_id].inviter)

@@ -32,8 +32,7 @@ async def test_an_encrypted_chat_works_and_its_keys_outlast_a_restart(bot, ann, 
     assert all(message.encrypted for message in await ann.read(room))
     on_the_server = str(await bot.account.events(room))
     assert not any(text in on_the_server for text in ("hall", "Planned", "party"))
-    [file] = (tmp_path / "keys").iterdir()
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert [stat.S_IMODE(file.stat().st_mode) for file in (tmp_path / "keys").iterdir()] == [0o600, 0o600]
 
 
 @pytest.mark.slow
