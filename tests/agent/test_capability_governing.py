@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from pydantic_ai import Agent, DeferredToolRequests
 from pydantic_ai.messages import ModelMessagesTypeAdapter
+from pydantic_ai.models import infer_model
 
 from taskcard.i18n import words_for
 from taskcard.interactions.context import PlatformContext, Sender
@@ -23,9 +24,11 @@ def ran():
 
 
 @pytest.fixture
-def agent_for(model, model_name, ran):
+async def agent_for(model, model_name, ran):
+    llm = infer_model(model_name)
+
     def build(capability, **options):
-        agent = Agent(model_name, capabilities=[capability], **options)
+        agent = Agent(llm, capabilities=[capability], **options)
 
         @agent.tool_plain
         def restart() -> str:
@@ -44,7 +47,8 @@ def agent_for(model, model_name, ran):
 
         return agent
 
-    return build
+    yield build
+    await llm.client.close()
 
 
 @pytest.mark.parametrize("as_subagent", [False, True])

@@ -25,7 +25,7 @@ async def model(monkeypatch):
 
 
 @pytest.fixture(params=["openai", "anthropic"])
-def agent(request, model):
+async def agent(request, model):
     async def shout(word: str) -> str:
         return word.upper()
 
@@ -33,7 +33,8 @@ def agent(request, model):
         llm = OpenAIChatModel("scripted", provider=OpenAIProvider(base_url=model.openai_url, api_key=model.api_key))
     else:
         llm = AnthropicModel("scripted", provider=AnthropicProvider(base_url=model.url, api_key=model.api_key))
-    return Agent(llm, instructions="Be brief.", tools=[shout], retries=3, model_settings={"max_tokens": 1000})
+    yield Agent(llm, instructions="Be brief.", tools=[shout], retries=3, model_settings={"max_tokens": 1000})
+    await llm.client.close()
 
 
 async def drain(_, events):
