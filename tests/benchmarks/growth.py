@@ -245,7 +245,7 @@ async def transcript(rig, times):
     await rig.lists.change(Address(scope := rig.newcomer("web")), fill, create=True)
     with rig.measuring():
         snapshot = await take_snapshot(rig.lists, scope)
-        rig.renderer.page(snapshot, None, name="Ann", csrf_token="", storage_id="", notice=None)
+        rig.renderer.page(snapshot, None, name="Ann", csrf_token="", storage_id="", notice="")
     assert len(snapshot.messages) == times * TRANSCRIPT_MESSAGES
 
 
