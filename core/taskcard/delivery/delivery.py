@@ -51,7 +51,7 @@ class Delivery:
             self._reactions = Reactions(lists, transport, caller, now)
             transport = self.labelled = LabelledTransport(lists, transport, self._reactions.changed.ring)
         self._worker = Worker(Context(lists, transport, words, pin, hosting), caller, now, observer)
-        self._priority_calls = PriorityCalls(lists.database, transport, caller, now)
+        self._priority_calls = PriorityCalls(lists.database, transport, caller, now, self._worker.ring)
         self._typing = TypingIndicator(lists, transport, caller, now)
 
     async def run(self) -> None:

@@ -22,7 +22,15 @@ LONGEST_RETRY_AFTER_SECONDS = 60.0
 
 
 class PriorityCalls:
-    def __init__(self, database: Database, transport: Transport, caller: Caller, now: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        transport: Transport,
+        caller: Caller,
+        now: Callable[[], float],
+        wake_worker: Callable[[], None],
+    ) -> None:
+        self._wake_worker = wake_worker
         self._database, self._transport, self._caller, self._now = database, transport, caller, now
         self._lines = Locks()  # by narrowest budget, so that its callers go in order and only one of them polls
 
@@ -57,6 +65,7 @@ class PriorityCalls:
                     await asyncio.sleep(slot_seconds(budgets))
                     return None
                 if blocked is None:
+                    self._wake_worker()  # cards may have stood back for this call
                     return now
                 await asyncio.sleep(blocked.until - max(now, self._now()))
 

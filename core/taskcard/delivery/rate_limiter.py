@@ -61,6 +61,8 @@ class RateLimiter:
         blocked = self._longest(waits) or self._behind_another(usages, waiting_since, urgent=True)
         if blocked is None:
             for usage in usages:
+                if usage.opens_at is not None and usage.wanted_until > self.now:  # its queue stood back for this call
+                    usage.opens_at = min(usage.opens_at, self.now)
                 usage.wanted_until = 0.0
             self._count(budgets, usages)
             return None

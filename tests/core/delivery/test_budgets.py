@@ -2,10 +2,12 @@
 
 import asyncio
 from asyncio import sleep
+from functools import partial
 
 import pytest
 
 from taskcard.delivery import errors
+from taskcard.delivery.rate_limiter import RateLimiter
 from taskcard.delivery.transport import Budget, Call
 from taskcard.views.components import TextMessage
 from tests.core.delivery import limits
@@ -39,6 +41,26 @@ async def test_busy_cards_take_turns_and_use_the_budget_up(world, chats, process
     await keep_busy(world, conversations, 60, every=2)
     assert len(chats.requests) >= 0.95 * 48
     assert max(gap for each in conversations for gap in gaps(chats.calls("edit", each))) <= 1.2 * 6 * 1.25
+
+
+async def test_cards_go_on_as_soon_as_an_adapters_call_has_had_the_slot_that_was_kept(world, server, chats):
+    conversations = [f"c{number}" for number in range(30)]
+    await posted(world, *conversations)
+    one_for_all(chats, 2, 0.1)
+    await keep_busy(world, conversations, 0.6, every=0.6)
+
+    def ask_until_refused(connection):
+        limiter = RateLimiter(connection, chats.platform, server.lists.now)
+        while not limiter.take_first(chats.budgets(Call.MEMBERS, "")):
+            pass
+
+    # The caller wakes late for its slot, so the cards have stood back by then.
+    await server.lists.database.write(ask_until_refused)
+    await sleep(0.2)
+    await server.delivery.spend(Call.MEMBERS, "", partial(sleep, 0))
+    sent = len(chats.requests)
+    await sleep(0.15)
+    assert 0 < sent < len(chats.requests) < 30
 
 
 async def test_latency_cannot_crowd_calls_past_a_limit(world, server, chats):
