@@ -11,6 +11,7 @@ from taskcard.i18n import words_for
 from taskcard.platform.memberships import PAUSE_SECONDS, POLL_SECONDS, Membership, MembershipChecks
 from taskcard.service import tokens
 from taskcard.service.edits import Editor
+from taskcard.service.leases import Lease
 from taskcard.service.lists import open_lists
 from taskcard.store import tokens as stored
 from taskcard.tasks.identity import Address, Person
@@ -154,3 +155,21 @@ async def test_a_round_reads_only_the_lists_that_have_tokens(lists):
     steps = await lists.database.read(plan)
     [of_lists] = [step for step in steps if "taskcard_lists" in step]
     assert of_lists.startswith("SEARCH") and of_lists.endswith("(id=?)"), steps
+
+
+@pytest.mark.parametrize(("seconds_a_request", "renewals"), [(0, 0), (POLL_SECONDS, 9)])
+async def test_a_round_renews_its_lease_as_time_passes_and_not_for_each_token(
+    lists, clock, monkeypatch, seconds_a_request, renewals
+):
+    class Slow(Plain):
+        async def membership(self, user, conversation, lookups):
+            clock.advance(seconds=seconds_a_request)
+            return Membership(True)
+
+    for number in range(10):
+        await connect(lists, f"user{number}")
+    taken, take = [], Lease.take
+    monkeypatch.setattr(Lease, "take", lambda lease: taken.append(lease) or take(lease))
+    await checks(lists, Slow()).check_if_due()
+    await checks(lists, second := Knowing(Membership(True))).check_if_due()
+    assert (taken.count(taken[0]), second.asked) == (1 + renewals, [])

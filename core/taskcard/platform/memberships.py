@@ -87,12 +87,15 @@ class MembershipChecks:
         lease = Lease(self._lists, self._lease, PAUSE_SECONDS)
         if self._members is None or not await lease.take():
             return
-        lookups, failure = Lookups(self._delivery), ""
+        lookups, failure, renewed_at = Lookups(self._delivery), "", self._lists.now()
         for token in await tokens.one_for_each_list(self._lists, self._platform):
             if not self._allow.could_lose_admission(token.scope, token.groups):
                 continue
-            if not await lease.take():
-                return
+            # Not for each token, since a renewal is a synced write and many tokens need no request.
+            if not renewed_at <= (now := self._lists.now()) < renewed_at + POLL_SECONDS:
+                if not await lease.take():
+                    return
+                renewed_at = now
             try:
                 await self._check(self._members, token, lookups)
             except PlatformError as error:
