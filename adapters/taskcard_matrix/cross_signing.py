@@ -35,9 +35,8 @@ async def sign_device(client: Client, folder: Path) -> None:
         file.write_bytes(secrets.token_bytes(32))
     if not file.exists() or _is_signed(device, signers):
         return
-    keys = {
-        each: _SigningKey(client.me, each, file.read_bytes()) for each in ("master", "self_signing", "user_signing")
-    }
+    secret = file.read_bytes()
+    keys = {usage: _SigningKey(client.me, usage, secret) for usage in ("master", "self_signing", "user_signing")}
     with suppress(PlatformError):  # some homeservers want a password for it, and `why_unsigned` has the way out
         if not signers:
             identity = {f"{usage}_key": keys["master"].signed(key.json) for usage, key in keys.items()}

@@ -76,8 +76,9 @@ def _line(line: Line, tag: str = "") -> RichText:
 
 
 def _text(text: str, tag: str = "") -> RichText:
-    html = escape(drawn(text), quote=False).replace("\n", "<br>")
-    return RichText(drawn(text), f"<{tag}>{html}</{tag.split()[0]}>" if tag else html)
+    plain = drawn(text)
+    html = escape(plain, quote=False).replace("\n", "<br>")
+    return RichText(plain, f"<{tag}>{html}</{tag.split()[0]}>" if tag else html)
 
 
 def _code(text: str) -> RichText:

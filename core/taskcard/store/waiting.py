@@ -34,7 +34,7 @@ class Call:
     sqlite_begin: str | None
     then: Callable[[], None] | None
     future: "asyncio.Future[Any]"
-    called_at: float = field(default_factory=lambda: time.monotonic())
+    called_at: float = field(default_factory=time.monotonic)
     is_for_person: bool = field(default_factory=_for_person.get)
     alone: bool = False
     result: Any = None
